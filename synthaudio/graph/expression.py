@@ -1,0 +1,110 @@
+"""Text such as "freq * 2 + wobble * 30" into a signal. Nothing here reaches Python's `eval`."""
+
+import math
+import re
+import unicodedata
+from typing import NoReturn
+
+from synthaudio.graph.signal import FUNCTIONS, Call, Name, Number
+from synthaudio.spec.errors import PresetError, shown, unknown
+
+MAX_LENGTH = 10_000
+MAX_DEPTH = 64
+
+_LETTER = r"(?:[^\W\d]|[^\x00-\xbf\s×÷\u2000-\u2bff])"  # vowel signs are not \w in every script
+NAME = rf"{_LETTER}(?:{_LETTER}|\d)*"
+_TOKEN = re.compile(
+    rf"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)|(?P<name>{NAME}(?:\.{NAME})*)"
+    r"|\*\*|[<>=!]=|\S"
+)
+_BINDING = {"+": 2, "-": 2, "*": 3, "/": 3, "**": 5} | dict.fromkeys("< <= > >= == !=".split(), 1)
+_SIGN_BINDING = 4
+_HINTS = {
+    "^": "write a power as **",
+    ",": "write decimals with a point",
+    "%": "write a share as a fraction, such as 0.5",
+    "=": "compare with ==",
+}
+
+
+def parse(text: str) -> Number:
+    """Read an expression. The names in it are looked up later, by whatever holds it."""
+    if len(text) > MAX_LENGTH:
+        raise PresetError(f"an expression may have {MAX_LENGTH} characters, not {len(text)}")
+    number = _Parser(text).whole()
+    if isinstance(number, Call):
+        number.text = " ".join(text.split())
+    return number
+
+
+class _Parser:
+    def __init__(self, text: str) -> None:
+        self.text = unicodedata.normalize("NFC", text).replace("−", "-")
+        self.tokens = list(_TOKEN.finditer(self.text))[::-1]
+
+    def whole(self) -> Number:
+        number = self.expression(0, 0)
+        if self.tokens:
+            self.fail(_HINTS.get(self.peek(), "expected an operator such as + or *"))
+        return number
+
+    def peek(self) -> str:
+        return self.tokens[-1][0] if self.tokens else ""
+
+    def accept(self, symbol: str) -> bool:
+        found = self.peek() == symbol
+        if found:
+            self.tokens.pop()
+        return found
+
+    def fail(self, cause: str) -> NoReturn:
+        place = f"at {shown(self.peek())}" if self.tokens else "at the end"
+        raise PresetError(f"cannot read {shown(self.text)} {place}: {cause}")
+
+    def expression(self, weakest: int, depth: int) -> Number:
+        if depth > MAX_DEPTH:
+            self.fail(f"it nests more than {MAX_DEPTH} deep")
+        left, compared = self.operand(depth), False
+        while (binding := _BINDING.get(self.peek(), 0)) > weakest:
+            if binding == 1 and compared:
+                self.fail("comparisons do not chain; multiply them, as in (a < b) * (b < c)")
+            compared |= binding == 1
+            symbol = self.tokens.pop()[0]
+            right = self.expression(binding - (symbol == "**"), depth + 1)
+            left = Call(symbol, (left, right))
+        return left
+
+    def operand(self, depth: int) -> Number:
+        if self.accept("-"):
+            inner = self.expression(_SIGN_BINDING, depth + 1)
+            return inner * -1
+        if self.accept("+"):
+            return self.expression(_SIGN_BINDING, depth + 1)
+        if self.accept("("):
+            return self.closed(self.expression(0, depth + 1))
+        if not self.tokens or not self.tokens[-1].lastgroup:
+            self.fail("expected a number, a name or a bracket")
+        if self.tokens[-1].lastgroup == "number":
+            if not math.isfinite(float(self.peek())):
+                self.fail("that number is too large")
+            return float(self.tokens.pop()[0])
+        name = self.tokens.pop()[0]
+        return self.call(name, depth) if self.accept("(") else Name(name)
+
+    def call(self, name: str, depth: int) -> Number:
+        if name not in FUNCTIONS:
+            raise PresetError(unknown("function", name, FUNCTIONS))
+        args = [self.expression(0, depth + 1)]
+        while self.accept(","):
+            args.append(self.expression(0, depth + 1))
+        _, least, most = FUNCTIONS[name]
+        call = self.closed(Call(name, args))
+        if not least <= len(args) <= most:
+            count = least if least == most else f"{least} to {most}"
+            raise PresetError(f"{name}() takes {count} values, not {len(args)}")
+        return call
+
+    def closed(self, number: Number) -> Number:
+        if not self.accept(")"):
+            self.fail(_HINTS.get(self.peek(), "expected a closing bracket"))
+        return number

@@ -1,0 +1,29 @@
+"""Where a kernel keeps things. Memory is in groups of `width` lanes, with a voice in each lane."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+
+from synthaudio.graph.recording import Recording
+
+CHUNK = 128  # frames that all groups make before their lanes are summed
+SOUNDING, FAILED = 1, 2  # bits of a run's result
+# Rows of counters, before the cells. Zeroing them starts a new stretch from scratch.
+STRETCH, POSITION, NEXT_STRETCH = range(3)
+COUNTERS = 3
+
+
+class Layout:
+    """Rows of three arrays, each shaped (group, row, lane): inputs, cells and lines."""
+
+    def __init__(self, recording: Recording, inputs: Sequence[str], width: int) -> None:
+        self.width, self.channels, self.streams = width, len(recording.outputs), recording.streams
+        self.inputs = {name: row for row, name in enumerate(inputs)}
+        self.types: dict[str, np.dtype[Any]] = dict(recording.types)
+        self.cells = {name: row for row, name in enumerate(self.types, COUNTERS)}
+        self.cell_rows = COUNTERS + len(self.cells)
+        starts = list(accumulate(recording.lines.values(), initial=0))
+        self.lines = dict(zip(recording.lines, starts, strict=False))
+        self.line_rows = starts[-1]

@@ -1,0 +1,76 @@
+"""From LLVM text to object code, and from object code to a function."""
+
+import ctypes
+import os
+from collections.abc import Callable
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
+
+from llvmlite import binding
+
+# PYFUNCTYPE keeps the GIL: a call is short, and winning the GIL back from a busy game is not.
+_RUN = ctypes.PYFUNCTYPE(ctypes.c_int32, *[ctypes.c_int64] * 7)
+_WIDE_CPUS = ("x86-64-v4",)
+
+
+class Target(NamedTuple):
+    triple: str
+    cpu: str
+    features: str = ""
+
+    @property
+    def lanes(self) -> int:
+        """Two registers' worth on a 128-bit CPU, which hides the latency of each."""
+        return 16 if "+avx512dq" in self.features or self.cpu in _WIDE_CPUS else 8
+
+
+def host() -> Target:
+    """This CPU, or the older one that SYNTHAUDIO_CPU names, such as x86-64-v3 for AVX2."""
+    return _host(os.environ.get("SYNTHAUDIO_CPU"))
+
+
+@cache
+def _host(cpu: str | None) -> Target:
+    triple = binding.get_process_triple()
+    if cpu:
+        return Target(triple, cpu)
+    return Target(triple, binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten())
+
+
+def _machine(target: Target) -> Any:
+    binding.initialize_all_targets()
+    binding.initialize_all_asmprinters()
+    x86 = target.triple.startswith("x86")
+    return binding.Target.from_triple(target.triple).create_target_machine(
+        cpu=target.cpu,
+        features=target.features,
+        opt=1,
+        reloc="static" if x86 else "default",
+        jit=True,
+    )
+
+
+_compiler = cache(_machine)
+
+
+@lru_cache(maxsize=256)
+def assemble(text: str, target: Target) -> bytes:
+    """The tracer has folded, shared and hoisted already, so LLVM's optimiser is not run."""
+    code: bytes = _compiler(target).emit_object(binding.parse_assembly(text))
+    return code
+
+
+@lru_cache(maxsize=256)
+def link(code: bytes) -> Callable[..., int]:
+    loader = binding.create_mcjit_compiler(binding.parse_assembly(""), _machine(host()))
+    loader.add_object_file(binding.ObjectFileRef.from_data(code))
+    loader.finalize_object()
+    run: Any = _RUN(loader.get_function_address("run"))
+    run.loader = loader  # the machine code lives only as long as this
+    return run  # type: ignore[no-any-return]
+
+
+def forget() -> None:
+    """Drop what has been compiled, so that a benchmark pays for it again."""
+    assemble.cache_clear()
+    link.cache_clear()

@@ -1,0 +1,250 @@
+"""The loop around a traced sample, as LLVM text.
+
+for each chunk of frames:
+    for each group that has a live voice:
+        work out what only commands change
+        for each stretch (see pacing.py):
+            for each sample: add the lanes to scratch
+    sum scratch's lanes into the output
+"""
+
+from collections.abc import Sequence
+
+from synthaudio.graph.instructions import Assembler, Scope, operations
+from synthaudio.graph.layout import CHUNK, NEXT_STRETCH, POSITION, STRETCH, Layout
+from synthaudio.graph.maths import Table
+from synthaudio.graph.pacing import LONGEST_STRETCH, Pacing
+from synthaudio.graph.recording import ALIVE, FAULT, Recording
+from synthaudio.graph.trace import F32, F64, I32, Pace, Value
+
+
+class Loop(Assembler):
+    """Writes `run(header, now, frames, out, out_stride, streams, stream_stride)`.
+
+    The header holds 64-bit words: the number of groups, then the addresses of the inputs, cells,
+    lines, scratch, and of each table.
+    """
+
+    def __init__(self, recording: Recording, inputs: Sequence[str], width: int) -> None:
+        super().__init__(width)
+        self.recording, self.pacing = recording, Pacing(recording)
+        self.layout = Layout(recording, inputs, width)
+        pacing = self.pacing
+        roots = [*pacing.roots, *pacing.updates.values(), pacing.too_long, pacing.long_enough]
+        self.values = operations(roots, lambda _: False)
+        self.tables: list[Table] = list({v.detail: None for v in self.values if v.op == "gather"})
+        self.frame = ""  # the register of the frame that `now` means, in the part being written
+        self._chunks()
+
+    def _header(self, word: int, kind: str = "ptr") -> str:
+        return self(f"load {kind}, ptr {self(f'getelementptr i64, ptr %header, i64 {word}')}")
+
+    def _row(self, base: str, row: int | str, element: str = "i32") -> str:
+        return self(f"getelementptr [{self.width} x {element}], ptr {base}, i64 {row}")
+
+    def _counter(self, row: int) -> str:
+        count = self(f"load i32, ptr {self._row('%cells', row)}")
+        return self(f"zext i32 {count} to i64")
+
+    def _set_counter(self, row: int, value: str) -> None:
+        narrow = self(f"trunc i64 {value} to i32")
+        self.write(f"store i32 {narrow}, ptr {self._row('%cells', row)}")
+
+    def _load_cell(self, name: str) -> str:
+        address = self._row("%cells", self.layout.cells[name])
+        return self(f"load {self.vector(self.layout.types[name])}, ptr {address}, align 4")
+
+    def _store_cell(self, name: str, register: str) -> None:
+        address = self._row("%cells", self.layout.cells[name])
+        self.write(f"store {self.vector(self.layout.types[name])} {register}, ptr {address}, align 4")
+
+    def _any_set(self, name: str) -> str:
+        return self.any(self(f"icmp ne {self.vector(I32)} {self._load_cell(name)}, splat (i32 0)"))
+
+    def _as_floats(self, counter: str) -> str:
+        return self.splat(self(f"sitofp i64 {counter} to float"), F32)
+
+    def _chunks(self) -> None:
+        layout = self.layout
+        self.write(
+            "define i32 @run(ptr %header, i64 %now, i64 %frames, ptr %out, i64 %out_stride,"
+            ' ptr %streams, i64 %stream_stride) nounwind "probe-stack"="inline-asm"'
+            ' "no-stack-arg-probe" {\nentry:'
+        )
+        groups = self._header(0, "i64")
+        inputs, cells, lines, self.scratch = (self._header(word) for word in range(1, 5))
+        self.addresses_of_tables = [self._header(5 + n) for n in range(len(self.tables))]
+        self.write(f"""br label %chunk
+            chunk:
+            %first = phi i64 [0, %entry], [%next_first, %chunk_done]
+            %left = sub i64 %frames, %first
+            %count = call i64 @llvm.smin(i64 %left, i64 {CHUNK})
+            %chunk_frame = add i64 %now, %first
+            br label %group
+            group:
+            %g = phi i64 [0, %chunk], [%next_g, %group_done]
+            %status = phi i32 [0, %chunk], [%next_status, %group_done]
+            %inputs = getelementptr [{len(layout.inputs) * self.width} x double], ptr {inputs}, i64 %g
+            %cells = getelementptr [{layout.cell_rows * self.width} x i32], ptr {cells}, i64 %g
+            %lines = getelementptr [{layout.line_rows * self.width} x i32], ptr {lines}, i64 %g""")
+        self.write(f"br i1 {self._any_set(ALIVE)}, label %notes, label %group_done\nnotes:")
+        notes: Scope = {}
+        self.emit([value for value in self.values if value.pace <= Pace.NOTE], notes)
+        self.write("""br label %stretch
+            stretch:
+            %i = phi i64 [0, %notes], [%i, %accept], [%next_i, %samples_done]
+            %frame = add i64 %chunk_frame, %i""")
+        stretch, position = self._counter(STRETCH), self._counter(POSITION)
+        remaining = self(f"sub i64 {stretch}, {position}")
+        self.write(f"br i1 {self(f'icmp sgt i64 {remaining}, 0')}, label %samples, label %plan")
+        self._plan(dict(notes), stretch)
+        self._samples(dict(notes), position, remaining)
+        self.write("group_done:")
+        sounding = self(f"zext i1 {self._any_set(ALIVE)} to i32")
+        failed = self(f"select i1 {self._any_set(FAULT)}, i32 2, i32 0")
+        self.write(f"""%group_status = or i32 {sounding}, {failed}
+            %next_status = or i32 %status, %group_status
+            %next_g = add i64 %g, 1
+            %more_groups = icmp slt i64 %next_g, {groups}
+            br i1 %more_groups, label %group, label %sum""")
+        self._sum()
+        self.write(f"""chunk_done:
+            %next_first = add i64 %first, {CHUNK}
+            %more_chunks = icmp slt i64 %next_first, %frames
+            br i1 %more_chunks, label %chunk, label %done
+            done:
+            ret i32 %next_status
+            }}""")
+
+    def _plan(self, scope: Scope, previous: str) -> None:
+        """Find the next stretch. One of length 0 only takes the slow values' present readings."""
+        pacing = self.pacing
+        self.write("plan:")
+        wanted = self._counter(NEXT_STRETCH)
+        self.write(f"""br label %try
+            try:
+            %length = phi i64 [{wanted}, %plan], [%half, %try]
+            %half = lshr i64 %length, 1""")
+        self.frame = self("add i64 %frame, %length")
+        scope[pacing.stretch.id] = self._as_floats("%length")
+        scope[pacing.previous.id] = self._as_floats(previous)
+        (too_long,) = self.emit([pacing.too_long], scope)
+        retry = self(f"and i1 {self.any(too_long)}, {self('icmp ugt i64 %length, 1')}")
+        self.write(f"br i1 {retry}, label %try, label %accept\naccept:")
+        long_enough, *updates = self.emit([pacing.long_enough, *pacing.updates.values()], scope)
+        for name, register in zip(pacing.updates, updates, strict=True):
+            self._store_cell(name, register)
+        stay = self(f"or i1 {self.any(long_enough)}, {self(f'icmp ne i64 %length, {wanted}')}")
+        doubled = self(f"call i64 @llvm.umin(i64 {self('shl i64 %length, 1')}, i64 {LONGEST_STRETCH})")
+        following = self(f"select i1 {stay}, i64 %length, i64 {doubled}")
+        self._set_counter(NEXT_STRETCH, self(f"call i64 @llvm.umax(i64 {following}, i64 1)"))
+        self._set_counter(STRETCH, "%length")
+        self._set_counter(POSITION, "0")
+        self.write("br label %stretch")
+
+    def _samples(self, scope: Scope, position: str, remaining: str) -> None:
+        recording, pacing, floats = self.recording, self.pacing, self.vector(F32)
+        self.write(f"""samples:
+            %chunk_left = sub i64 %count, %i
+            %run = call i64 @llvm.smin(i64 {remaining}, i64 %chunk_left)
+            %next_i = add i64 %i, %run""")
+        slow = {value.id for value in pacing.slow}
+        reads = operations([*pacing.roots, *pacing.stand_ins.values()], lambda v: v.id in slow)
+        cells = [value for value in reads if value.op == "cell"]
+        self.emit(cells, scope)
+        first_position = self._as_floats(position)
+        self.write(f"""br label %sample
+            sample:
+            %j = phi i64 [%i, %samples], [%next_j, %sample]
+            %position = phi {floats} [{first_position}, %samples], [%next_position, %sample]""")
+        scope[pacing.position.id] = "%position"
+        carried = [cell for cell in cells if cell.detail in recording.stores]
+        for cell in carried:
+            kind, register = self.vector(cell.dtype), f"%cell{cell.id}"
+            self.write(f"{register} = phi {kind} [{scope[cell.id]}, %samples], [{register}.next, %sample]")
+            scope[cell.id] = register
+        self.frame = self("add i64 %chunk_frame, %j")
+        scope.update(zip(pacing.stand_ins, self.emit(pacing.stand_ins.values(), scope), strict=True))
+
+        kept = [recording.stores[cell.detail] for cell in carried]
+        self.emit([*recording.outputs, *recording.writes.values(), *kept], scope)
+        for channel, output in enumerate(recording.outputs):
+            address = self._scratch(channel, "%j")
+            total = self(f"load {floats}, ptr {address}, align 4")
+            total = self(f"fadd contract {floats} {total}, {scope[output.id]}")
+            self.write(f"store {floats} {total}, ptr {address}, align 4")
+        stores = dict(zip(recording.stores, self.emit(recording.stores.values(), scope), strict=True))
+        for name, value in recording.writes.items():
+            row = self(f"and i64 {self.frame}, {recording.lines[name] - 1}")
+            address = self._row(self._row("%lines", self.layout.lines[name]), row)
+            self.write(f"store {floats} {scope[value.id]}, ptr {address}, align 4")
+        for cell in carried:
+            kind = self.vector(cell.dtype)
+            self.write(f"%cell{cell.id}.next = bitcast {kind} {stores[cell.detail]} to {kind}")
+        self.write(f"""%next_position = fadd {floats} %position, splat (float 1.0)
+            %next_j = add i64 %j, 1
+            %more_samples = icmp slt i64 %next_j, %next_i
+            br i1 %more_samples, label %sample, label %samples_done
+            samples_done:""")
+        for name, register in stores.items():
+            self._store_cell(name, register)
+        self._set_counter(POSITION, self(f"add i64 {position}, %run"))
+        self.write(f"br i1 {self('icmp slt i64 %next_i, %count')}, label %stretch, label %group_done")
+
+    def _scratch(self, channel: int, frame: str) -> str:
+        return self._row(self._row(self.scratch, channel * CHUNK), frame)
+
+    def _sum(self) -> None:
+        """Add each frame's lanes to the output, and clear them for the next chunk."""
+        floats = self.vector(F32)
+        self.write("""sum:
+            %k = phi i64 [0, %group_done], [%next_k, %sum]
+            %out_frame = add i64 %first, %k""")
+        for channel in range(self.layout.channels):
+            source = self._scratch(channel, "%k")
+            lanes = self(f"load {floats}, ptr {source}, align 4")
+            self.write(f"store {floats} zeroinitializer, ptr {source}, align 4")
+            target = self._planar("%out", "%out_stride", channel, "%out_frame")
+            before = self(f"load float, ptr {target}")
+            total = self(f"call reassoc float @llvm.vector.reduce.fadd(float {before}, {floats} {lanes})")
+            self.write(f"store float {total}, ptr {target}")
+        self.write("""%next_k = add i64 %k, 1
+            %more_sums = icmp slt i64 %next_k, %count
+            br i1 %more_sums, label %sum, label %chunk_done""")
+
+    def _planar(self, base: str, stride: str, channel: int, frame: str) -> str:
+        index = self(f"add i64 {self(f'mul i64 {stride}, {channel}')}, {frame}")
+        return self(f"getelementptr float, ptr {base}, i64 {index}")
+
+    # The traced operations that reach outside the arithmetic.
+
+    def _now(self, value: Value) -> str:
+        return self.splat(self(f"sitofp i64 {self.frame} to double"), F64)
+
+    def _input(self, value: Value) -> str:
+        address = self._row("%inputs", self.layout.inputs[value.detail], "double")
+        return self(f"load {self.vector(F64)}, ptr {address}, align 8")
+
+    def _cell(self, value: Value) -> str:
+        return self._load_cell(value.detail)
+
+    def _stream(self, value: Value) -> str:
+        frame = self("add i64 %first, %j")
+        address = self._planar("%streams", "%stream_stride", value.detail, frame)
+        return self.splat(self(f"load float, ptr {address}"), F32)
+
+    def _gather(self, value: Value, indices: str) -> str:
+        table = self.addresses_of_tables[self.tables.index(value.detail)]
+        return self.load_rows(value, table, indices)
+
+    def _line(self, value: Value, ago: str) -> str:
+        ints, floats = self.vector(I32), self.vector(F32)
+        present = self.splat(self(f"trunc i64 {self.frame} to i32"), I32)
+        rows = self(f"sub {ints} {present}, {ago}")
+        rows = self(f"and {ints} {rows}, splat (i32 {self.recording.lines[value.detail] - 1})")
+        indices = self(f"mul {ints} {rows}, splat (i32 {self.width})")
+        base, samples = self._row("%lines", self.layout.lines[value.detail]), "poison"
+        for lane, row in enumerate(self.addresses(base, indices)):
+            sample = self(f"load float, ptr {self(f'getelementptr float, ptr {row}, i64 {lane}')}")
+            samples = self(f"insertelement {floats} {samples}, float {sample}, i32 {lane}")
+        return samples

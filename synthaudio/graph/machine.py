@@ -1,0 +1,146 @@
+"""Kernels, and the memory on which they run."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from synthaudio.graph import llvm
+from synthaudio.graph.layout import CHUNK, COUNTERS, Layout
+from synthaudio.graph.loop import Loop
+from synthaudio.graph.maths import Samples
+from synthaudio.graph.recording import ALIVE, FAULT, Recording
+from synthaudio.graph.state import Program
+
+
+class Kernel(Protocol):
+    """A program in a form that can run."""
+
+    layout: Layout
+
+    def attach(self, machine: "Machine") -> "Runner": ...
+
+
+class Runner(Protocol):
+    def __call__(self, now: int, out: Samples, streams: Samples | None, /) -> int:
+        """Add the frames from `now` on to `out`, shaped (channel, frame). Returns status bits."""
+
+
+class Compiled:
+    """Object code and its tables. It can be pickled, and needs none of its nodes to run."""
+
+    def __init__(self, program: Program, inputs: Sequence[str], voices: int) -> None:
+        target = llvm.host()
+        loop = Loop(Recording(program), inputs, lanes_for(voices, target))
+        self.layout = loop.layout
+        self.code = llvm.assemble("\n".join(loop.text), target)
+        self.tables = [table.numbers for table in loop.tables]
+        self._run = llvm.link(self.code)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_run"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _run=llvm.link(state["code"]))
+
+    def attach(self, machine: "Machine") -> Runner:
+        layout, function = self.layout, self._run
+        scratch = _aligned((layout.channels, CHUNK, layout.width), np.float32)
+        arrays = [machine.inputs, machine.cells, machine.lines, scratch, *self.tables]
+        arrays.append(np.array([len(machine.cells), *map(address, arrays)], np.uint64))
+        header, channels, streamed = address(arrays[-1]), layout.channels, layout.streams
+
+        def run(now: int, out: Samples, streams: Samples | None, _keep: object = arrays) -> int:
+            frames = out.shape[1]
+            source = _planar(streams, streamed, frames) if streamed else (0, 0)
+            return function(header, now, frames, *_planar(out, channels, frames), *source)
+
+        return run
+
+
+def lanes_for(voices: int, target: llvm.Target) -> int:
+    return 1 if voices == 1 else 4 if voices <= 4 else min(target.lanes, 8 if voices <= 8 else 16)
+
+
+def address(array: NDArray[Any]) -> int:
+    return array.ctypes.data
+
+
+def _planar(block: Samples | None, channels: int, frames: int) -> tuple[int, int]:
+    """The address and row length of a block, once sure that compiled code may use it."""
+    if block is None or block.dtype != np.float32 or frames < 1:
+        raise ValueError("a kernel needs float32 frames")
+    row, step = block.strides
+    if len(block) < channels or block.shape[1] != frames or (step != 4 and frames > 1):
+        raise ValueError("a kernel needs a contiguous row for each channel")
+    return address(block), row // 4
+
+
+def _aligned(shape: tuple[int, int, int], dtype: Any) -> NDArray[Any]:
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    size = shape[0] * shape[1] * shape[2] * np.dtype(dtype).itemsize
+    raw = np.zeros(size + 64, np.uint8)
+    start = -address(raw) % 64
+    return raw[start : start + size].view(dtype).reshape(shape)
+
+
+class Machine:
+    """A kernel with memory for some voices, numbered across its groups."""
+
+    inputs: NDArray[np.float64]
+    cells: NDArray[np.int32]
+    lines: NDArray[np.float32]
+    run: Runner
+
+    def __init__(self, kernel: Kernel) -> None:
+        self.kernel, self.layout, self.width = kernel, kernel.layout, kernel.layout.width
+        self._alive, self._fault = self.layout.cells[ALIVE], self.layout.cells[FAULT]
+        self._newborn = np.zeros(self.layout.cell_rows, np.int32)
+        self._newborn[self._alive] = 1
+        self._allocate(1)
+
+    def _allocate(self, groups: int) -> None:
+        layout = self.layout
+        self.inputs = _aligned((groups, len(layout.inputs), self.width), np.float64)
+        self.cells = _aligned((groups, layout.cell_rows, self.width), np.int32)
+        self.lines = _aligned((groups, layout.line_rows, self.width), np.float32)
+        self.run = self.kernel.attach(self)
+
+    def reserve(self, voices: int) -> None:
+        groups, before = -(-voices // self.width), len(self.cells)
+        if groups > before:
+            old = self.inputs, self.cells, self.lines
+            self._allocate(groups)
+            self.inputs[:before], self.cells[:before], self.lines[:before] = old
+
+    def alive(self) -> list[int]:
+        """1 for each lane that holds a voice, else 0."""
+        flags: list[int] = self.cells[:, self._alive].ravel().tolist()
+        return flags
+
+    def start(self, lanes: Sequence[int], rows: Sequence[Sequence[float]]) -> None:
+        """Begin a voice in each of these lanes, with these inputs."""
+        group, lane = divmod(np.array(lanes) if len(lanes) > 1 else lanes[0], self.width)
+        self.inputs[group, :, lane] = rows if len(lanes) > 1 else rows[0]
+        self.cells[group, :, lane] = self._newborn
+        self.cells[group, :COUNTERS, 0] = 0
+
+    def read(self, voice: int, name: str, count: int = 1) -> list[float]:
+        (group, lane), row = divmod(voice, self.width), self.layout.inputs[name]
+        values: list[float] = self.inputs[group, row : row + count, lane].tolist()
+        return values
+
+    def write(self, voice: int, name: str, *values: float) -> None:
+        """Change an input, and as many after it as there are values."""
+        (group, lane), row = divmod(voice, self.width), self.layout.inputs[name]
+        self.inputs[group, row : row + len(values), lane] = values
+        self.cells[group, :COUNTERS, 0] = 0
+
+    def reading(self, name: str) -> NDArray[Any]:
+        """A cell's value in every lane."""
+        return self.cells[:, self.layout.cells[name]].view(self.layout.types[name]).ravel()
+
+    def drop_failed(self) -> None:
+        group, lane = self.cells[:, self._fault].nonzero()
+        self.inputs[group, :, lane] = self.cells[group, :, lane] = self.cells[:, :COUNTERS] = 0

@@ -1,0 +1,68 @@
+"""Small tools for node code. Each works on numpy arrays and on traced values alike."""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from synthaudio.graph.trace import F32, I32, U32, Pace, Value, saturate
+
+# One number for each voice: an array on the reference path, a traced `Value` on the compiled one.
+Lanes: TypeAlias = Any
+Samples: TypeAlias = NDArray[np.float32]
+
+
+def polynomial(x: Lanes, coefficients: Sequence[Lanes]) -> Lanes:
+    """Lowest power first."""
+    total = coefficients[-1]
+    for coefficient in reversed(coefficients[:-1]):
+        total = total * x + coefficient
+    return total
+
+
+def sin_pi(x: Lanes, scale: float = 1.0) -> Lanes:
+    """sin(pi * x * scale) where that product is within ±1, to 3e-7; exactly 0 at 0."""
+    x = x * scale
+    square = x * x
+    series = (3.14159225, -2.02609651, 0.52383046, -0.0745341976, 0.00601091631)
+    return (x - x * square) * polynomial(square, series)
+
+
+def mix(a: Lanes, b: Lanes, share: Lanes) -> Lanes:
+    return a + (b - a) * share
+
+
+def from_db(decibels: Lanes) -> Lanes:
+    return np.exp2(decibels * 0.16609640474436813)
+
+
+def to_int(x: Lanes) -> Lanes:
+    """To int32, towards zero. Saturates, and NaN gives 0."""
+    return (x if isinstance(x, Value) else saturate(x, I32)).astype(I32)
+
+
+def pan_gains(pan: Lanes) -> tuple[Lanes, Lanes]:
+    """The constant-power sine law, exactly 1 in the centre and 0 on the far side."""
+    sine = sin_pi(np.clip(pan, -1, 1), 0.25)
+    cosine = np.sqrt(1 - sine * sine)
+    return np.where(pan >= 1, 0, cosine - sine), np.where(pan <= -1, 0, cosine + sine)
+
+
+class Table:
+    """Constant numbers for compiled code to read."""
+
+    def __init__(self, numbers: NDArray[Any]) -> None:
+        self.numbers = np.ascontiguousarray(numbers).reshape(-1)
+        assert self.numbers.dtype in (F32, U32)
+        assert self.numbers.size >= 4
+
+    def four(self, index: Lanes) -> tuple[Lanes, ...]:
+        """Four neighbouring entries. An index out of range reads the last four."""
+        index = np.minimum(index.view(U32), self.numbers.size - 4)
+        if not isinstance(index, Value):
+            return tuple(self.numbers[index + offset] for offset in range(4))
+        tape, dtype = index.tape, self.numbers.dtype
+        pace = Pace.AUDIO if index.pace is Pace.SLOW else Pace.NOTE
+        rows = tape.record("gather", dtype, index, detail=self, pace=pace)
+        return tuple(tape.record("column", dtype, rows, detail=column) for column in range(4))

@@ -1,0 +1,147 @@
+"""Nodes, and how their inputs are declared."""
+
+import math
+from collections.abc import Mapping
+from enum import Enum
+from typing import Any, ClassVar
+
+from synthaudio.graph.expression import parse
+from synthaudio.graph.maths import Lanes
+from synthaudio.graph.signal import Number, Signal, evaluate
+from synthaudio.spec.errors import PresetError, at_key
+from synthaudio.spec.kinds import Plain, Typed
+from synthaudio.spec.record import REQUIRED, Field, Record, Schema, field
+
+NODE_TYPES: dict[str, type["Node"]] = {}
+ANY = (-1e30, 1e30)
+LONGEST = 1e6  # seconds: the limit of any time that a preset writes
+SEED = Plain(-(2**63), 2**64, whole=True)
+
+
+class When(Enum):
+    """When a number is read."""
+
+    LIVE = "live"  # at every sample
+    ONCE = "per note"  # by the voice as it starts, so it may use the note and `random`
+    FIXED = "at the start"  # from the params alone
+
+
+class Amount(Plain):
+    """A number, or an expression that gives one."""
+
+    def __init__(
+        self, when: When, span: tuple[float, float] = ANY, unit: str = "", whole: bool = False
+    ) -> None:
+        super().__init__(*span, unit=unit, whole=whole)
+        self.when = when
+
+    def read(self, value: Any) -> Any:
+        if isinstance(value, str):
+            value = parse(value)
+        elif isinstance(value, dict) and self.when is not When.FIXED:
+            value = NODE.read(value)
+        return value if isinstance(value, Signal) else super().read(value)
+
+    def resolve(self, value: Any, params: Mapping[str, float]) -> Any:
+        """The value for these params, checked as a written number would be."""
+        if not isinstance(value, Signal):
+            return value
+        number = evaluate(value, params)
+        try:
+            return super().read(round(number) if self.whole and math.isfinite(number) else number)
+        except PresetError as error:
+            raise PresetError(f'"{value!r}" gives {number:g}, but {error}') from None
+
+    def clamp(self, value: Any, params: Mapping[str, float]) -> Any:
+        """As `resolve`, but held within range: a running game must not fail on a knob's value."""
+        if not isinstance(value, Signal):
+            return value
+        number = evaluate(value, params)
+        number = min(max(0.0 if math.isnan(number) else number, self.low), self.high)
+        return round(number) if self.whole else number
+
+    def schema(self, definitions: Schema) -> Schema:
+        options = [super().schema(definitions), {"type": "string"}]
+        return {"anyOf": options if self.when is When.FIXED else [*options, NODE.schema(definitions)]}
+
+
+def live(doc: str, default: Any = REQUIRED, unit: str = "", span: tuple[float, float] = ANY) -> Any:
+    """Declare an input that is read at every sample. A moving value is held within `span`."""
+    return field(Amount(When.LIVE, span, unit), doc, default)
+
+
+def once(doc: str, default: Any = REQUIRED, unit: str = "", span: tuple[float, float] = ANY) -> Any:
+    """Declare an input that is read as the note starts. It arrives as float64."""
+    return field(Amount(When.ONCE, span, unit), doc, default)
+
+
+def fixed(
+    doc: str,
+    default: Any = REQUIRED,
+    unit: str = "",
+    span: tuple[float, float] = ANY,
+    whole: bool = False,
+) -> Any:
+    """Declare an input that is a plain Python number by the time it is used."""
+    return field(Amount(When.FIXED, span, unit, whole), doc, default)
+
+
+def resolved(record: Record, name: str, params: Mapping[str, float]) -> Any:
+    """A field as a plain number. Raises if an expression is out of range."""
+    kind = record.fields[name].kind
+    assert isinstance(kind, Amount)
+    with at_key(name):
+        return kind.resolve(getattr(record, name), params)
+
+
+def current(record: Record, name: str, params: Mapping[str, float]) -> Any:
+    """A field as a plain number, held within its range."""
+    value = getattr(record, name)
+    if not isinstance(value, Signal):
+        return value
+    kind = record.fields[name].kind
+    assert isinstance(kind, Amount)
+    return kind.clamp(value, params)
+
+
+class Node(Record, Signal):
+    """A step of the graph: numpy code for one sample of all voices.
+
+    Annotate each input in the class body, and write `tick(self, state, ...)` with a parameter for
+    each. Attributes of `state` start at 0 for every note and are kept from sample to sample.
+    """
+
+    tag: ClassVar[str] = ""
+    # Inputs that go to `feed` once the whole graph has ticked, and so may close a cycle.
+    late: ClassVar[tuple[str, ...]] = ()
+    # True if the value never changes during a note.
+    steady: ClassVar[bool] = False
+
+    def __init_subclass__(cls, tag: str = "") -> None:
+        super().__init_subclass__()
+        cls.tag = tag or cls.__name__.lower()
+        if tag:
+            NODE_TYPES[tag] = cls
+
+    @classmethod
+    def _declare(cls, name: str, value: Any) -> Field | None:
+        if name in ("tag", "late", "steady", "given", "fields"):
+            raise TypeError(f'a node cannot have an input named "{name}"')
+        declared: Field = value if isinstance(value, Field) else live("", value)
+        return declared
+
+    def tick(self, state: Any, *args: Any, **inputs: Any) -> Lanes:
+        """One sample."""
+        raise NotImplementedError
+
+    def feed(self, state: Any, *args: Any, **inputs: Any) -> None:
+        """Take the `late` inputs."""
+
+
+class Processor(Node):
+    """A node that changes a signal. In a list of effects, the bus is its input."""
+
+    input: Number | None = live("The signal to work on", None)
+
+
+NODE = Typed(Node, NODE_TYPES)

@@ -1,0 +1,113 @@
+"""Slow values, worked out every so often and joined by straight lines.
+
+Envelopes, fades and the filter coefficients that follow them depend on time alone. The loop works
+them out at the end of a stretch of up to `LONGEST_STRETCH` samples. If a branch flips on the way, or
+a value bends away from its last slope, the stretch is halved, down to a single exact sample. So a
+step lands on its frame, and a line stays within about `TOLERANCE / 8` of its curve.
+"""
+
+from functools import reduce
+from operator import or_
+
+import numpy as np
+
+from synthaudio.graph.instructions import operations
+from synthaudio.graph.maths import Lanes
+from synthaudio.graph.recording import ALIVE, Recording
+from synthaudio.graph.trace import BOOL, F32, I32, Pace, Value
+
+LONGEST_STRETCH = 128
+TOLERANCE = 6e-5
+NEGLIGIBLE = 1e-12
+DENORMAL_GUARD = 1e-20
+
+
+def _is_interpolated(value: Value) -> bool:
+    """float64 marks a value that needs all its digits."""
+    return value.pace is Pace.SLOW and value.dtype in (F32, BOOL)
+
+
+class Pacing:
+    """The arithmetic of stretches, traced on the program's own tape.
+
+    `stretch`, `previous` and `position` stand for the loop's counters, as floats.
+    """
+
+    def __init__(self, recording: Recording) -> None:
+        self._recording, tape = recording, recording.tape
+        self.stretch, self.previous, self.position = (
+            tape.record(name, F32, pace=Pace.AUDIO) for name in ("stretch", "previous", "position")
+        )
+        self.roots = [*recording.outputs, *recording.stores.values(), *recording.writes.values()]
+        fast = operations(self.roots, lambda v: v.pace <= Pace.NOTE or _is_interpolated(v))
+        used = {arg.id: arg for arg in [*self.roots, *(arg for v in fast for arg in v.args)]}
+        self.slow = [value for value in used.values() if _is_interpolated(value)]
+
+        self.stand_ins: dict[int, Value] = {}  # what the sample loop reads for each slow value
+        self.updates: dict[str, Value] = {}  # cells to write when a stretch is accepted
+        for name, dtype in recording.types.items():
+            if dtype == F32:
+                level = self._cell(name)
+                self.updates[name] = _where(abs(level) < DENORMAL_GUARD, 0, level)
+
+        alive = self._cell(ALIVE, I32) != 0
+        branches = self._branches()
+        bent, curving = [branches != self._cell("#branches", I32)], [tape.constant(False, BOOL)]
+        self.updates["#branches"] = branches
+        for number, value in enumerate(self.slow):
+            if value.dtype == BOOL:
+                self._hold(f"#{number}", value)
+            else:
+                bend, allowed = self._interpolate(f"#{number}", value)
+                bent.append(bend > allowed)
+                curving.append(bend > allowed * 0.24)  # doubling a stretch quadruples its bend
+        self.too_long = reduce(or_, bent) & alive
+        self.long_enough = reduce(or_, curving) & alive
+
+    def _cell(self, name: str, dtype: np.dtype[np.generic] = F32) -> Lanes:
+        self._recording.types.setdefault(name, dtype)
+        return self._recording.tape.record("cell", dtype, detail=name, pace=Pace.AUDIO)
+
+    def _branches(self) -> Lanes:
+        """A checksum of which way every slow branch goes."""
+        tape = self._recording.tape
+        behind = operations(self.slow, lambda value: value.pace < Pace.SLOW)
+        signs = [sign for value in behind for sign in tape.corners.get(value.id, ())]
+        signs += [value for value in self.slow if value.dtype == BOOL]
+        total: Lanes = tape.constant(0, I32)
+        for number, sign in enumerate({sign.id: sign for sign in signs}.values(), 1):
+            weight = tape.constant(pow(0x2545F491, number, 2**31), I32)
+            if sign.dtype == BOOL:
+                total = _where(sign, total + weight, total)
+            else:
+                bits = sign.astype(F32).view(I32)
+                total = total + (bits ^ bits >> 15) * weight
+        return total
+
+    def _hold(self, name: str, value: Value) -> None:
+        self.updates[f"{name}.start"] = self._cell(f"{name}.end", I32)
+        self.updates[f"{name}.end"] = value.astype(I32)
+        self.stand_ins[value.id] = self._cell(f"{name}.start", I32) != 0
+
+    def _interpolate(self, name: str, value: Lanes) -> tuple[Lanes, Lanes]:
+        """Plan a line to `value`. Returns how far it bends from the last one, and how far it may."""
+        start, slope = self._cell(f"{name}.end"), self._cell(f"{name}.slope")
+        stretch: Lanes = self.stretch
+        rise = value - start
+        bend = rise - slope * stretch
+        allowed = abs(value) * TOLERANCE + NEGLIGIBLE
+        # A chord lies on one side of its curve. Centre it, or a swept pitch would drift in phase.
+        sag = bend * ((stretch * stretch - 1) / (6 * stretch * (stretch + self.previous)))
+        self.updates[f"{name}.start"] = _where(abs(bend) <= allowed, start - sag, start)
+        self.updates[f"{name}.slope"] = _finite(rise * (1 / stretch))
+        self.updates[f"{name}.end"] = value
+        self.stand_ins[value.id] = self._cell(f"{name}.start") + slope * self.position
+        return abs(bend), allowed
+
+
+def _where(condition: Lanes, yes: Lanes, no: Lanes) -> Lanes:
+    return np.where(condition, yes, no)
+
+
+def _finite(x: Lanes) -> Lanes:
+    return np.where(abs(x) < np.inf, x, 0)

@@ -1,0 +1,73 @@
+"""One sample of a program, traced."""
+
+from typing import Any
+
+import numpy as np
+
+import synthaudio.graph.approximations  # noqa: F401 (teaches the tracer numpy's functions)
+from synthaudio.graph.maths import Lanes
+from synthaudio.graph.state import Backend, Program
+from synthaudio.graph.trace import F32, F64, I32, Pace, Tape, Value
+
+RUNAWAY = 1e6  # +120 dB: a voice this loud has failed
+ALIVE, FAULT = "#alive", "#fault"
+
+
+def guarded(program: Program, backend: Backend) -> list[Lanes]:
+    """A program's outputs, with finished and failed voices silenced. Failures are marked."""
+    outputs, alive = program(backend)
+    fault, safe = backend.load(FAULT, np.int32), []
+    for output, gains in outputs:
+        output = np.where(alive, output, 0)
+        sane = abs(output) < RUNAWAY
+        fault = np.where(sane, fault, 1)
+        safe += [np.where(sane, output, 0) * np.where(alive, gain, 0) for gain in gains]
+    backend.store(FAULT, fault)
+    backend.store(ALIVE, alive.astype(np.int32))
+    return safe
+
+
+class Recording:
+    """The back end that writes down what a program reads, works out and keeps."""
+
+    def __init__(self, program: Program) -> None:
+        self.tape = Tape()
+        self.types: dict[str, np.dtype[Any]] = {ALIVE: I32, FAULT: I32}
+        self.stores: dict[str, Value] = {}
+        self.lines: dict[str, int] = {}
+        self.writes: dict[str, Value] = {}
+        self.streams = 0
+        self.outputs = [output.astype(F32) for output in guarded(program, self)]
+
+    def now(self) -> Value:
+        return self.tape.record("now", F64, pace=Pace.SLOW)
+
+    def constant(self, number: Any, dtype: Any) -> Value:
+        return self.tape.constant(number, np.dtype(dtype))
+
+    def input(self, name: str) -> Value:
+        return self.tape.record("input", F64, detail=name, pace=Pace.NOTE)
+
+    def stream(self, index: int) -> Value:
+        self.streams = max(self.streams, index + 1)
+        return self.tape.record("stream", F32, detail=index, pace=Pace.AUDIO)
+
+    def load(self, name: str, dtype: Any) -> Value:
+        if name in self.stores:
+            return self.stores[name]
+        return self.tape.record("cell", self._type(name, dtype), detail=name, pace=Pace.AUDIO)
+
+    def store(self, name: str, value: Value) -> None:
+        self.stores[name] = value.astype(self._type(name, value.dtype))
+
+    def _type(self, name: str, dtype: Any) -> np.dtype[Any]:
+        dtype = np.dtype(dtype)
+        return self.types.setdefault(name, dtype if dtype.kind in "iu" else F32)
+
+    def read_line(self, name: str, size: int, ago: Value) -> Value:
+        self.lines[name] = size
+        return self.tape.record("line", F32, ago.astype(I32), detail=name, pace=Pace.AUDIO)
+
+    def write_line(self, name: str, size: int, value: Value) -> None:
+        self.lines[name] = size
+        self.writes[name] = value.astype(F32)

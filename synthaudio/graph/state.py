@@ -1,0 +1,149 @@
+"""What node code sees of its voice, whichever back end runs it."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import numpy as np
+
+from synthaudio.graph.chance import derive, scramble
+from synthaudio.graph.maths import Lanes
+from synthaudio.spec.errors import KeyPath
+
+# Spare frames in every line, so that a look ahead can write past the present without harm.
+LINE_SLACK = 512
+
+
+class Backend(Protocol):
+    """The storage behind one sample of a program."""
+
+    def now(self) -> Lanes:
+        """The frame being made, as float64."""
+
+    def constant(self, number: Any, dtype: Any) -> Lanes: ...
+
+    def input(self, name: str) -> Lanes:
+        """A float64 that only commands change."""
+
+    def stream(self, index: int) -> Lanes: ...
+
+    def load(self, name: str, dtype: Any) -> Lanes: ...
+
+    def store(self, name: str, value: Lanes) -> None: ...
+
+    def read_line(self, name: str, size: int, ago: Lanes) -> Lanes: ...
+
+    def write_line(self, name: str, size: int, value: Lanes) -> None: ...
+
+
+# A signal, and its gain in each of the channels that it feeds.
+Output = tuple[Lanes, Sequence[Lanes]]
+# Makes one sample: returns the outputs, and which lanes still hold a voice.
+Program = Callable[[Backend], tuple[Sequence[Output], Lanes]]
+
+
+@dataclass
+class Context:
+    """What all nodes of a voice share. Times are float64 seconds since the note began."""
+
+    backend: Backend
+    rate: float
+    time: Lanes
+    gate: Lanes
+    note_key: Lanes
+    take_key: Lanes
+    ends: list[Lanes] = field(default_factory=list)
+
+
+class State:
+    """A node's memory, and its view of the voice."""
+
+    _context: Context
+    _name: str
+    _moving: Collection[KeyPath]
+    _gated: Collection[KeyPath]
+
+    def __init__(
+        self,
+        context: Context,
+        name: str,
+        moving: Collection[KeyPath] = (),
+        gated: Collection[KeyPath] = (),
+    ) -> None:
+        vars(self).update(_context=context, _name=name, _moving=moving, _gated=gated)
+
+    def __getattr__(self, name: str) -> Lanes:
+        return self.recall(name, np.float32)
+
+    def __setattr__(self, name: str, value: Lanes) -> None:
+        if hasattr(State, name):
+            raise AttributeError(f"state.{name} is built in; choose another name")
+        if np.isscalar(value):
+            value = self.constant(value)
+        self._context.backend.store(f"{self._name}.{name}", value)
+
+    def recall(self, name: str, dtype: Any) -> Lanes:
+        """An attribute that is a float32, int32 or uint32."""
+        return self._context.backend.load(f"{self._name}.{name}", dtype)
+
+    def part(self, name: object) -> "State":
+        """Separate memory, for a helper that is used more than once."""
+        return State(self._context, f"{self._name}/{name}", self._moving, self._gated)
+
+    def constant(self, number: Any, dtype: Any = np.float32) -> Lanes:
+        return self._context.backend.constant(number, dtype)
+
+    def is_steady(self, input: str) -> bool:
+        """Whether that input keeps one value for the whole note."""
+        return (input,) not in self._moving
+
+    def follows_gate(self, *input: str | int) -> bool:
+        """Whether the input at that key depends on `gate`."""
+        return input in self._gated
+
+    @property
+    def rate(self) -> float:
+        """Samples a second, oversampling included."""
+        return self._context.rate
+
+    @property
+    def time(self) -> Lanes:
+        return self._context.time
+
+    @property
+    def gate(self) -> Lanes:
+        return self._context.gate
+
+    def lasts_until(self, time: Lanes) -> None:
+        """Keep the voice going until then, as an envelope does."""
+        self._context.ends.append(time)
+
+    def random_key(self, seed: int | None = None, shared: bool = False) -> Lanes:
+        """This node's random stream: new for each note unless `shared`, or pinned by `seed`."""
+        if seed is not None:
+            return scramble(self.constant(derive(seed, shared), np.uint32))
+        key = self._context.take_key if shared else self._context.note_key
+        return scramble(scramble(key) + derive(self._name, shared))
+
+    def line(self, frames: float) -> "Line":
+        """Memory of that many past samples."""
+        return Line(self._context.backend, self._name, int(frames) + 2)
+
+
+class Line:
+    """A delay line. Whatever the lane's last voice left in it reads as silence."""
+
+    def __init__(self, backend: Backend, name: str, frames: int) -> None:
+        self._backend, self._name = backend, name
+        self._size = 1 << (frames + LINE_SLACK).bit_length()
+
+    def read(self, ago: Lanes) -> Lanes:
+        """The sample written `ago` samples back: an int32 of at least 1."""
+        filled = self._backend.load(f"{self._name}.filled", np.int32)
+        return np.where(ago <= filled, self._backend.read_line(self._name, self._size, ago), 0)
+
+    def write(self, sample: Lanes) -> None:
+        """Call once a sample, after all reads."""
+        filled = self._backend.load(f"{self._name}.filled", np.int32)
+        self._backend.store(f"{self._name}.filled", np.minimum(filled + 1, self._size))
+        self._backend.write_line(self._name, self._size, np.where(abs(sample) < 1e-20, 0, sample))

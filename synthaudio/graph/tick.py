@@ -1,0 +1,102 @@
+"""One sample of a graph, on whichever back end the context holds."""
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from synthaudio.graph.maths import Lanes
+from synthaudio.graph.node import ANY, Amount, Node, When
+from synthaudio.graph.signal import CONSTANTS, Name, Number, calculate
+from synthaudio.graph.state import Context, State
+from synthaudio.graph.wiring import Graph
+from synthaudio.spec.errors import at_key
+from synthaudio.spec.kinds import ListOf, Nested
+from synthaudio.spec.record import Kind, Record
+
+# The value of a name from outside the graph, live or as the note began; None if there is none.
+Outside = Callable[[str, When], Lanes]
+
+
+class Tick:
+    """`moving` are the outside names that can change during a note."""
+
+    def __init__(
+        self,
+        graph: Graph,
+        context: Context,
+        outside: Outside,
+        moving: Iterable[str],
+        params: Mapping[str, float],
+    ) -> None:
+        self.graph, self.context, self.outside, self.params = graph, context, outside, params
+        self.moving = graph.depending_on(moving)
+        self.values: dict[tuple[str, When], Lanes] = {}
+
+    def run(self, roots: Iterable[str]) -> None:
+        needed, unsteady = self.graph.reachable(roots), self.graph.depending_on(())
+        gated, feeds = self.graph.depending_on(["gate"]), []
+        for name in filter(needed.__contains__, self.graph.order):
+            step = self.graph.steps[name]
+            with at_key(*self.graph.paths[name]):
+                if isinstance(step, Node) and self.graph.is_node(name):
+                    state = State(self.context, name, *(self.graph.inputs_reading(name, names) for names in (self.moving, gated)))
+                    value = self.call(step, step.tick, state)
+                    value = state.constant(value) if np.isscalar(value) else value
+                    self.values[name, When.LIVE] = value.astype(np.float32)
+                    self.values[name, When.ONCE] = value.astype(np.float64)
+                    feeds += [(step, step.feed, state)] if step.late else []
+                else:
+                    self.values[name, When.LIVE] = self.number(step, When.LIVE)
+                    if name not in unsteady:
+                        self.values[name, When.ONCE] = self.number(step, When.ONCE)
+        for feed in feeds:
+            self.call(*feed)
+
+    def call(self, record: Record, method: Any, state: State, **given: Lanes) -> Lanes:
+        """Call a node's method with the fields that its parameters name."""
+        names = sorted(_parameters(method.__func__) & record.fields.keys() - given.keys())
+        return method(state, **given, **{name: self._field(record, name) for name in names})
+
+    def _field(self, record: Record, name: str) -> Any:
+        with at_key(name):
+            return self._bound(record.fields[name].kind, getattr(record, name))
+
+    def _bound(self, kind: Kind, value: Any) -> Any:
+        """A field's value with each number in it worked out."""
+        if value is None:
+            return None
+        if isinstance(kind, ListOf):
+            return [self._bound(kind.item, item) for item in value]
+        if isinstance(kind, Nested):
+            return SimpleNamespace(**{name: self._field(value, name) for name in value.fields})
+        if not isinstance(kind, Amount):
+            return value
+        if kind.when is When.FIXED:
+            return kind.resolve(value, self.params)
+        number = self.number(value, kind.when)
+        if kind.low > ANY[0]:
+            number = np.maximum(number, kind.low)
+        return np.minimum(number, kind.high) if kind.high < ANY[1] else number
+
+    def number(self, number: Number, when: When) -> Lanes:
+        dtype = np.float32 if when is When.LIVE else np.float64
+
+        def leaf(term: Any) -> Lanes:
+            if not isinstance(term, Name | Node):
+                return self.context.backend.constant(term, dtype)
+            name = self.graph.name_of(term)
+            if name in self.graph.steps:
+                return self.values[name, when].astype(dtype)
+            value = self.outside(name, when)
+            return leaf(CONSTANTS[name]) if value is None else value.astype(dtype)
+
+        return calculate(number, leaf)
+
+
+@cache
+def _parameters(function: Callable[..., Any]) -> set[str]:
+    return set(inspect.signature(function).parameters)

@@ -1,0 +1,149 @@
+"""Named nodes and expressions, checked and put in order."""
+
+import inspect
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from functools import cache
+from graphlib import CycleError, TopologicalSorter
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from synthaudio.graph.maths import Lanes
+from synthaudio.graph.node import ANY, Amount, Node, Processor, When
+from synthaudio.graph.signal import CONSTANTS, Name, Number, calculate, terms
+from synthaudio.graph.state import Context, State
+from synthaudio.spec.errors import KeyPath, Mistakes, at_key, unknown
+from synthaudio.spec.kinds import ListOf, Nested
+from synthaudio.spec.record import Kind, Record
+
+MAX_NODES = 1000
+
+
+class Graph:
+    """Steps by name. A node written inside another step is named after that step."""
+
+    def __init__(
+        self,
+        steps: Mapping[str, Number],
+        outside: Collection[str],
+        paths: Mapping[str, KeyPath],
+        read_once: Collection[str] = (),
+    ) -> None:
+        self.steps, self.paths = dict(steps), dict(paths)
+        self._names = {id(s): name for name, s in self.steps.items() if isinstance(s, Node)}
+        self._name_inner_nodes()
+        mistakes = Mistakes()
+        if len(self._names) > MAX_NODES:
+            mistakes.add(f"{len(self._names)} nodes are too many; the limit is {MAX_NODES}")
+        for name in self.steps:
+            self._check_names(name, outside, mistakes)
+        mistakes.report()
+        early = {name: self._needs(name, late=False) for name in self.steps}
+        try:
+            self.order = list(TopologicalSorter(early).static_order())
+        except CycleError as error:
+            loop = error.args[1]
+            cause = f"{' -> '.join(loop)} is a cycle; feedback must pass through a delay's input"
+            mistakes.add(cause, *self.paths[loop[0]])
+        mistakes.report()
+        self._check_read_once(read_once, mistakes)
+        mistakes.report()
+
+    def _numbers(self, name: str) -> Iterator[tuple[KeyPath, When, Number]]:
+        """Each number that a step reads, with its key within the step."""
+        step = self.steps[name]
+        if not self.is_node(name):
+            yield (), When.LIVE, step
+        elif isinstance(step, Node):
+            for path, kind, value in step.leaves():
+                if isinstance(kind, Amount):
+                    yield path, kind.when, value
+
+    def is_node(self, name: str) -> bool:
+        """False for an expression, and for a second name of a node."""
+        return self._names.get(id(self.steps[name])) == name
+
+    def _name_inner_nodes(self) -> None:
+        for owner in list(self.steps):
+            pending, counts = [owner], Counter[str]()
+            while pending and len(self._names) <= MAX_NODES:
+                outer = pending.pop()
+                for path, _, number in self._numbers(outer):
+                    for term in terms(number):
+                        if isinstance(term, Node) and id(term) not in self._names:
+                            counts[term.tag] += 1
+                            name = self._names[id(term)] = f"{owner}/{term.tag}{counts[term.tag]}"
+                            self.steps[name], self.paths[name] = term, self.paths[outer] + path
+                            pending.append(name)
+
+    def references(self, number: Number) -> Iterator[str]:
+        """The names, inside the graph or not, that a number reads directly."""
+        for term in terms(number):
+            if isinstance(term, Name | Node):
+                yield self.name_of(term)
+
+    def name_of(self, term: Name | Node) -> str:
+        return term.name if isinstance(term, Name) else self._names[id(term)]
+
+    def _needs(self, name: str, late: bool) -> list[str]:
+        skipped = () if late or not self.is_node(name) else getattr(self.steps[name], "late", ())
+        return [
+            reference
+            for path, when, number in self._numbers(name)
+            if when is not When.FIXED and not (path and path[0] in skipped)
+            for reference in self.references(number)
+            if reference in self.steps
+        ]
+
+    def _check_names(self, name: str, outside: Collection[str], mistakes: Mistakes) -> None:
+        step = self.steps[name]
+        if isinstance(step, Processor) and step.input is None:
+            mistakes.add('"input" is missing: name the signal to work on', *self.paths[name])
+        for path, _, number in self._numbers(name):
+            for term in terms(number):
+                if isinstance(term, Name) and not any(
+                    term.name in names for names in (self.steps, outside, CONSTANTS)
+                ):
+                    known = [*outside, *(known for known in self.steps if known.isidentifier())]
+                    mistakes.add(unknown("name", term.name, known), *self.paths[name], *path)
+
+    def _check_read_once(self, read_once: Collection[str], mistakes: Mistakes) -> None:
+        moving = self.depending_on(())
+        for name in self.steps:
+            for path, when, number in self._numbers(name):
+                if when is When.ONCE or name in read_once:
+                    for reference in moving.intersection(self.references(number)):
+                        mistakes.add(
+                            f'this is read once, as the note starts, but "{reference}" keeps'
+                            " moving; use numbers, params, the note's values or a random node",
+                            *self.paths[name],
+                            *path,
+                        )
+
+    def depending_on(self, outside: Iterable[str]) -> set[str]:
+        """The names that follow those from `outside`, or a node that moves."""
+        found = {name for name in outside if name not in self.steps}
+        for name in self.order:
+            step = self.steps[name]
+            if isinstance(step, Node) and self.is_node(name):
+                follows = not step.steady
+            else:
+                follows = not found.isdisjoint(self.references(step))
+            if follows:
+                found.add(name)
+        return found
+
+    def inputs_reading(self, name: str, sources: set[str]) -> set[KeyPath]:
+        """The keys of a node's inputs that read any of those names."""
+        numbers = self._numbers(name)
+        return {path for path, _, number in numbers if sources.intersection(self.references(number))}
+
+    def reachable(self, roots: Iterable[str]) -> set[str]:
+        found, pending = set(), list(roots)
+        while pending:
+            if (name := pending.pop()) not in found:
+                found.add(name)
+                pending.extend(self._needs(name, late=True))
+        return found

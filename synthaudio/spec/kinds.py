@@ -1,0 +1,222 @@
+"""Kinds of value that have nothing to do with sound: text, choices, lists and tables."""
+
+import os
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+from synthaudio.spec.errors import KeyPath, Mistakes, PresetError, at_key, shown, unknown
+from synthaudio.spec.record import Kind, Leaf, Record, Schema
+
+
+def expected(what: str, value: object) -> PresetError:
+    return PresetError(f"expected {what}, not {shown(value)}")
+
+
+def tidy(name: str) -> str:
+    """One spelling for names that look the same."""
+    return unicodedata.normalize("NFC", name.strip())
+
+
+class Text(Kind):
+    def read(self, value: Any) -> str:
+        if not isinstance(value, str):
+            raise expected("text in quotes", value)
+        return tidy(value)
+
+    def schema(self, definitions: Schema) -> Schema:
+        return {"type": "string"}
+
+    def describe(self) -> str:
+        return "text"
+
+
+class Flag(Kind):
+    def read(self, value: Any) -> bool:
+        if not isinstance(value, bool):
+            raise expected("true or false", value)
+        return value
+
+    def schema(self, definitions: Schema) -> Schema:
+        return {"type": "boolean"}
+
+    def describe(self) -> str:
+        return "true or false"
+
+
+class Plain(Kind):
+    """A number that is written out, and so is never an expression."""
+
+    def __init__(
+        self, low: float = -1e30, high: float = 1e30, *, unit: str = "", whole: bool = False
+    ) -> None:
+        self.low, self.high, self.unit, self.whole = low, high, unit, whole
+
+    def read(self, value: Any) -> Any:
+        if isinstance(value, bool) or not isinstance(value, float | int | Real):
+            raise expected("a number", value)
+        number: Any = value
+        if not self.low <= number <= self.high:
+            raise PresetError(f"{shown(value)} is out of range; use {self.span() or 'a number'}")
+        if self.whole and number != int(number):
+            raise expected("a whole number", value)
+        return int(number) if self.whole else float(number)
+
+    def span(self) -> str:
+        low, high = (f"{end:.10g}" if abs(end) < 1e18 else None for end in (self.low, self.high))
+        limits = f"{low} to {high}" if low and high else f"at least {low}" if low else ""
+        return f"{limits} {self.unit}".strip()
+
+    def schema(self, definitions: Schema) -> Schema:
+        ends = {"minimum": self.low, "maximum": self.high}
+        limits = {name: end for name, end in ends.items() if abs(end) < 1e18}
+        return {"type": "integer" if self.whole else "number", **limits}
+
+    def describe(self) -> str:
+        return self.span() or "number"
+
+
+class Choice(Text):
+    def __init__(self, options: Iterable[str], what: str = "choice") -> None:
+        self.options, self.what = options, what
+
+    def read(self, value: Any) -> str:
+        choice = "_".join(super().read(value).lower().split())
+        if choice not in self.options:
+            raise PresetError(unknown(self.what, value, self.options))
+        return choice
+
+    def schema(self, definitions: Schema) -> Schema:
+        return {"enum": list(self.options)}
+
+    def describe(self) -> str:
+        return ", ".join(f"`{option}`" for option in self.options)
+
+
+class Written(str):
+    """Text from a file. It remembers the folder, where any path in it starts."""
+
+    folder = Path()
+
+
+class File(Text):
+    def read(self, value: Any) -> Any:
+        if not isinstance(value, str | os.PathLike):
+            raise expected("a path in quotes", value)
+        folder = getattr(value, "folder", Path())
+        path = folder / os.fspath(value).strip().replace("\\", "/")
+        if not os.path.isfile(path):
+            raise PresetError(f"there is no file {path}")
+        return path.absolute()
+
+    def describe(self) -> str:
+        return "path"
+
+
+class ListOf(Kind):
+    def __init__(self, item: Kind, least: int = 0, most: int = 100_000) -> None:
+        self.item, self.least, self.most = item, least, most
+
+    def read(self, value: Any) -> tuple[Any, ...]:
+        if isinstance(value, str | Mapping) or not isinstance(value, Iterable):
+            raise expected("a list in [brackets]", value)
+        mistakes, items, read = Mistakes(), list(value), []
+        if not self.least <= len(items) <= self.most:
+            count = self.most if self.least == self.most else f"{self.least} to {self.most}"
+            raise PresetError(f"expected {count} entries, not {len(items)}")
+        for index, item in enumerate(items):
+            with mistakes.at(index):
+                read.append(self.item.read(item))
+        mistakes.report()
+        return tuple(read)
+
+    def schema(self, definitions: Schema) -> Schema:
+        return {"type": "array", "items": self.item.schema(definitions)}
+
+    def describe(self) -> str:
+        return f"list, each {self.item.describe()}"
+
+    def leaves(self, value: Sequence[Any], path: KeyPath) -> Iterator[Leaf]:
+        for index, item in enumerate(value):
+            yield from self.item.leaves(item, (*path, index))
+
+
+class TableOf(Kind):
+    """Values under names of the user's own."""
+
+    def __init__(self, item: Kind, most: int = 1024) -> None:
+        self.item, self.most = item, most
+
+    def read(self, value: Any) -> dict[str, Any]:
+        if not isinstance(value, Mapping):
+            raise expected("a table", value)
+        if len(value) > self.most:
+            raise PresetError(f"{len(value)} entries are too many; the limit is {self.most}")
+        mistakes, read = Mistakes(), {}
+        for key, item in value.items():
+            with mistakes.at(key):
+                if (name := Text().read(key)) in read:
+                    raise PresetError("this name is there twice")
+                read[name] = self.item.read(item)
+        mistakes.report()
+        return read
+
+    def schema(self, definitions: Schema) -> Schema:
+        return {"type": "object", "additionalProperties": self.item.schema(definitions)}
+
+    def describe(self) -> str:
+        return f"table, each {self.item.describe()}"
+
+    def leaves(self, value: Mapping[str, Any], path: KeyPath) -> Iterator[Leaf]:
+        for name, item in value.items():
+            yield from self.item.leaves(item, (*path, name))
+
+
+class Nested(Kind):
+    def __init__(self, record: type[Record]) -> None:
+        self.record = record
+
+    def read(self, value: Any) -> Any:
+        if isinstance(value, self.record):
+            return value
+        if not isinstance(value, Mapping):
+            raise expected("a table", value)
+        return self.record(**value)
+
+    def schema(self, definitions: Schema) -> Schema:
+        return self.record.schema(definitions)
+
+    def describe(self) -> str:
+        return self.record.__name__.lower()
+
+    def leaves(self, value: Record, path: KeyPath) -> Iterator[Leaf]:
+        return value.leaves(path)
+
+
+class Typed(Nested):
+    """One of several records, chosen by the table's `type`."""
+
+    def __init__(self, base: type[Record], types: Mapping[str, type[Record]]) -> None:
+        super().__init__(base)
+        self.types = types
+
+    def read(self, value: Any) -> Any:
+        if not isinstance(value, Mapping):
+            return super().read(value)
+        if "type" not in value:
+            raise PresetError(f'"type" is missing; choose from {", ".join(self.types)}')
+        with at_key("type"):
+            name = Choice(self.types, f"{self.describe()} type").read(value["type"])
+        return self.types[name](**{key: item for key, item in value.items() if key != "type"})
+
+    def schema(self, definitions: Schema) -> Schema:
+        family = self.describe()
+        if family not in definitions:
+            options = definitions.setdefault(family, {"anyOf": []})["anyOf"]
+            for name, record in self.types.items():
+                option = record.schema(definitions)
+                option["properties"]["type"] = {"const": name}
+                options.append(option)
+        return {"$ref": f"#/$defs/{family}"}

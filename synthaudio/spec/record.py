@@ -1,0 +1,124 @@
+"""The base of everything that a preset can hold."""
+
+import inspect
+from collections.abc import Iterator
+from typing import Any, ClassVar, NamedTuple, Self
+
+from synthaudio.spec.errors import KeyPath, Mistakes, PresetError, unknown
+
+Schema = dict[str, Any]
+REQUIRED: Any = object()
+
+
+class Kind:
+    """How one value is read and checked, and how it is described to editors and readers."""
+
+    def read(self, value: Any) -> Any:
+        """The value in its final form. Reading that again must change nothing."""
+        raise NotImplementedError
+
+    def schema(self, definitions: Schema) -> Schema:
+        raise NotImplementedError
+
+    def describe(self) -> str:
+        raise NotImplementedError
+
+    def leaves(self, value: Any, path: KeyPath) -> Iterator["Leaf"]:
+        yield Leaf(path, self, value)
+
+
+class Leaf(NamedTuple):
+    path: KeyPath
+    kind: Kind
+    value: Any
+
+
+class Field(NamedTuple):
+    kind: Kind
+    doc: str
+    default: Any
+
+
+def field(kind: Kind, doc: str, default: Any = REQUIRED) -> Any:
+    """Declare a key. Its default is written as a user would write the value."""
+    return Field(kind, doc, default)
+
+
+class Record:
+    """An immutable table of declared fields, built from keywords and checked on the way in.
+
+    The first field may also be given by position. `None` stands for a key that is left out.
+    """
+
+    fields: ClassVar[dict[str, Field]] = {}
+    _defaults: ClassVar[dict[str, Any]] = {}
+    given: dict[str, Any]
+
+    def __init_subclass__(cls) -> None:
+        cls.fields, cls._defaults = dict(cls.fields), dict(cls._defaults)
+        for name in inspect.get_annotations(cls):
+            if declared := cls._declare(name, vars(cls).get(name, REQUIRED)):
+                cls.fields[name] = declared
+                default = declared.default
+                unset = default is None or default is REQUIRED
+                cls._defaults[name] = default if unset else declared.kind.read(default)
+
+    @classmethod
+    def _declare(cls, name: str, value: Any) -> Field | None:
+        return value if isinstance(value, Field) else None
+
+    def __init__(self, first: Any = None, /, **given: Any) -> None:
+        if first is not None:
+            given = {next(iter(self.fields)): first, **given}
+        mistakes, read = Mistakes(), {}
+        for name, value in given.items():
+            if name not in self.fields:
+                mistakes.add(unknown("key", name, self.fields), name)
+            elif value is not None:
+                try:
+                    read[name] = self.fields[name].kind.read(value)
+                except PresetError as error:
+                    mistakes.extend(error.under(name).mistakes)
+        for name, default in self._defaults.items():
+            if default is REQUIRED and given.get(name) is None:
+                mistakes.add(f'"{name}" is missing: {self.fields[name].doc or "it has no default"}')
+        mistakes.report()
+        vars(self).update(self._defaults, **read, given=read)
+        self.check()
+
+    def check(self) -> None:
+        """Raise `PresetError` if the fields do not make sense together."""
+
+    def replace(self, **changes: Any) -> Self:
+        """A copy with some keys changed."""
+        return type(self)(**{**self.given, **changes})
+
+    def leaves(self, path: KeyPath = ()) -> Iterator[Leaf]:
+        """Every single value in this record and those nested in it."""
+        for name, declared in self.fields.items():
+            if (value := getattr(self, name)) is not None:
+                yield from declared.kind.leaves(value, (*path, name))
+
+    @classmethod
+    def summary(cls) -> str:
+        return " ".join(inspect.cleandoc(cls.__doc__ or "").split("\n\n")[0].split())
+
+    @classmethod
+    def schema(cls, definitions: Schema) -> Schema:
+        properties = {}
+        for name, (kind, doc, default) in cls.fields.items():
+            properties[name] = {**kind.schema(definitions), "description": doc}
+            if default is not None and default is not REQUIRED:
+                properties[name]["default"] = default
+        return {
+            "type": "object",
+            "description": cls.summary(),
+            "properties": properties,
+            "additionalProperties": False,
+        }
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"{type(self).__name__} cannot be changed; use replace()")
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(f'{k}={v!r}' for k, v in self.given.items())})"
