@@ -1,0 +1,5 @@
+"""What works on whole buses."""
+
+from synthaudio.effects import dynamics, echo, reverb
+
+__all__ = ["dynamics", "echo", "reverb"]

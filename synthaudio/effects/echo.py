@@ -1,0 +1,94 @@
+"""Effects made of a delay line."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from synthaudio.effects.effect import Effect, Stereo
+from synthaudio.graph.maths import Lanes
+from synthaudio.graph.node import fixed, live, resolved
+from synthaudio.graph.signal import Number
+from synthaudio.graph.state import State
+from synthaudio.nodes.delay import LONGEST_DELAY, feed, tap
+from synthaudio.nodes.oscillators import advance, cosine, sine
+from synthaudio.spec.kinds import Flag
+from synthaudio.spec.record import field
+
+DRY = live("The gain of the sound as it came in", 1)
+_CHORUS_ROOM = 0.1
+
+
+class Echo(Effect, tag="echo"):
+    """Repeats that die away."""
+
+    time: Number = live("Between repeats", 0.25, "s", (0, LONGEST_DELAY))
+    feedback: Number = live("The gain from each repeat to the next", 0.4, span=(-1, 1))
+    damping: Number = live("How much duller each repeat is", 0, span=(0, 1))
+    wet: Number = live("The gain of the first repeat", 0.5)
+    dry: Number = DRY
+    bounce: bool = field(Flag(), "Repeats come from the left and the right in turn", False)
+    max_time: Number = fixed("The longest that an expression in `time` can be", 2, "s", (0, LONGEST_DELAY))
+
+    @property
+    def widens(self) -> bool:
+        return self.bounce
+
+    def _room(self, max_time: float) -> float:
+        return self.time if isinstance(self.time, float) else max_time
+
+    def memory(self, params: Mapping[str, float]) -> float:
+        return self._room(resolved(self, "max_time", params))
+
+    def process(
+        self,
+        state: State,
+        bus: Stereo,
+        time: Lanes,
+        feedback: Lanes,
+        damping: Lanes,
+        wet: Lanes,
+        dry: Lanes,
+        max_time: float,
+    ) -> Stereo:
+        sides, room = (state.part(0), state.part(1)), self._room(max_time)
+        # A one-pole low-pass that damping brings down from out of reach to 500 Hz.
+        keep = np.exp(-2 * math.pi * 500 / state.rate / np.maximum(damping * damping, 1e-9))
+        for side in sides:
+            repeat = tap(side, time, room)
+            side.repeat = repeat + keep * (side.repeat - repeat)
+        left, right = (side.repeat for side in sides)
+        if self.bounce:
+            feed(sides[0], 0.5 * (bus[0] + bus[1]) + feedback * right, room)
+            feed(sides[1], feedback * left, room)
+        else:
+            feed(sides[0], bus[0] + feedback * left, room)
+            feed(sides[1], bus[1] + feedback * right, room)
+        return dry * bus[0] + wet * left, dry * bus[1] + wet * right
+
+
+class Chorus(Effect, tag="chorus"):
+    """Thickens and widens, with a wavering copy on each side."""
+
+    freq: Number = live("How fast it wavers", 0.8, "Hz", (0, 100))
+    depth: Number = live("How far the delay moves each way", 0.003, "s", (0, _CHORUS_ROOM / 2))
+    time: Number = live("The delay at its centre", 0.015, "s", (0, _CHORUS_ROOM / 2))
+    wet: Number = live("The gain of the copies", 0.5)
+    dry: Number = DRY
+
+    @property
+    def widens(self) -> bool:
+        return True
+
+    def memory(self, params: Mapping[str, float]) -> float:
+        return _CHORUS_ROOM
+
+    def process(
+        self, state: State, bus: Stereo, freq: Lanes, depth: Lanes, time: Lanes, wet: Lanes, dry: Lanes
+    ) -> Stereo:
+        phase, out = advance(state, freq), []
+        for side, wave in enumerate((sine, cosine)):
+            copy = tap(state.part(side), time + depth * wave(phase), _CHORUS_ROOM)
+            feed(state.part(side), bus[side], _CHORUS_ROOM)
+            out.append(dry * bus[side] + wet * copy)
+        return out[0], out[1]

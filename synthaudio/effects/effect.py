@@ -1,0 +1,53 @@
+"""What all effects share."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from synthaudio import nodes  # noqa: F401 (their types are listed below)
+from synthaudio.graph.maths import Lanes
+from synthaudio.graph.node import NODE_TYPES, Processor
+from synthaudio.spec.errors import Mistake, PresetError
+from synthaudio.spec.kinds import ListOf, Typed
+from synthaudio.spec.record import Record, field
+
+Stereo = tuple[Lanes, Lanes]
+
+EFFECT_TYPES: dict[str, type[Record]] = {
+    tag: node for tag, node in NODE_TYPES.items() if issubclass(node, Processor)
+}
+
+
+class Effect(Record):
+    """Works on both channels of a bus together."""
+
+    tag: ClassVar[str] = ""
+
+    def __init_subclass__(cls, tag: str = "") -> None:
+        super().__init_subclass__()
+        cls.tag = tag
+        if tag:
+            EFFECT_TYPES[tag] = cls
+
+    @property
+    def widens(self) -> bool:
+        """Whether mono comes out as stereo."""
+        return False
+
+    def memory(self, params: Mapping[str, float]) -> float:
+        """The longest that it can stay silent, in seconds, and still have sound to come."""
+        return 0.0
+
+    def process(self, state: Any, *args: Any, **inputs: Any) -> Stereo:
+        """One sample, as node code. It takes `bus`, and the fields that it names."""
+        raise NotImplementedError
+
+
+class _AnyEffect(Typed):
+    def read(self, value: Any) -> Any:
+        effect = value if isinstance(value, Processor) else super().read(value)
+        if isinstance(effect, Processor) and effect.input is not None:
+            raise PresetError(Mistake("an effect takes no input; it works on the bus", ("input",)))
+        return effect
+
+
+EFFECTS = field(ListOf(_AnyEffect(Effect, EFFECT_TYPES), 0, 32), "Applied in order", [])

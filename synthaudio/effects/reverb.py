@@ -1,0 +1,85 @@
+"""Reverb: the response of a room, made of noise or read from a file."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+
+from synthaudio.effects.echo import DRY
+from synthaudio.effects.effect import Effect
+from synthaudio.graph.chance import derive, uniforms
+from synthaudio.graph.maths import Lanes, Samples
+from synthaudio.graph.node import SEED, fixed, live, resolved
+from synthaudio.graph.signal import Number
+from synthaudio.nodes.recordings import read_recording
+from synthaudio.spec.errors import PresetError, at_key
+from synthaudio.spec.kinds import File
+from synthaudio.spec.record import field
+
+LONGEST_REVERB = 30
+_DAMPED_BANDS = (1000, 2500, 6000)  # Hz. Each band above one of these dies faster than the last
+
+
+class Reverb(Effect, tag="reverb"):
+    """Convolution with fading stereo noise of unit energy, or with a recorded response."""
+
+    seconds: Number = fixed("How long it rings", 2, "s", (0.001, LONGEST_REVERB))
+    decay: Number = fixed("The noise fades as (1 - t / seconds) ** decay", 2, span=(0, 100))
+    damping: Number = fixed("How much sooner the highs die", 0, span=(0, 1))
+    predelay: Number = fixed("Silence before it begins", 0, "s", (0, 2))
+    impulse: Path | None = field(File(), "A sound file to use, at its own level, for the noise", None)
+    wet: Number = live("The gain of the reverberation", 1)
+    dry: Number = DRY
+    seed: int | None = field(SEED, "Pins the noise, whatever the preset's seed", None)
+
+    def check(self) -> None:
+        if self.impulse:
+            with at_key("impulse"):
+                samples, rate = read_recording(self.impulse)
+                if samples.shape[1] > LONGEST_REVERB * rate or len(samples) > 2:
+                    raise PresetError(f"a response is mono or stereo, and {LONGEST_REVERB} s at most")
+            vars(self)["_recording"] = samples, rate
+
+    @property
+    def widens(self) -> bool:
+        return not self.impulse or len(vars(self)["_recording"][0]) == 2
+
+    def response(self, params: Mapping[str, float], seed: int, rate: int) -> Samples:
+        """Shaped (2, frames)."""
+        damping = resolved(self, "damping", params)
+        if self.impulse:
+            response = _damped(_resampled(*vars(self)["_recording"], rate=rate), damping, rate)
+        else:
+            frames = round(resolved(self, "seconds", params) * rate)
+            key = derive(seed if self.seed is None else self.seed, "reverb")
+            fade = (1 - np.arange(frames, dtype=np.float32) / frames) ** resolved(self, "decay", params)
+            noise = uniforms(key, 2 * frames).reshape(2, frames) - 0.5
+            response = _damped(noise * fade, damping, rate)
+            response = response / np.sqrt(np.square(response).sum(axis=1, keepdims=True))
+        silence = round(resolved(self, "predelay", params) * rate)
+        stereo = np.broadcast_to(response, (2, response.shape[1]))
+        padded: Samples = np.pad(stereo.astype(np.float32), ((0, 0), (silence, 0)))
+        return padded
+
+
+def _resampled(response: Samples, recorded_rate: int, *, rate: int) -> Lanes:
+    if recorded_rate == rate:
+        return response
+    from scipy.signal import resample_poly
+
+    ratio = Fraction(rate, recorded_rate).limit_denominator(1000) or Fraction(1, 1000)
+    return resample_poly(response, ratio.numerator, ratio.denominator, axis=1) / float(ratio)
+
+
+def _damped(response: Lanes, damping: float, rate: int) -> Lanes:
+    if not damping:
+        return response
+    frames = response.shape[1]
+    size = 1 << (frames + 1024).bit_length()
+    spectrum, hertz = np.fft.rfft(response, size), np.fft.rfftfreq(size, 1 / rate)
+    fade = np.exp(-4 * damping * np.arange(frames) / frames)
+    for number, edge in enumerate(_DAMPED_BANDS):
+        highs = np.fft.irfft(spectrum * (1 - 1 / (1 + (hertz / edge) ** 4)).astype(np.float32), size)
+        response = response - highs[:, :frames] * fade**number * (1 - fade)
+    return response

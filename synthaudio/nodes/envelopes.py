@@ -1,0 +1,159 @@
+"""Envelopes, as closed forms of the note's time: nothing accumulates, so nothing drifts."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from synthaudio.graph.maths import Lanes, mix
+from synthaudio.graph.node import LONGEST, Node, once
+from synthaudio.graph.signal import Number
+from synthaudio.graph.state import State
+from synthaudio.spec.errors import Mistakes, PresetError
+from synthaudio.spec.kinds import Choice, ListOf, Nested
+from synthaudio.spec.record import Record, field
+
+SECONDS = (0, LONGEST)
+SETTLED = 10  # time constants after which an approach counts as over: -87 dB
+_SIXTY_DB = math.log(1000)
+_SLACK = 0.01  # of a sample, so that rounding never moves a step to the next frame
+
+Curve = Callable[[Lanes], Lanes]
+
+
+def _single(x: Lanes) -> Lanes:
+    return x.astype(np.float32)
+
+
+class Envelope:
+    """A curve built piece by piece. From where it begins, each piece overrides those before."""
+
+    def __init__(self, state: State, start: Lanes) -> None:
+        self._state = state
+        self._slack = _SLACK / state.rate
+        self._pieces: list[tuple[Lanes, Curve]] = []
+        self._start = _single(start)
+        self._resting: Lanes = self._start  # where the last piece arrived, if it has
+        self.time = state.constant(0, np.float64)  # of the last point
+
+    def at(self, time: Lanes) -> Lanes:
+        value = self._start
+        for begins, piece in self._pieces:
+            value = np.where(time >= begins - self._slack, piece(time), value)
+        return value
+
+    def _value_at(self, time: Lanes) -> Lanes:
+        """Within the last piece."""
+        return self._pieces[-1][1](time) if self._resting is None else self._resting
+
+    def release(self, unless: Lanes = False) -> None:
+        """Stop at the gate, wherever the curve is, forgetting the points still to come."""
+        self.time = np.where(unless, self.time, self._state.gate)
+        self._resting = self.at(self.time)
+
+    def arrive(self, at: Lanes, to: Lanes, curve: str) -> None:
+        begins, at, to = self.time, np.maximum(at, self.time), _single(to)
+        resting = self._resting
+        under_way = self._pieces[-1][1] if resting is None else lambda _: resting
+
+        def piece(time: Lanes) -> Lanes:
+            origin = under_way(time)
+            share = _single(time - begins) / _single(at - begins)
+            moving = origin if curve == "step" else _CURVES[curve](origin, to, share)
+            return np.where(time >= at - self._slack, to, moving)
+
+        self._pieces.append((begins, piece))
+        self._resting, self.time = to, at
+
+    def approach(self, at: Lanes, target: Lanes, tau: Lanes, interrupts: bool) -> None:
+        at = at if interrupts else np.maximum(at, self.time)
+        gap = (self.at(at) if interrupts else self._value_at(at)) - _single(target)
+        speed = _single(-1 / np.maximum(tau, 1e-9))
+
+        def piece(time: Lanes) -> Lanes:
+            return _single(target) + gap * np.exp(_single(np.maximum(time - at, 0)) * speed)
+
+        self._pieces.append((at, piece))
+        self._resting, self.time = None, at
+
+
+def _exponential(origin: Lanes, to: Lanes, share: Lanes) -> Lanes:
+    """A constant ratio a second. To, from or across zero, the shape of a 60 dB sweep."""
+    geometric = origin * to > 0
+    sweep = np.where(abs(to) > abs(origin), _SIXTY_DB, -_SIXTY_DB).astype(np.float32)
+    growth = np.where(geometric, np.log(to / origin), sweep)
+    scale = np.where(geometric, origin, (to - origin) / (np.exp(sweep) - 1))
+    return (origin - scale) + scale * np.exp(growth * share)
+
+
+_CURVES = {"linear": mix, "exp": _exponential}
+
+
+class Point(Record):
+    """A point of a ramp: `{ at, to, curve }` arrives at `at`; `{ at, toward, tau }` leaves at `at`."""
+
+    at: Number = once('When. "gate" and "gate + 0.2" follow the release', unit="s", span=(0, 1e30))
+    to: Number | None = once("The value to arrive at", None)
+    curve: str = field(Choice(("linear", "exp", "step"), "curve"), "The way there", "linear")
+    toward: Number | None = once("The value to approach, until the next point", None)
+    tau: Number | None = once("The time in which 63% of the gap closes", None, "s", SECONDS)
+
+    def check(self) -> None:
+        if set(self.given) - {"at"} not in ({"to"}, {"to", "curve"}, {"toward", "tau"}):
+            raise PresetError("a point is { at, to }, { at, to, curve } or { at, toward, tau }")
+
+
+class Ramp(Node, tag="ramp"):
+    """An envelope through points. It ends at the last, or 10 `tau` after a final `toward`.
+
+    The first point that depends on `gate` cancels the points still pending and goes on from the
+    value that the ramp has reached.
+    """
+
+    points: Sequence[Point] = field(ListOf(Nested(Point), 0, 256), "In order of time")
+    start: Number = once("The value at first", 0)
+
+    def check(self) -> None:
+        mistakes, latest = Mistakes(), 0.0
+        for index, point in enumerate(self.points):
+            if isinstance(point.at, float):
+                if point.at < latest:
+                    mistakes.add(f"{point.at:g} comes after {latest:g}; put points in order of time", "points", index, "at")
+                latest = max(latest, point.at)
+        mistakes.report()
+
+    def tick(self, state: State, points: list[Any], start: Lanes) -> Lanes:
+        envelope, released = Envelope(state, start), False
+        for index, point in enumerate(points):
+            releases = not released and state.follows_gate("points", index, "at")
+            released |= releases
+            if point.to is None:
+                envelope.approach(point.at, point.toward, point.tau, interrupts=releases)
+                continue
+            if releases:
+                envelope.release(unless=point.at < state.gate)
+            envelope.arrive(point.at, point.to, point.curve)
+        settling = SETTLED * points[-1].tau if points and points[-1].to is None else 0
+        state.lasts_until(envelope.time + settling)
+        return envelope.at(state.time)
+
+
+class ADSR(Node, tag="adsr"):
+    """The classic envelope, from 0 up to 1. It releases from wherever it is."""
+
+    attack: Number = once("The time to rise to 1", 0.005, "s", SECONDS)
+    decay: Number = once("The time to fall from there to `sustain`", 0.1, "s", SECONDS)
+    sustain: Number = once("The level while the note is held", 1, span=(0, 1))
+    release: Number = once("The time to fall to 0 once the gate closes", 0.1, "s", SECONDS)
+    curve: str = field(Choice(("linear", "exp"), "curve"), "Of the decay and the release", "linear")
+
+    def tick(self, state: State, attack: Lanes, decay: Lanes, sustain: Lanes, release: Lanes) -> Lanes:
+        zero = state.constant(0)
+        envelope = Envelope(state, zero)
+        envelope.arrive(attack, state.constant(1), "linear")
+        envelope.arrive(attack + decay, sustain, self.curve)
+        envelope.release()
+        envelope.arrive(state.gate + release, zero, self.curve)
+        state.lasts_until(envelope.time)
+        return envelope.at(state.time)

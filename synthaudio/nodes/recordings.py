@@ -1,0 +1,27 @@
+"""Reading sound files that a preset names."""
+
+from pathlib import Path
+
+import numpy as np
+
+from synthaudio.graph.maths import Samples
+from synthaudio.spec.errors import PresetError
+
+MAX_SAMPLES = 2**26  # 11 minutes of stereo at 48 kHz
+
+
+def read_recording(path: Path) -> tuple[Samples, int]:
+    """The samples, shaped (channel, frame), and their rate."""
+    import soundfile
+
+    try:
+        with path.open("rb") as file, soundfile.SoundFile(file) as sound:
+            if sound.frames * sound.channels > MAX_SAMPLES:
+                raise PresetError(f"{path.name} is too long; the limit is {MAX_SAMPLES:,} samples")
+            samples, rate = sound.read(dtype="float32", always_2d=True), sound.samplerate
+    except (OSError, soundfile.SoundFileError) as error:
+        cause = getattr(error, "error_string", None) or getattr(error, "strerror", error)
+        raise PresetError(f"cannot read {path} as sound: {cause}") from None
+    if not samples.size or not np.isfinite(samples).all():
+        raise PresetError(f"{path} is empty, or holds NaN or infinite samples")
+    return samples.T, rate

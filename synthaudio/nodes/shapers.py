@@ -1,0 +1,35 @@
+"""Distortion."""
+
+import numpy as np
+
+from synthaudio.graph.maths import Lanes
+from synthaudio.graph.node import Processor, live
+from synthaudio.graph.signal import Number
+from synthaudio.graph.state import State
+from synthaudio.nodes.oscillators import advance
+
+
+class Drive(Processor, tag="drive"):
+    """Saturation: tanh(input * gain). With `oversample` on the instrument, it stays clean."""
+
+    gain: Number = live("How hard to push", 2, span=(0, 1000))
+
+    def tick(self, state: State, input: Lanes, gain: Lanes) -> Lanes:
+        return np.tanh(input * gain)
+
+
+class Crush(Processor, tag="crush"):
+    """Fewer bits and a lower sample rate, aliasing and all."""
+
+    bits: Number = live("Resolution across ±1", 8, span=(1, 24))
+    rate: Number | None = live("How often to take a new sample; by default always", None, "Hz", (0, 1e6))
+
+    def tick(self, state: State, input: Lanes, bits: Lanes, rate: Lanes) -> Lanes:
+        if rate is not None:
+            # The clock runs at half speed to stay within an int32; its top bit flips at each take.
+            lap = ((advance(state, rate * 0.5, state.is_steady("rate")) + 2**12) >> 31) + 1
+            due = (lap != state.recall("lap", np.uint32)) | (rate >= state.rate)
+            state.lap = lap
+            input = state.held = np.where(due, input, state.held)
+        steps = np.exp2(bits - 1)
+        return np.floor(input * steps + 0.5) / steps

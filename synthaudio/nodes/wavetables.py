@@ -1,0 +1,86 @@
+"""Band-limited waves, from a table for every eighth of an octave.
+
+Each table holds only the harmonics that stay under Nyquist at the top of its range, as cubic
+pieces: at least eight to a cycle of the highest harmonic.
+"""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from synthaudio.graph.maths import Lanes, Table, mix, polynomial
+
+_MOST_HARMONICS = 1024
+_ROW_SHIFT = 20  # the top bits of a float32 are its octave and three of its mantissa
+_FIRST_ROW = int(np.float32(0.5 / _MOST_HARMONICS).view(np.int32)) >> _ROW_SHIFT
+_ROWS = 81  # ten octaves and a last, silent row from Nyquist up
+_LOWEST_PITCH = 16  # Hz. Below this a wave is a control, and should not overshoot
+
+
+class Wavetables(NamedTuple):
+    pieces: Table  # four coefficients a piece
+    rows: Table  # for each row: the first piece, and log2 of how many there are
+
+    def read(self, phase: Lanes, freq: Lanes, rate: float, steady: bool) -> Lanes:
+        """The wave at a uint32 phase. A moving pitch fades between tables, or it would tick."""
+        bits = np.clip(abs(freq) * (1 / rate), 0.5 / _MOST_HARMONICS, 0.5).view(np.int32)
+        row = np.where(abs(freq) < _LOWEST_PITCH, 0, (bits >> _ROW_SHIFT) - (_FIRST_ROW - 1))
+        start, size, next_start, next_size = self.rows.four(row << 1)
+        sample = self._piece(phase, start, size)
+        if steady:
+            return sample
+        share = (bits & (2**_ROW_SHIFT - 1)).astype(np.float32) * 2.0**-_ROW_SHIFT
+        share = np.where(row == 0, 0, share)
+        return mix(sample, self._piece(phase, next_start, next_size), share)
+
+    def _piece(self, phase: Lanes, start: Lanes, size: Lanes) -> Lanes:
+        # The bits below the piece's number, read as signed, run from -1 to 1 across the piece.
+        offset = (phase << size).view(np.int32).astype(np.float32) * 2.0**-31
+        centred = phase + (0x80000000 >> size)
+        return polynomial(offset, self.pieces.four(start + ((centred >> (32 - size)) << 2)))
+
+
+def _amplitudes(shape: str, harmonic: NDArray[np.float64]) -> Lanes:
+    odd = harmonic % 2
+    if shape == "saw":
+        return (2 / np.pi) * (2 * odd - 1) / harmonic
+    if shape == "square":
+        return (4 / np.pi) * odd / harmonic
+    return (8 / np.pi**2) * odd * (2 - harmonic % 4) / harmonic**2
+
+
+def _pieces(sines: Lanes, size: int) -> Lanes:
+    """Cubic B-spline pieces for each row of sine amplitudes, with the spline's droop undone."""
+    turns = np.arange(1, sines.shape[1] + 1) / size
+    spectrum = np.zeros((len(sines), size // 2 + 1), np.complex64)
+    # Knots lie half a piece early, so that piece 0 is centred on phase 0.
+    spectrum[:, 1 : len(turns) + 1] = sines * (
+        -0.5j * size * np.exp(-1j * np.pi * turns) / np.sinc(turns) ** 4
+    )
+    knots = np.fft.irfft(spectrum)
+    wrapped = np.concatenate([knots[:, -1:], knots, knots[:, :2]], axis=1)
+    a, b, c, d = (wrapped[:, shift : shift + size] for shift in range(4))
+    outer, inner, rise, step = a + d, b + c, d - a, c - b
+    powers = (outer + 23 * inner, 3 * rise + 15 * step, 3 * (outer - inner), rise - 3 * step)
+    return np.stack(powers, axis=-1) * np.float32(1 / 48)
+
+
+@cache
+def wavetables(shape: str) -> Wavetables:
+    tops = ((np.arange(_ROWS, dtype=np.int32) + _FIRST_ROW + 1) << _ROW_SHIFT).view(np.float32)
+    # Row 0 is for controls: all harmonics, tapered so that the wave keeps within ±1.
+    counts = np.array([_MOST_HARMONICS, *(0.5 // tops), 0], int)
+    sizes = np.maximum(8, np.ceil(np.log2(8 * np.maximum(counts, 1)))).astype(int)
+    starts, blocks, filled = np.zeros(len(counts), int), [], 0
+    for size in sorted(set(sizes.tolist())):
+        rows = np.flatnonzero(sizes == size)
+        harmonic = np.arange(1.0, counts[rows].max() + 1)
+        sines = _amplitudes(shape, harmonic) * (harmonic <= counts[rows, None])
+        sines[rows == 0] *= np.exp(-0.5 * (harmonic / 300) ** 2)
+        blocks.append(_pieces(sines, 1 << size).ravel())
+        starts[rows] = filled + np.arange(len(rows)) * (4 << size)
+        filled += blocks[-1].size
+    index = np.stack([starts, sizes], axis=1).astype(np.uint32)
+    return Wavetables(Table(np.concatenate(blocks).astype(np.float32, copy=False)), Table(index))
