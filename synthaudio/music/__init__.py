@@ -1,0 +1,1 @@
+"""Pitch, time and patterns: exact fractions, and no audio."""

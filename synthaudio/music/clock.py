@@ -1,0 +1,123 @@
+"""Musical time. A position is an exact number of quarter notes, and becomes a frame only here."""
+
+import math
+import re
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from synthaudio.graph.node import LONGEST, Amount, When
+from synthaudio.spec.errors import PresetError
+from synthaudio.spec.kinds import Text, expected
+
+TEMPO_SPAN = (4, 2000)
+
+
+def exact(number: float) -> Fraction:
+    """The number as it was written: 0.1 is a tenth."""
+    return Fraction(repr(float(number)))
+
+
+class Meter(NamedTuple):
+    beats: int
+    unit: int
+
+    @property
+    def beat(self) -> Fraction:
+        return Fraction(4, self.unit)
+
+    @property
+    def bar(self) -> Fraction:
+        return self.beats * self.beat
+
+    def __str__(self) -> str:
+        return f"{self.beats}/{self.unit}"
+
+
+class MeterKind(Text):
+    def read(self, value: Any) -> Any:
+        match = re.fullmatch(r"\s*([1-9][0-9]?)\s*/\s*(1|2|4|8|16|32|64)\s*", str(value))
+        if not match:
+            raise expected('a meter such as "4/4" or "7/8"', value)
+        return Meter(int(match[1]), int(match[2]))
+
+
+class BarBeat(NamedTuple):
+    """Both count from 1."""
+
+    bar: int
+    beat: Fraction
+
+    def __str__(self) -> str:
+        return f"{self.bar}:{float(self.beat):.15g}"
+
+
+class Time(Amount):
+    """Seconds, or "bar:beat"."""
+
+    def __init__(self) -> None:
+        super().__init__(When.FIXED, (0, LONGEST), "s")
+
+    def read(self, value: Any) -> Any:
+        if isinstance(value, BarBeat):
+            return value
+        if not isinstance(value, str) or ":" not in value:
+            return super().read(value)
+        match = re.fullmatch(r"\s*([0-9]{1,6})\s*:\s*([0-9]{1,3}(?:\.[0-9]{1,20})?)\s*", value)
+        if not match:
+            raise expected('seconds, or a bar and beat such as "3:1"', value)
+        time = BarBeat(int(match[1]), Fraction(match[2]))
+        if time.bar < 1 or time.beat < 1:
+            raise PresetError(f'"{value}" is before the start: bars and beats count from 1')
+        return time
+
+    def describe(self) -> str:
+        return 'seconds or `"bar:beat"`'
+
+
+class Clock:
+    """The tempo and meter in force, and where each began. It only ever looks forward."""
+
+    def __init__(self, rate: int, tempo: float, meter: Meter, origin: int = 0) -> None:
+        self.rate, self.meter = rate, meter
+        self._first_bar, self._bar_line = 1, Fraction(0)
+        self._anchor(Fraction(0), Fraction(origin), tempo)
+
+    def _anchor(self, position: Fraction, frame: Fraction, tempo: float) -> None:
+        self.tempo, self._quarter = tempo, 60 * self.rate / exact(tempo)
+        # The bound keeps the numbers small over any number of changes, at 1e-12 of a frame each.
+        self._zero = (frame - position * self._quarter).limit_denominator(10**12)
+        start, step = self._zero + Fraction(1, 2), self._quarter
+        self._line = (
+            start.numerator * step.denominator,
+            step.numerator * start.denominator,
+            start.denominator * step.denominator,
+        )
+
+    def set_tempo(self, position: Fraction, tempo: float) -> None:
+        self._anchor(position, self._zero + position * self._quarter, tempo)
+
+    def set_meter(self, bar_line: Fraction, meter: Meter) -> None:
+        self._first_bar, self._bar_line = self.bar_beat(bar_line).bar, bar_line
+        self.meter = meter
+
+    def frame(self, position: Fraction) -> int:
+        """The nearest frame. In integers, as this runs for every note."""
+        start, step, scale = self._line
+        top, bottom = position.as_integer_ratio()
+        return (start * bottom + step * top) // (scale * bottom)
+
+    def position(self, frame: int) -> Fraction:
+        return (frame - self._zero) / self._quarter
+
+    def position_of(self, time: BarBeat) -> Fraction:
+        bars = time.bar - self._first_bar
+        return self._bar_line + bars * self.meter.bar + (time.beat - 1) * self.meter.beat
+
+    def bar_beat(self, position: Fraction) -> BarBeat:
+        bars, within = divmod(position - self._bar_line, self.meter.bar)
+        return BarBeat(self._first_bar + bars, 1 + within / self.meter.beat)
+
+    def next_line(self, frame: int, spacing: Fraction) -> Fraction:
+        """The first beat or bar line that falls on `frame` or after it."""
+        earliest = self.position(frame) - 1 / (2 * self._quarter)
+        return self._bar_line + math.ceil((earliest - self._bar_line) / spacing) * spacing

@@ -1,0 +1,182 @@
+"""Note strings, flat lists, lengths and drum grids, into patterns."""
+
+import re
+from collections.abc import Iterable
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any, NoReturn
+
+from synthaudio.music.patterns import Alternatives, Line, Maybe, Pattern, Phrase, Repeat, Step, Tone
+from synthaudio.music.pitch import PITCH_SPAN, named_pitch
+from synthaudio.spec.errors import PresetError, shown
+from synthaudio.spec.kinds import Text, expected, tidy
+from synthaudio.spec.record import Kind, Schema
+
+MAX_NESTING = 8
+MAX_CHORD = 32
+SHORTEST, LONGEST = Fraction(4, 1024), Fraction(4 * 1024)  # quarter notes
+_LETTERS = {"w": 1, "h": 2, "q": 4, "e": 8, "s": 16}
+_DECIMAL = r"[0-9]{1,9}(?:\.[0-9]{1,20})?"
+_TOKEN = re.compile(r"[()|?]|\*\s*[0-9]*|[^\s()|?*]+")
+_HITS = {"x": 1.0, "X": 1.0, "o": 0.5} | {str(digit): digit / 9 for digit in range(1, 10)}
+
+
+@lru_cache(maxsize=1024)
+def read_length(word: str) -> Fraction:
+    """In quarter notes."""
+    total = Fraction(0)
+    for part in word.lower().split("~", 64):
+        match = re.fullmatch(rf"(?:([whqes])|({_DECIMAL}))(\.{{0,3}})", part)
+        divisor = match and Fraction(_LETTERS.get(match[1]) or match[2])
+        if not match or not divisor:
+            raise PresetError(
+                f"{shown(word)} is not a length; write W, H, Q, E, S or the divisor of a whole"
+                " note (4, 12, 0.5), with . for dotted and ~ for tied"
+            )
+        total += 4 / divisor * (2 - Fraction(1, 2 ** len(match[3])))
+    if not SHORTEST <= total <= LONGEST:
+        raise PresetError(f"{shown(word)} is out of range: lengths run from 1/1024 to 1024 whole notes")
+    return total
+
+
+def _read_pitch(text: str) -> float | None:
+    if text in ("x", "X"):
+        return None
+    pitch = float(text) if re.fullmatch(f"-?{_DECIMAL}", text) else named_pitch(text)
+    if pitch is None:
+        raise PresetError(
+            f"{shown(text)} is not a pitch; write a name with its octave (C4, Bb2), semitones"
+            " from A4, x for the instrument's own, or - for a rest"
+        )
+    if not PITCH_SPAN[0] <= pitch <= PITCH_SPAN[1]:
+        raise PresetError(f"{text} is out of range; a pitch counts semitones from A4, not hertz")
+    return pitch
+
+
+@lru_cache(maxsize=1024)
+def _read_tones(word: str) -> tuple[Tone, ...]:
+    """A velocity covers the notes before it, back to the last that has its own."""
+    if word in ("-", "–", "—"):
+        return ()
+    members = word.removeprefix("+").split("+")
+    if len(members) > MAX_CHORD:
+        raise PresetError(f"a chord may have {MAX_CHORD} notes, not {len(members)}")
+    tones, velocity = [], 1.0
+    for member in reversed(members):
+        pitch, at, strength = member.partition("@")
+        if at:
+            if not re.fullmatch(rf"{_DECIMAL}|\.[0-9]+", strength) or float(strength) > 1:
+                raise PresetError(f"{shown(member)} needs a velocity from 0 to 1 after the @")
+            velocity = float(strength)
+        tones.append((_read_pitch(pitch), velocity))
+    return tuple(reversed(tones))
+
+
+class _Parser:
+    def __init__(self, text: str) -> None:
+        self.tokens = _TOKEN.findall(tidy(text).replace("−", "-"))
+        self.index = 0
+
+    def peek(self) -> str:
+        return self.tokens[self.index] if self.index < len(self.tokens) else ""
+
+    def take(self) -> str:
+        token = self.peek()
+        self.index += 1
+        return token
+
+    def fail(self, cause: object) -> NoReturn:
+        near = " ".join(self.tokens[max(0, self.index - 4) : self.index + 1])
+        raise PresetError(f"{cause} (near {shown(near)})") from None
+
+    def line(self, depth: int) -> Line:
+        """Up to the end of an alternative. Outside brackets, | is only a bar line."""
+        parts: list[Step | Pattern] = []
+        while self.peek() and not (depth and self.peek() in "|)"):
+            token = self.take()
+            if token == "(":
+                parts.append(self.suffixed(self.group(depth + 1)))
+            elif token.startswith("$"):
+                parts.append(self.suffixed(Phrase(token[1:])))
+            elif token[0] in ")?*":
+                self.fail(f'"{token[0]}" must follow notes in (brackets)')
+            elif token != "|":
+                parts.append(self.step(token))
+        if not parts:
+            self.fail("there are no notes here; write a rest as - and its length")
+        return Line(parts)
+
+    def step(self, word: str) -> Step:
+        try:
+            tones = _read_tones(word)
+            if self.peek()[:1] in "()|?*$":
+                raise PresetError(f"{shown(word)} needs a length after it")
+            return Step(tones, read_length(self.take()))
+        except PresetError as error:
+            self.fail(error)
+
+    def group(self, depth: int) -> Pattern:
+        if depth > MAX_NESTING:
+            self.fail(f"brackets nest more than {MAX_NESTING} deep")
+        options = [self.line(depth)]
+        while (token := self.take()) == "|":
+            options.append(self.line(depth))
+        if token != ")":
+            self.fail("a bracket is never closed")
+        return options[0] if len(options) == 1 else Alternatives(options)
+
+    def suffixed(self, pattern: Pattern) -> Pattern:
+        for _ in range(2):
+            if self.peek() == "?":
+                self.take()
+                pattern = Maybe(pattern)
+            elif self.peek().startswith("*"):
+                count = self.take()[1:].strip()
+                if not 0 < len(count) < 8 or not int(count):
+                    self.fail('"*" needs a count of at least 1, as in (C4 Q)*4')
+                pattern = Repeat(pattern, int(count))
+        return pattern
+
+
+def _word(item: Any) -> str:
+    if isinstance(item, bool | dict | list | tuple) or not shown(item)[-1:].isascii():
+        raise expected("a pitch or a length", item)
+    return item if isinstance(item, str) else shown(item)
+
+
+class Notes(Kind):
+    def read(self, value: Any) -> Pattern:
+        if isinstance(value, Pattern):
+            return value
+        if isinstance(value, dict) or not isinstance(value, Iterable):
+            raise expected('pitches and lengths in turn, such as "A4 Q C5 E"', value)
+        return _Parser(value if isinstance(value, str) else " ".join(map(_word, value))).line(0)
+
+    def schema(self, definitions: Schema) -> Schema:
+        return {"type": ["string", "array"], "items": {"type": ["number", "string"]}}
+
+    def describe(self) -> str:
+        return "notes"
+
+
+class Length(Kind):
+    def read(self, value: Any) -> Fraction:
+        return value if isinstance(value, Fraction) else read_length(_word(value).strip())
+
+    def schema(self, definitions: Schema) -> Schema:
+        return {"type": ["number", "string"]}
+
+    def describe(self) -> str:
+        return "length"
+
+
+class Grid(Text):
+    def read(self, value: Any) -> str:
+        cells = re.sub(r"[\s|]", "", super().read(value)).replace("…", "...")
+        if not cells or set(cells) - {*_HITS, ".", "-"}:
+            raise expected("a grid of x (hit), o (soft), 1 to 9 (ninths) and . or - (rest)", value)
+        return cells
+
+
+def grid_pattern(cells: str, step: Fraction) -> Pattern:
+    return Line([Step(((None, _HITS[cell]),) if cell in _HITS else (), step) for cell in cells])

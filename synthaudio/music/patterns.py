@@ -1,0 +1,114 @@
+"""Patterns: small trees that yield steps lazily, so an endless piece needs constant memory."""
+
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
+from typing import NamedTuple
+
+from synthaudio.graph.chance import Dice
+
+# A pitch (None for the instrument's own) and a velocity.
+Tone = tuple[float | None, float]
+Phrases = Mapping[str, "Pattern"]
+
+
+class Step(NamedTuple):
+    """A note, a chord, or with no tones a rest. Its length is in quarter notes."""
+
+    tones: tuple[Tone, ...]
+    length: Fraction
+
+
+class Extent(NamedTuple):
+    """The most that one pass can hold."""
+
+    steps: int
+    length: Fraction
+
+
+class Pattern:
+    def steps(self, dice: Dice, phrases: Phrases) -> Iterator[Step]:
+        raise NotImplementedError
+
+    def extent(self, phrases: Mapping[str, Extent]) -> Extent:
+        raise NotImplementedError
+
+    def phrase_names(self) -> set[str]:
+        return set()
+
+
+class Line(Pattern):
+    """One thing after another."""
+
+    def __init__(self, parts: "list[Step | Pattern]") -> None:
+        self.parts = parts
+
+    def steps(self, dice: Dice, phrases: Phrases) -> Iterator[Step]:
+        for part in self.parts:
+            if isinstance(part, Step):
+                yield part
+            else:
+                yield from part.steps(dice, phrases)
+
+    def extent(self, phrases: Mapping[str, Extent]) -> Extent:
+        parts = [Extent(1, p.length) if isinstance(p, Step) else p.extent(phrases) for p in self.parts]
+        return Extent(sum(p.steps for p in parts), sum((p.length for p in parts), Fraction(0)))
+
+    def phrase_names(self) -> set[str]:
+        return {name for p in self.parts if isinstance(p, Pattern) for name in p.phrase_names()}
+
+
+class Alternatives(Pattern):
+    def __init__(self, options: list[Line]) -> None:
+        self.options = options
+
+    def steps(self, dice: Dice, phrases: Phrases) -> Iterator[Step]:
+        return dice.pick(self.options).steps(dice, phrases)
+
+    def extent(self, phrases: Mapping[str, Extent]) -> Extent:
+        extents = [option.extent(phrases) for option in self.options]
+        return Extent(max(e.steps for e in extents), max(e.length for e in extents))
+
+    def phrase_names(self) -> set[str]:
+        return {name for option in self.options for name in option.phrase_names()}
+
+
+class Repeat(Pattern):
+    def __init__(self, inner: Pattern, times: int) -> None:
+        self.inner, self.times = inner, times
+
+    def steps(self, dice: Dice, phrases: Phrases) -> Iterator[Step]:
+        for _ in range(self.times):
+            yield from self.inner.steps(dice, phrases)
+
+    def extent(self, phrases: Mapping[str, Extent]) -> Extent:
+        steps, length = self.inner.extent(phrases)
+        return Extent(steps * self.times, length * self.times)
+
+    def phrase_names(self) -> set[str]:
+        return self.inner.phrase_names()
+
+
+class Maybe(Repeat):
+    """Half the time, a rest of the same length."""
+
+    def __init__(self, inner: Pattern) -> None:
+        super().__init__(inner, 1)
+
+    def steps(self, dice: Dice, phrases: Phrases) -> Iterator[Step]:
+        sounds = dice.uniform() < 0.5
+        for step in self.inner.steps(dice, phrases):
+            yield step if sounds else Step((), step.length)
+
+
+class Phrase(Pattern):
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def steps(self, dice: Dice, phrases: Phrases) -> Iterator[Step]:
+        return phrases[self.name].steps(dice, phrases)
+
+    def extent(self, phrases: Mapping[str, Extent]) -> Extent:
+        return phrases[self.name]
+
+    def phrase_names(self) -> set[str]:
+        return {self.name}

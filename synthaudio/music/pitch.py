@@ -1,0 +1,50 @@
+"""Pitch is an index: semitones from A4 = 0 = 440 Hz."""
+
+import re
+from typing import Any
+
+from synthaudio.graph.node import Amount, When
+from synthaudio.spec.errors import PresetError
+
+PITCH_SPAN = (-256, 256)
+MIDI_A4 = 69
+LETTER = "([A-Ga-g])([#♯b♭]{0,2})"
+_NAME = re.compile(rf"{LETTER}(-1|[0-9])")
+_LETTERS = dict(zip("cdefgab", (-9, -7, -5, -4, -2, 0, 2), strict=True))
+
+
+def in_fourth_octave(letter: str, accidentals: str) -> int:
+    return _LETTERS[letter.lower()] + sum(1 if sign in "#♯" else -1 for sign in accidentals)
+
+
+def named_pitch(text: str) -> float | None:
+    """The index of a scientific name such as "Bb2", or None if it is not one."""
+    match = _NAME.fullmatch(text.strip())
+    return match and float(in_fourth_octave(match[1], match[2]) + 12 * (int(match[3]) - 4))
+
+
+def pitch_name(pitch: float) -> str:
+    if pitch != round(pitch):
+        return f"{pitch:g}"
+    octave, step = divmod(round(pitch) + 9, 12)
+    return f"{('C', 'C#', 'D', 'Eb', 'E', 'F', 'F#', 'G', 'Ab', 'A', 'Bb', 'B')[step]}{octave + 4}"
+
+
+def hertz(pitch: float) -> float:
+    return float(440 * 2 ** (pitch / 12))
+
+
+class Pitch(Amount):
+    def __init__(self) -> None:
+        super().__init__(When.FIXED, PITCH_SPAN, "semitones from A4")
+
+    def read(self, value: Any) -> Any:
+        if isinstance(value, str):
+            if (pitch := named_pitch(value)) is not None:
+                return pitch
+            if re.fullmatch("[A-G][#♯b♭]?", value.strip()):
+                raise PresetError(f'"{value}" needs an octave, as in "{value.strip()}4"')
+        return super().read(value)
+
+    def describe(self) -> str:
+        return "pitch"

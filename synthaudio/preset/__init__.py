@@ -1,0 +1,1 @@
+"""TOML in, checked objects out."""

@@ -1,0 +1,67 @@
+"""Tracks, and the layers and scenes through which they are heard."""
+
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+
+from synthaudio.effects.effect import EFFECTS, Effect
+from synthaudio.graph.node import Amount, Processor, When, fixed, live
+from synthaudio.graph.signal import Number
+from synthaudio.music.generators import GENERATOR, Generator
+from synthaudio.music.notation import Grid, Length, Notes
+from synthaudio.music.patterns import Pattern
+from synthaudio.preset.commands import TIMELINE, Command
+from synthaudio.preset.instrument import PAN
+from synthaudio.spec.errors import PresetError
+from synthaudio.spec.kinds import ListOf, TableOf, Text
+from synthaudio.spec.record import Record, field
+
+MAIN = "main"
+_SOURCES = ("notes", "steps", "generate")
+
+
+class Track(Record):
+    """Notes for one instrument, round and round. Its numbers are read anew for each note."""
+
+    instrument: str = field(Text(), "A local instrument first, else a used preset's")
+    name: str | None = field(Text(), "Its name in MIDI, and for its chance", None)
+    layer: str | None = field(Text(), "The layer that it feeds", None)
+    notes: Pattern | None = field(Notes(), "Pitch and length in turn", None)
+    steps: str | None = field(Grid(), 'Or a drum grid, such as "x..x ..x."', None)
+    generate: Generator | None = field(GENERATOR, "Or notes drawn by chance", None)
+    step: Fraction | None = field(
+        Length(), "The length of a step of the grid (16), and what swings (without a grid, 8)", None
+    )
+    detune: Number = fixed("Added to every note", 0, "semitones", (-128, 128))
+    hold: Number = fixed("The share of each length for which the gate is open", 1, span=(0, 64))
+    velocity: Number = fixed("Multiplies each note's", 1, span=(0, 1))
+    pan: Number = fixed("From left to right; sounding notes follow it", 0, span=PAN)
+    swing: Number = fixed("The share of a step by which every second one is late", 0, span=(0, 0.9))
+    repeat: Number | None = fixed("How many passes; by default endless", None, "", (0, 1e9), True)
+
+    def check(self) -> None:
+        if sum(source in self.given for source in _SOURCES) != 1:
+            raise PresetError(f"a track needs exactly one of {', '.join(_SOURCES)}")
+
+
+class Master(Record):
+    """The bus that sums every layer."""
+
+    effects: Sequence[Effect | Processor] = EFFECTS
+    gain: Number = live("After the effects", 1)
+
+
+class Layer(Master):
+    """A bus: effects, gain, pan, its fader, then sends."""
+
+    pan: Number = live("From left to right", 0, span=PAN)
+    sends: Mapping[str, Number] = field(TableOf(Amount(When.LIVE)), "Gains into other layers", {})
+
+
+class Scene(Record):
+    """A setting of the faders."""
+
+    layers: Mapping[str, Number] = field(
+        TableOf(Amount(When.FIXED, (0, 16))), "Faders; layers that only other scenes name go to 0", {}
+    )
+    restart: Sequence[str] = field(ListOf(Text()), "Layers whose tracks rewind on entry", [])
+    timeline: Sequence[Command] = field(TIMELINE, "Counts from entry; cancelled on leaving", [])

@@ -1,0 +1,142 @@
+"""Everything that can happen, as small immutable commands.
+
+A timeline, the Python methods, the pipe to the audio process and OSC all carry these.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from synthaudio.graph.node import LONGEST, SEED, Amount, When, fixed
+from synthaudio.graph.signal import Number
+from synthaudio.music.clock import TEMPO_SPAN, BarBeat, Meter, MeterKind, Time
+from synthaudio.music.pitch import Pitch
+from synthaudio.preset.instrument import GATE, PAN
+from synthaudio.spec.errors import PresetError, unknown
+from synthaudio.spec.kinds import ListOf, Nested, TableOf, Text
+from synthaudio.spec.record import Record, Schema, field
+
+AT = field(Time(), "When", 0)
+FADE = fixed("The length of a straight line from the present value; 5 ms at least", 0, "s", (0, LONGEST))
+POINT = ListOf(Amount(When.FIXED, (-1e9, 1e9), "m"), 3, 3)
+
+
+class Command(Record):
+    """Its first field names what it does."""
+
+    at: Number | BarBeat
+
+
+class Play(Command):
+    """Plays an instrument, or a used preset whole."""
+
+    play: str = field(Text(), "A local instrument first, else a used preset")
+    at: Number | BarBeat = AT
+    note: Number | None = field(Pitch(), "By default the instrument's own", None)
+    gate: Number | None = field(GATE, "How long it is held; `inf` holds it until released", None)
+    velocity: Number = fixed("How hard", 1, span=(0, 1))
+    pan: Number = fixed("From left to right", 0, span=PAN)
+    position: Sequence[Number] | None = field(POINT, "Its place in space, as `[x, y, z]`", None)
+    layer: str | None = field(Text(), "The layer that it feeds", None)
+    seed: int | None = field(SEED, "Pins its chance", None)
+    params: Mapping[str, Number] = field(TableOf(Amount(When.FIXED)), "Knobs for this voice alone", {})
+    voice: str | None = field(Text(), "A name by which later commands can reach it", None)
+
+
+class Set(Command):
+    """Moves a param."""
+
+    set: str = field(Text(), "The param")
+    at: Number | BarBeat = AT
+    value: Number = fixed("Where to")
+    fade: Number = FADE
+    voice: str | None = field(Text(), "Only for the voice of this name", None)
+
+
+class Release(Command):
+    """Closes a voice's gate."""
+
+    release: str = field(Text(), "The voice")
+    at: Number | BarBeat = AT
+
+
+class Move(Command):
+    """Moves a voice in space."""
+
+    move: str = field(Text(), "The voice")
+    at: Number | BarBeat = AT
+    position: Sequence[Number] = field(POINT, "Where to, as `[x, y, z]`")
+    fade: Number = fixed("The time that the journey takes", 0, "s", (0, LONGEST))
+
+
+class Listen(Command):
+    """Moves the listener."""
+
+    listener: Sequence[Number] = field(POINT, "Where to, as `[x, y, z]`")
+    at: Number | BarBeat = AT
+    forward: Sequence[Number] = field(POINT, "The way it faces", [0, 0, -1])
+
+
+class Fade(Command):
+    """Moves a layer's fader."""
+
+    fader: str = field(Text(), "The layer")
+    at: Number | BarBeat = AT
+    value: Number = fixed("Where to", span=(0, 16))
+    fade: Number = FADE
+
+
+class Enter(Command):
+    """Changes scene."""
+
+    scene: str = field(Text(), "The scene")
+    at: Number | BarBeat = AT
+    fade: Number = FADE
+
+
+class SetTempo(Command):
+    """Changes tempo."""
+
+    tempo: Number = fixed("Quarter notes a minute", span=TEMPO_SPAN)
+    at: Number | BarBeat = AT
+
+
+class SetMeter(Command):
+    """Changes meter, at the first bar line from `at` on."""
+
+    meter: Meter = field(MeterKind(), 'Such as "7/8"')
+    at: Number | BarBeat = AT
+
+
+class Mark(Command):
+    """A cue that reaches the game as an event, and a DAW as a marker."""
+
+    mark: str = field(Text(), "Its name")
+    at: Number | BarBeat = AT
+
+
+COMMANDS: dict[str, type[Command]] = {
+    next(iter(command.fields)): command for command in Command.__subclasses__()
+}
+
+
+class _AnyCommand(Nested):
+    def read(self, value: Any) -> Any:
+        if not isinstance(value, Mapping):
+            return super().read(value)
+        verbs = [key for key in value if key in COMMANDS]
+        if len(verbs) == 1:
+            return COMMANDS[verbs[0]](**value)
+        if verbs:
+            raise PresetError(f"an entry holds one command, but this has {' and '.join(verbs)}")
+        stray = next((key for key in value if all(key not in c.fields for c in COMMANDS.values())), None)
+        if stray:
+            raise PresetError(unknown("command", stray, COMMANDS)).under(stray)
+        raise PresetError(f"an entry needs one of {', '.join(COMMANDS)}")
+
+    def schema(self, definitions: Schema) -> Schema:
+        options = [{**kind.schema(definitions), "required": [verb]} for verb, kind in COMMANDS.items()]
+        definitions["command"] = {"anyOf": options}
+        return {"$ref": "#/$defs/command"}
+
+
+TIMELINE = ListOf(_AnyCommand(Command), 0, 1_000_000)

@@ -1,0 +1,83 @@
+"""Knobs."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from synthaudio.graph.expression import NAME
+from synthaudio.spec.errors import Mistakes, PresetError, at_key, unknown
+from synthaudio.spec.kinds import Nested, Plain, TableOf, Text, tidy
+from synthaudio.spec.record import Record, Schema, field
+
+
+class Param(Record):
+    """A knob that expressions can read, and that `--set`, timelines and games can turn."""
+
+    default: float = field(Plain(), "Its value at first")
+    min: float = field(Plain(), "The least it can be", -1e30)
+    max: float = field(Plain(), "The most it can be", 1e30)
+    description: str = field(Text(), "What it does, for `show`", "")
+
+    def check(self) -> None:
+        if self.min > self.max:
+            raise PresetError(f"min ({self.min:g}) is above max ({self.max:g})")
+        with at_key("default"):
+            self.range.read(self.default)
+
+    @property
+    def range(self) -> Plain:
+        return Plain(self.min, self.max)
+
+    def limit(self, value: float) -> float:
+        return min(max(value, self.min), self.max)
+
+
+class _OneParam(Nested):
+    def read(self, value: Any) -> Any:
+        return super().read(value if isinstance(value, Mapping | Param) else {"default": Plain().read(value)})
+
+
+class Params(TableOf):
+    """TOML reads `footstep.weight = 1` as a table in a table; here it is one dotted name."""
+
+    def __init__(self) -> None:
+        super().__init__(_OneParam(Param))
+
+    def read(self, value: Any) -> dict[str, Any]:
+        params = super().read(dict(dotted(value)) if isinstance(value, Mapping) else value)
+        mistakes = Mistakes()
+        for name in params:
+            if not re.fullmatch(rf"([^.]+\.)*{NAME}", name):
+                mistakes.add("a param's name is letters, digits and _, for use in expressions", name)
+        mistakes.report()
+        return params
+
+    def schema(self, definitions: Schema) -> Schema:
+        table = {"$ref": "#/$defs/params"}
+        options = [{"type": "number"}, self.item.schema(definitions), table]
+        definitions["params"] = {"type": "object", "additionalProperties": {"anyOf": options}}
+        return table
+
+
+def dotted(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in table.items():
+        if isinstance(value, Mapping) and value and Param.fields.keys().isdisjoint(value):
+            yield from dotted(value, f"{prefix}{name}.")
+        else:
+            yield f"{prefix}{name}", value
+
+
+def find_param(params: Mapping[str, Param], name: str) -> Param:
+    if name not in params:
+        raise PresetError(unknown("param", name, params))
+    return params[name]
+
+
+def settings(params: Mapping[str, Param], given: Mapping[str, Any] | None) -> dict[str, float]:
+    """Every param's value: those given, checked, and the rest at their defaults."""
+    values, mistakes = {name: param.default for name, param in params.items()}, Mistakes()
+    for name, value in (given or {}).items():
+        with mistakes.at("params", name):
+            values[tidy(name)] = find_param(params, tidy(name)).range.read(value)
+    mistakes.report()
+    return values

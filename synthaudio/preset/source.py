@@ -1,0 +1,85 @@
+"""A preset's text, for saying on which line a key is. TOML parsers keep no positions."""
+
+import re
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+from synthaudio.spec.errors import KeyPath, Mistake, PresetError
+from synthaudio.spec.kinds import tidy
+
+_TOKEN = re.compile(
+    r'''"""(?:\\.|[^\\])*?"{3,5}|\'\'\'.*?'{3,5}|"(?:\\.|[^"\\])*"|'[^']*'|#[^\n]*|[\w+:-]+|\S|\n''',
+    re.DOTALL,
+)
+
+
+class Source(NamedTuple):
+    path: Path | None = None
+    label: str | None = None  # the path as the user would name it
+    text: str = ""
+
+    def locate(self, error: PresetError) -> PresetError:
+        lines = _key_lines(self.text)
+
+        def placed(mistake: Mistake) -> Mistake:
+            if mistake.file:
+                return mistake
+            path = tuple(p for key in mistake.path for p in (_parts(key) if isinstance(key, str) else [key]))
+            prefixes = (path[:size] for size in range(len(path), 0, -1))
+            line = next((lines[prefix] for prefix in prefixes if prefix in lines), None)
+            return mistake._replace(file=self.label, line=mistake.line or line)
+
+        return PresetError(*sorted(map(placed, error.mistakes), key=lambda m: (m.file or "", m.line or 0)))
+
+
+def _parts(key: str) -> list[str]:
+    return tidy(key).split(".")
+
+
+def _key_lines(text: str) -> dict[KeyPath, int]:
+    """The first line of every table, key and list entry of a valid document."""
+    lines: dict[KeyPath, int] = {}
+    arrays = Counter[KeyPath]()  # how many entries each [[array of tables]] has so far
+    table: KeyPath = ()
+    value: KeyPath | None = None  # where the value that is being read belongs; None in a key
+    open_values: list[tuple[KeyPath, int | None]] = []  # with the index in a list
+    key: list[str] = []
+    line, brackets = 1, 0
+    for token in _TOKEN.findall(text):
+        if token == "\n":
+            if brackets:
+                table = ()
+                for number, part in enumerate(key, 1):
+                    table += (part,)
+                    lines.setdefault(table, line)
+                    arrays[table] += brackets == 2 and number == len(key)
+                    table += (arrays[table] - 1,) if arrays[table] else ()
+                lines.setdefault(table, line)
+            if not open_values:
+                value, key, brackets = None, [], 0
+        elif token.startswith("#"):
+            pass
+        elif token in "]}" and open_values:
+            value = open_values.pop()[0]
+        elif token == "," and open_values:
+            path, index = open_values.pop()
+            open_values.append((path, None if index is None else index + 1))
+            value = None if index is None else (*path, index + 1)
+        elif value is not None:
+            lines.setdefault(value, line)
+            if token in "[{":
+                open_values.append((value, 0 if token == "[" else None))
+                value = (*value, 0) if token == "[" else None
+        elif token == "=":
+            value = open_values[-1][0] if open_values else table
+            for part in key:
+                value += (part,)
+                lines.setdefault(value, line)
+            key = []
+        elif token == "[":
+            brackets += 1
+        elif token not in ".]":
+            key += _parts(token.strip("\"'"))
+        line += token.count("\n")
+    return lines
