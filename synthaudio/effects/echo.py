@@ -28,7 +28,9 @@ class Echo(Effect, tag="echo"):
     wet: Number = live("The gain of the first repeat", 0.5)
     dry: Number = DRY
     bounce: bool = field(Flag(), "Repeats come from the left and the right in turn", False)
-    max_time: Number = fixed("The longest that an expression in `time` can be", 2, "s", (0, LONGEST_DELAY))
+    max_time: Number = fixed(
+        "The longest that an expression in `time` can be", 2, "s", (0, LONGEST_DELAY)
+    )
 
     @property
     def widens(self) -> bool:
@@ -84,7 +86,14 @@ class Chorus(Effect, tag="chorus"):
         return _CHORUS_ROOM
 
     def process(
-        self, state: State, bus: Stereo, freq: Lanes, depth: Lanes, time: Lanes, wet: Lanes, dry: Lanes
+        self,
+        state: State,
+        bus: Stereo,
+        freq: Lanes,
+        depth: Lanes,
+        time: Lanes,
+        wet: Lanes,
+        dry: Lanes,
     ) -> Stereo:
         phase, out = advance(state, freq), []
         for side, wave in enumerate((sine, cosine)):

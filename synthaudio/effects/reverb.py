@@ -28,7 +28,9 @@ class Reverb(Effect, tag="reverb"):
     decay: Number = fixed("The noise fades as (1 - t / seconds) ** decay", 2, span=(0, 100))
     damping: Number = fixed("How much sooner the highs die", 0, span=(0, 1))
     predelay: Number = fixed("Silence before it begins", 0, "s", (0, 2))
-    impulse: Path | None = field(File(), "A sound file to use, at its own level, for the noise", None)
+    impulse: Path | None = field(
+        File(), "A sound file to use, at its own level, for the noise", None
+    )
     wet: Number = live("The gain of the reverberation", 1)
     dry: Number = DRY
     seed: int | None = field(SEED, "Pins the noise, whatever the preset's seed", None)
@@ -38,7 +40,9 @@ class Reverb(Effect, tag="reverb"):
             with at_key("impulse"):
                 samples, rate = read_recording(self.impulse)
                 if samples.shape[1] > LONGEST_REVERB * rate or len(samples) > 2:
-                    raise PresetError(f"a response is mono or stereo, and {LONGEST_REVERB} s at most")
+                    raise PresetError(
+                        f"a response is mono or stereo, and {LONGEST_REVERB} s at most"
+                    )
             vars(self)["_recording"] = samples, rate
 
     @property
@@ -53,7 +57,9 @@ class Reverb(Effect, tag="reverb"):
         else:
             frames = round(resolved(self, "seconds", params) * rate)
             key = derive(seed if self.seed is None else self.seed, "reverb")
-            fade = (1 - np.arange(frames, dtype=np.float32) / frames) ** resolved(self, "decay", params)
+            fade = (1 - np.arange(frames, dtype=np.float32) / frames) ** resolved(
+                self, "decay", params
+            )
             noise = uniforms(key, 2 * frames).reshape(2, frames) - 0.5
             response = _damped(noise * fade, damping, rate)
             response = response / np.sqrt(np.square(response).sum(axis=1, keepdims=True))
@@ -80,6 +86,8 @@ def _damped(response: Lanes, damping: float, rate: int) -> Lanes:
     spectrum, hertz = np.fft.rfft(response, size), np.fft.rfftfreq(size, 1 / rate)
     fade = np.exp(-4 * damping * np.arange(frames) / frames)
     for number, edge in enumerate(_DAMPED_BANDS):
-        highs = np.fft.irfft(spectrum * (1 - 1 / (1 + (hertz / edge) ** 4)).astype(np.float32), size)
+        highs = np.fft.irfft(
+            spectrum * (1 - 1 / (1 + (hertz / edge) ** 4)).astype(np.float32), size
+        )
         response = response - highs[:, :frames] * fade**number * (1 - fade)
     return response

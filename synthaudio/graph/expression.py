@@ -37,6 +37,11 @@ def parse(text: str) -> Number:
     return number
 
 
+def expr(text: str) -> Number:
+    """An expression as a signal, to combine with nodes: `Saw() * expr("velocity")`."""
+    return parse(text)
+
+
 class _Parser:
     def __init__(self, text: str) -> None:
         self.text = unicodedata.normalize("NFC", text).replace("−", "-")

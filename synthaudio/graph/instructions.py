@@ -75,7 +75,9 @@ class Assembler:
     def splat(self, register: str, dtype: np.dtype[Any]) -> str:
         kind = self.vector(dtype)
         first = self(f"insertelement {kind} poison, {_ELEMENTS[dtype]} {register}, i32 0")
-        return self(f"shufflevector {kind} {first}, {kind} poison, {self.vector(I32)} splat (i32 0)")
+        return self(
+            f"shufflevector {kind} {first}, {kind} poison, {self.vector(I32)} splat (i32 0)"
+        )
 
     def any(self, mask: str) -> str:
         bits = self(f"bitcast {self.vector(BOOL)} {mask} to i{self.width}")
@@ -84,7 +86,9 @@ class Assembler:
     def shuffle(self, element: str, size: int, a: str, b: str, picks: Iterable[int]) -> str:
         order = [f"i32 {pick}" for pick in picks]
         kind = f"<{size} x {element}>"
-        return self(f"shufflevector {kind} {a}, {kind} {b}, <{len(order)} x i32> <{', '.join(order)}>")
+        return self(
+            f"shufflevector {kind} {a}, {kind} {b}, <{len(order)} x i32> <{', '.join(order)}>"
+        )
 
     def addresses(self, base: str, indices: str) -> list[str]:
         """A pointer for each lane, `indices` words past `base`."""
@@ -111,7 +115,9 @@ class Assembler:
 
     def _negative(self, value: Value, x: str) -> str:
         kind = self.vector(value.dtype)
-        return self(f"fneg {kind} {x}" if value.dtype.kind == "f" else f"sub {kind} splat (i32 0), {x}")
+        return self(
+            f"fneg {kind} {x}" if value.dtype.kind == "f" else f"sub {kind} splat (i32 0), {x}"
+        )
 
     def _intrinsic(self, name: str, value: Value, x: str) -> str:
         kind = self.vector(value.dtype)
@@ -148,16 +154,23 @@ class Assembler:
         Rows are paired so that every shuffle stays within 128 bits, which costs one cycle.
         """
         element = _ELEMENTS[value.dtype]
-        rows = [self(f"load <4 x {element}>, ptr {at}, align 4") for at in self.addresses(table, indices)]
+        rows = [
+            self(f"load <4 x {element}>, ptr {at}, align 4")
+            for at in self.addresses(table, indices)
+        ]
         rows = (rows * 4)[: max(4, self.width)]
         size = 4
         while len(rows) > 4:
-            pairs = [(rows[at + n], rows[at + n + 4]) for at in range(0, len(rows), 8) for n in range(4)]
+            pairs = [
+                (rows[at + n], rows[at + n + 4]) for at in range(0, len(rows), 8) for n in range(4)
+            ]
             rows = [self.shuffle(element, size, a, b, range(2 * size)) for a, b in pairs]
             size *= 2
 
         def weave(a: str, b: str, *pattern: int) -> str:
-            picks = [at + pick % 4 + size * (pick // 4) for at in range(0, size, 4) for pick in pattern]
+            picks = [
+                at + pick % 4 + size * (pick // 4) for at in range(0, size, 4) for pick in pattern
+            ]
             return self.shuffle(element, size, a, b, picks)
 
         columns = []

@@ -11,6 +11,24 @@ from llvmlite import binding
 # PYFUNCTYPE keeps the GIL: a call is short, and winning the GIL back from a busy game is not.
 _RUN = ctypes.PYFUNCTYPE(ctypes.c_int32, *[ctypes.c_int64] * 7)
 _WIDE_CPUS = ("x86-64-v4",)
+_ARGUMENTS = "ptr %a, i64 %b, i64 %c, ptr %d, i64 %e, ptr %f, i64 %g"
+# Windows grows a stack one page at a time, through a `__chkstk` that nothing here could link to.
+_STACK_PROBE = f"""
+define i32 @run({_ARGUMENTS}) nounwind {{
+entry:
+%top = alloca i8
+br label %touch
+touch:
+%depth = phi i64 [0, %entry], [%deeper, %touch]
+%deeper = sub i64 %depth, 4096
+%page = getelementptr i8, ptr %top, i64 %deeper
+%byte = load volatile i8, ptr %page
+%more = icmp sgt i64 %deeper, -262144
+br i1 %more, label %touch, label %call
+call:
+%status = call i32 @loop({_ARGUMENTS})
+ret i32 %status
+}}"""
 
 
 class Target(NamedTuple):
@@ -56,6 +74,8 @@ _compiler = cache(_machine)
 @lru_cache(maxsize=256)
 def assemble(text: str, target: Target) -> bytes:
     """The tracer has folded, shared and hoisted already, so LLVM's optimiser is not run."""
+    if "windows" in target.triple:
+        text = text.replace("define i32 @run(", "define internal i32 @loop(", 1) + _STACK_PROBE
     code: bytes = _compiler(target).emit_object(binding.parse_assembly(text))
     return code
 

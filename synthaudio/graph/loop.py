@@ -56,7 +56,9 @@ class Loop(Assembler):
 
     def _store_cell(self, name: str, register: str) -> None:
         address = self._row("%cells", self.layout.cells[name])
-        self.write(f"store {self.vector(self.layout.types[name])} {register}, ptr {address}, align 4")
+        self.write(
+            f"store {self.vector(self.layout.types[name])} {register}, ptr {address}, align 4"
+        )
 
     def _any_set(self, name: str) -> str:
         return self.any(self(f"icmp ne {self.vector(I32)} {self._load_cell(name)}, splat (i32 0)"))
@@ -68,8 +70,7 @@ class Loop(Assembler):
         layout = self.layout
         self.write(
             "define i32 @run(ptr %header, i64 %now, i64 %frames, ptr %out, i64 %out_stride,"
-            ' ptr %streams, i64 %stream_stride) nounwind "probe-stack"="inline-asm"'
-            ' "no-stack-arg-probe" {\nentry:'
+            ' ptr %streams, i64 %stream_stride) nounwind "no-stack-arg-probe" {\nentry:'
         )
         groups = self._header(0, "i64")
         inputs, cells, lines, self.scratch = (self._header(word) for word in range(1, 5))
@@ -111,7 +112,9 @@ class Loop(Assembler):
         self.write(f"""chunk_done:
             %next_first = add i64 %first, {CHUNK}
             %more_chunks = icmp slt i64 %next_first, %frames
-            br i1 %more_chunks, label %chunk, label %done
+            %sounding = trunc i32 %next_status to i1
+            %go_on = and i1 %more_chunks, %sounding
+            br i1 %go_on, label %chunk, label %done
             done:
             ret i32 %next_status
             }}""")
@@ -135,7 +138,9 @@ class Loop(Assembler):
         for name, register in zip(pacing.updates, updates, strict=True):
             self._store_cell(name, register)
         stay = self(f"or i1 {self.any(long_enough)}, {self(f'icmp ne i64 %length, {wanted}')}")
-        doubled = self(f"call i64 @llvm.umin(i64 {self('shl i64 %length, 1')}, i64 {LONGEST_STRETCH})")
+        doubled = self(
+            f"call i64 @llvm.umin(i64 {self('shl i64 %length, 1')}, i64 {LONGEST_STRETCH})"
+        )
         following = self(f"select i1 {stay}, i64 %length, i64 {doubled}")
         self._set_counter(NEXT_STRETCH, self(f"call i64 @llvm.umax(i64 {following}, i64 1)"))
         self._set_counter(STRETCH, "%length")
@@ -161,10 +166,14 @@ class Loop(Assembler):
         carried = [cell for cell in cells if cell.detail in recording.stores]
         for cell in carried:
             kind, register = self.vector(cell.dtype), f"%cell{cell.id}"
-            self.write(f"{register} = phi {kind} [{scope[cell.id]}, %samples], [{register}.next, %sample]")
+            self.write(
+                f"{register} = phi {kind} [{scope[cell.id]}, %samples], [{register}.next, %sample]"
+            )
             scope[cell.id] = register
         self.frame = self("add i64 %chunk_frame, %j")
-        scope.update(zip(pacing.stand_ins, self.emit(pacing.stand_ins.values(), scope), strict=True))
+        scope.update(
+            zip(pacing.stand_ins, self.emit(pacing.stand_ins.values(), scope), strict=True)
+        )
 
         kept = [recording.stores[cell.detail] for cell in carried]
         self.emit([*recording.outputs, *recording.writes.values(), *kept], scope)
@@ -173,7 +182,9 @@ class Loop(Assembler):
             total = self(f"load {floats}, ptr {address}, align 4")
             total = self(f"fadd contract {floats} {total}, {scope[output.id]}")
             self.write(f"store {floats} {total}, ptr {address}, align 4")
-        stores = dict(zip(recording.stores, self.emit(recording.stores.values(), scope), strict=True))
+        stores = dict(
+            zip(recording.stores, self.emit(recording.stores.values(), scope), strict=True)
+        )
         for name, value in recording.writes.items():
             row = self(f"and i64 {self.frame}, {recording.lines[name] - 1}")
             address = self._row(self._row("%lines", self.layout.lines[name]), row)
@@ -189,7 +200,9 @@ class Loop(Assembler):
         for name, register in stores.items():
             self._store_cell(name, register)
         self._set_counter(POSITION, self(f"add i64 {position}, %run"))
-        self.write(f"br i1 {self('icmp slt i64 %next_i, %count')}, label %stretch, label %group_done")
+        self.write(
+            f"br i1 {self('icmp slt i64 %next_i, %count')}, label %stretch, label %group_done"
+        )
 
     def _scratch(self, channel: int, frame: str) -> str:
         return self._row(self._row(self.scratch, channel * CHUNK), frame)
@@ -206,7 +219,9 @@ class Loop(Assembler):
             self.write(f"store {floats} zeroinitializer, ptr {source}, align 4")
             target = self._planar("%out", "%out_stride", channel, "%out_frame")
             before = self(f"load float, ptr {target}")
-            total = self(f"call reassoc float @llvm.vector.reduce.fadd(float {before}, {floats} {lanes})")
+            total = self(
+                f"call reassoc float @llvm.vector.reduce.fadd(float {before}, {floats} {lanes})"
+            )
             self.write(f"store float {total}, ptr {target}")
         self.write("""%next_k = add i64 %k, 1
             %more_sums = icmp slt i64 %next_k, %count

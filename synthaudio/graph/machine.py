@@ -95,7 +95,10 @@ class Machine:
 
     def __init__(self, kernel: Kernel) -> None:
         self.kernel, self.layout, self.width = kernel, kernel.layout, kernel.layout.width
-        self._alive, self._fault = self.layout.cells[ALIVE], self.layout.cells[FAULT]
+        self._alive, self._group_inputs = (
+            self.layout.cells[ALIVE],
+            len(self.layout.inputs) * self.width,
+        )
         self._newborn = np.zeros(self.layout.cell_rows, np.int32)
         self._newborn[self._alive] = 1
         self._allocate(1)
@@ -105,6 +108,9 @@ class Machine:
         self.inputs = _aligned((groups, len(layout.inputs), self.width), np.float64)
         self.cells = _aligned((groups, layout.cell_rows, self.width), np.int32)
         self.lines = _aligned((groups, layout.line_rows, self.width), np.float32)
+        # Single numbers are several times quicker to reach this way than through numpy.
+        self._flat_inputs: Any = self.inputs.reshape(-1).data
+        self._flat_cells = self.cells.reshape(-1).data
         self.run = self.kernel.attach(self)
 
     def reserve(self, voices: int) -> None:
@@ -126,21 +132,42 @@ class Machine:
         self.cells[group, :, lane] = self._newborn
         self.cells[group, :COUNTERS, 0] = 0
 
+    def is_alive(self, voice: int) -> bool:
+        return bool(self.cells[voice // self.width, self._alive, voice % self.width])
+
+    def stop(self, voice: int) -> None:
+        group, lane = divmod(voice, self.width)
+        self.inputs[group, :, lane] = self.cells[group, COUNTERS:, lane] = 0
+        self.cells[group, :COUNTERS, 0] = 0
+
     def read(self, voice: int, name: str, count: int = 1) -> list[float]:
-        (group, lane), row = divmod(voice, self.width), self.layout.inputs[name]
-        values: list[float] = self.inputs[group, row : row + count, lane].tolist()
+        """An input, and those after it."""
+        width = self.width
+        first = (
+            voice // width * self._group_inputs + self.layout.inputs[name] * width + voice % width
+        )
+        values: list[Any] = self._flat_inputs[first : first + count * width : width].tolist()
         return values
 
     def write(self, voice: int, name: str, *values: float) -> None:
         """Change an input, and as many after it as there are values."""
-        (group, lane), row = divmod(voice, self.width), self.layout.inputs[name]
-        self.inputs[group, row : row + len(values), lane] = values
-        self.cells[group, :COUNTERS, 0] = 0
+        width, inputs, cells = self.width, self._flat_inputs, self._flat_cells
+        group, lane = divmod(voice, width)
+        index = group * self._group_inputs + self.layout.inputs[name] * width + lane
+        for value in values:
+            inputs[index] = value
+            index += width
+        index = group * self.layout.cell_rows * width
+        cells[index] = cells[index + width] = cells[index + 2 * width] = 0  # the counters
+
+    def input(self, name: str) -> NDArray[np.float64]:
+        """An input's value in every lane."""
+        return self.inputs[:, self.layout.inputs[name]].ravel()
 
     def reading(self, name: str) -> NDArray[Any]:
         """A cell's value in every lane."""
         return self.cells[:, self.layout.cells[name]].view(self.layout.types[name]).ravel()
 
     def drop_failed(self) -> None:
-        group, lane = self.cells[:, self._fault].nonzero()
-        self.inputs[group, :, lane] = self.cells[group, :, lane] = self.cells[:, :COUNTERS] = 0
+        for voice in np.flatnonzero(self.reading(FAULT)).tolist():
+            self.stop(voice)

@@ -62,7 +62,9 @@ class Amount(Plain):
 
     def schema(self, definitions: Schema) -> Schema:
         options = [super().schema(definitions), {"type": "string"}]
-        return {"anyOf": options if self.when is When.FIXED else [*options, NODE.schema(definitions)]}
+        return {
+            "anyOf": options if self.when is When.FIXED else [*options, NODE.schema(definitions)]
+        }
 
 
 def live(doc: str, default: Any = REQUIRED, unit: str = "", span: tuple[float, float] = ANY) -> Any:
@@ -125,6 +127,8 @@ class Node(Record, Signal):
 
     @classmethod
     def _declare(cls, name: str, value: Any) -> Field | None:
+        if cls.__module__ == __name__ and not isinstance(value, Field):
+            return None
         if name in ("tag", "late", "steady", "given", "fields"):
             raise TypeError(f'a node cannot have an input named "{name}"')
         declared: Field = value if isinstance(value, Field) else live("", value)

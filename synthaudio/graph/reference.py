@@ -33,6 +33,8 @@ class _Arrays:
     def run(self, now: int, out: Samples, streams: Samples | None) -> int:
         with np.errstate(all="ignore"):
             for index in range(out.shape[1]):
+                if not self.machine.reading(ALIVE).any():
+                    break
                 self.frame = now + index
                 self.incoming = None if streams is None else streams[:, index]
                 for channel, lanes in enumerate(guarded(self.program, self)):

@@ -43,7 +43,11 @@ class Tick:
             step = self.graph.steps[name]
             with at_key(*self.graph.paths[name]):
                 if isinstance(step, Node) and self.graph.is_node(name):
-                    state = State(self.context, name, *(self.graph.inputs_reading(name, names) for names in (self.moving, gated)))
+                    state = State(
+                        self.context,
+                        name,
+                        *(self.graph.inputs_reading(name, names) for names in (self.moving, gated)),
+                    )
                     value = self.call(step, step.tick, state)
                     value = state.constant(value) if np.isscalar(value) else value
                     self.values[name, When.LIVE] = value.astype(np.float32)

@@ -1,22 +1,12 @@
 """Named nodes and expressions, checked and put in order."""
 
-import inspect
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from functools import cache
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
-from types import SimpleNamespace
-from typing import Any
 
-import numpy as np
-
-from synthaudio.graph.maths import Lanes
-from synthaudio.graph.node import ANY, Amount, Node, Processor, When
-from synthaudio.graph.signal import CONSTANTS, Name, Number, calculate, terms
-from synthaudio.graph.state import Context, State
-from synthaudio.spec.errors import KeyPath, Mistakes, at_key, unknown
-from synthaudio.spec.kinds import ListOf, Nested
-from synthaudio.spec.record import Kind, Record
+from synthaudio.graph.node import Amount, Node, Processor, When
+from synthaudio.graph.signal import CONSTANTS, Name, Number, terms
+from synthaudio.spec.errors import KeyPath, Mistakes, unknown
 
 MAX_NODES = 1000
 
@@ -84,6 +74,13 @@ class Graph:
             if isinstance(term, Name | Node):
                 yield self.name_of(term)
 
+    def outside_names(self) -> set[str]:
+        """What its steps read from outside it as they run."""
+        numbers = (
+            n for step in self.steps for _, when, n in self._numbers(step) if when is not When.FIXED
+        )
+        return {name for number in numbers for name in self.references(number)} - self.steps.keys()
+
     def name_of(self, term: Name | Node) -> str:
         return term.name if isinstance(term, Name) else self._names[id(term)]
 
@@ -138,7 +135,9 @@ class Graph:
     def inputs_reading(self, name: str, sources: set[str]) -> set[KeyPath]:
         """The keys of a node's inputs that read any of those names."""
         numbers = self._numbers(name)
-        return {path for path, _, number in numbers if sources.intersection(self.references(number))}
+        return {
+            path for path, _, number in numbers if sources.intersection(self.references(number))
+        }
 
     def reachable(self, roots: Iterable[str]) -> set[str]:
         found, pending = set(), list(roots)

@@ -3,6 +3,7 @@
 import math
 import re
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from synthaudio.graph.node import LONGEST, Amount, When
@@ -12,6 +13,7 @@ from synthaudio.spec.kinds import Text, expected
 TEMPO_SPAN = (4, 2000)
 
 
+@lru_cache(maxsize=256)
 def exact(number: float) -> Fraction:
     """The number as it was written: 0.1 is a tenth."""
     return Fraction(repr(float(number)))

@@ -63,8 +63,14 @@ class Euclid(Generator, tag="euclid"):
     note: Number | None = field(Pitch(), "By default the instrument's own", None)
 
     def check(self) -> None:
-        if isinstance(self.pulses, int) and isinstance(self.steps, int) and self.pulses > self.steps:
-            raise PresetError(Mistake(f"{self.pulses} do not fit in {self.steps} steps", ("pulses",)))
+        if (
+            isinstance(self.pulses, int)
+            and isinstance(self.steps, int)
+            and self.pulses > self.steps
+        ):
+            raise PresetError(
+                Mistake(f"{self.pulses} do not fit in {self.steps} steps", ("pulses",))
+            )
 
     def length(self, setting: Setting) -> Fraction:
         return self.step * int(current(self, "steps", setting.params))
@@ -94,7 +100,9 @@ class Key(NamedTuple):
     def pitches(self, low: int, high: int, classes: Sequence[int] | None = None) -> list[int]:
         """From `low` to `high` semitones off the root: those of the scale, or of `classes`."""
         classes = classes or [(self.root + step) % 12 for step in self.scale]
-        return [pitch for pitch in range(self.root + low, self.root + high + 1) if pitch % 12 in classes]
+        return [
+            pitch for pitch in range(self.root + low, self.root + high + 1) if pitch % 12 in classes
+        ]
 
     def step(self, pitch: int, length: Fraction, velocity: float = 1.0) -> Step:
         return Step(((pitch + self.cents, velocity),), length)
@@ -103,14 +111,19 @@ class Key(NamedTuple):
 class Tonal(Generator):
     usual_scale: ClassVar[str] = "minor"
     root: Number | None = field(
-        Pitch(), "The tonic. By default the instrument's own pitch, or the first chord's root near it", None
+        Pitch(),
+        "The tonic. By default the instrument's own pitch, or the first chord's root near it",
+        None,
     )
     scale: str | None = field(
         Choice(SCALES, "scale"), "By default `minor`, or `major` if the first chord is", None
     )
 
     def key(self, setting: Setting) -> Key:
-        root, first = current(self, "root", setting.params), setting.chords and setting.chords.chords[0]
+        root, first = (
+            current(self, "root", setting.params),
+            setting.chords and setting.chords.chords[0],
+        )
         if root is None:
             root = setting.home
             if first:
@@ -141,7 +154,9 @@ class Phrased(Tonal):
         bars = current(self, "bars", setting.params)
         for number, letter in enumerate(self.form):
             start = setting.start + number * bars * setting.meter.bar
-            yield from self.phrase(setting._replace(start=start), Dice(setting.key, letter), letter, bars)
+            yield from self.phrase(
+                setting._replace(start=start), Dice(setting.key, letter), letter, bars
+            )
 
     def phrase(self, setting: Setting, dice: Dice, letter: str, bars: int) -> Iterator[Step]:
         raise NotImplementedError
@@ -173,10 +188,14 @@ class Bassline(Phrased, tag="bassline"):
 
     usual_scale = "harmonic_minor"
     scale: str | None = field(
-        Choice(SCALES, "scale"), "By default `harmonic_minor`, or `major` if the first chord is", None
+        Choice(SCALES, "scale"),
+        "By default `harmonic_minor`, or `major` if the first chord is",
+        None,
     )
     lengths: Sequence[Fraction] = field(ListOf(Length(), 1, 64), "Drawn with equal chance", [4, 8])
-    root_weight: Number = fixed("Extra chances of the low root in the first letter", 5, span=(0, 1000))
+    root_weight: Number = fixed(
+        "Extra chances of the low root in the first letter", 5, span=(0, 1000)
+    )
     octaves: Number = fixed("The range above the root", 2, span=(1, 4), whole=True)
     smooth: Number = fixed(
         "Above 0 it favours small steps, keeps to chord tones on strong beats and ends on the root",
@@ -212,7 +231,9 @@ class Melody(Phrased, tag="melody"):
     """A tune: a motif of one bar that returns, moves mostly by step, and comes home to rest."""
 
     form: str = field(_Form(), "A letter for each phrase; a letter that returns repeats", "AABA")
-    lengths: Sequence[Fraction] = field(ListOf(Length(), 1, 64), "Drawn with equal chance", [4, 4, 8, 8, 2])
+    lengths: Sequence[Fraction] = field(
+        ListOf(Length(), 1, 64), "Drawn with equal chance", [4, 4, 8, 8, 2]
+    )
     below: Number = fixed("How far it may go under the root", 5, "semitones", (0, 36), True)
     above: Number = fixed("How far it may go over the root", 12, "semitones", (12, 36), True)
     rests: Number = fixed("The chance that a weak note is left out", 0.1, span=(0, 1))
@@ -220,13 +241,17 @@ class Melody(Phrased, tag="melody"):
     def _motif(self, dice: Dice, meter: Meter, rests: float) -> list[tuple[Fraction, int, bool]]:
         """Each note's length, its move in scale steps, and whether it sounds."""
         halves = 2 if _is_strong(meter.bar / 2, meter) else 1
-        lengths = [n for _ in range(halves) for n in _rhythm(dice, self.lengths, meter.bar / halves)]
+        lengths = [
+            n for _ in range(halves) for n in _rhythm(dice, self.lengths, meter.bar / halves)
+        ]
         moves, odds = (-1, 1, -2, 2, 0, -3, 3), (10, 10, 2, 2, 1, 0.4, 0.4)
         return [(length, dice.pick(moves, odds), dice.uniform() >= rests) for length in lengths]
 
     def phrase(self, setting: Setting, dice: Dice, letter: str, bars: int) -> Iterator[Step]:
         key, meter = self.key(setting), setting.meter
-        below, above, rests = (current(self, n, setting.params) for n in ("below", "above", "rests"))
+        below, above, rests = (
+            current(self, n, setting.params) for n in ("below", "above", "rests")
+        )
         scale, theme = key.pitches(-below, above), self._motif(dice, meter, rests)
         pitch = dice.pick(key.pitches(0, 7, tonic_chord(key.root, key.scale)))
         for bar in range(bars):
@@ -246,7 +271,11 @@ class Melody(Phrased, tag="melody"):
                 pitch = scale[min(max(degree, 0), len(scale) - 1)]
                 if strong := _is_strong(offset, meter):
                     pitch = _nearest(key.pitches(-below, above, chord), pitch - move / 100)
-                yield key.step(pitch, length, 1.0 if strong else 0.8) if sounds or strong else Step((), length)
+                yield (
+                    key.step(pitch, length, 1.0 if strong else 0.8)
+                    if sounds or strong
+                    else Step((), length)
+                )
                 offset += length
 
 
@@ -258,14 +287,22 @@ def _resting_place(key: Key, chord: Chord) -> Chord:
 class Arpeggio(Tonal, tag="arpeggio"):
     """The notes of each chord in turn, or without `chords`, those of the scale's own."""
 
-    order: str = field(Choice(("up", "down", "updown", "random"), "order"), "Through the chord", "up")
+    order: str = field(
+        Choice(("up", "down", "updown", "random"), "order"), "Through the chord", "up"
+    )
     octaves: Number = fixed("The range above the root", 1, span=(1, 4), whole=True)
     step: Fraction = field(Length(), "The length of each note", 16)
-    bars: Number | None = fixed("A pass; by default the chords' length, or 1", None, "", (1, 64), True)
+    bars: Number | None = fixed(
+        "A pass; by default the chords' length, or 1", None, "", (1, 64), True
+    )
 
     def length(self, setting: Setting) -> Fraction:
         bars: int | None = current(self, "bars", setting.params)
-        return setting.chords.length if setting.chords and not bars else (bars or 1) * setting.meter.bar
+        return (
+            setting.chords.length
+            if setting.chords and not bars
+            else (bars or 1) * setting.meter.bar
+        )
 
     def draw(self, setting: Setting) -> Iterator[Step]:
         key, dice, total = self.key(setting), Dice(setting.key), self.length(setting)

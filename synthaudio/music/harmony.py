@@ -89,6 +89,8 @@ def _read_chord(word: str) -> Chord:
     match = re.fullmatch(f"{LETTER}(.*)", word)
     if not match or match[3] not in QUALITIES:
         kinds = ", ".join(filter(None, QUALITIES))
-        raise PresetError(f"{shown(word)} is not a chord; write a root, then nothing or one of {kinds}")
+        raise PresetError(
+            f"{shown(word)} is not a chord; write a root, then nothing or one of {kinds}"
+        )
     root = in_fourth_octave(match[1], match[2])
     return tuple((root + step) % 12 for step in QUALITIES[match[3]])

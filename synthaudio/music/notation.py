@@ -6,7 +6,16 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Any, NoReturn
 
-from synthaudio.music.patterns import Alternatives, Line, Maybe, Pattern, Phrase, Repeat, Step, Tone
+from synthaudio.music.patterns import (
+    Alternatives,
+    Maybe,
+    Pattern,
+    Phrase,
+    Repeat,
+    Series,
+    Step,
+    Tone,
+)
 from synthaudio.music.pitch import PITCH_SPAN, named_pitch
 from synthaudio.spec.errors import PresetError, shown
 from synthaudio.spec.kinds import Text, expected, tidy
@@ -35,7 +44,9 @@ def read_length(word: str) -> Fraction:
             )
         total += 4 / divisor * (2 - Fraction(1, 2 ** len(match[3])))
     if not SHORTEST <= total <= LONGEST:
-        raise PresetError(f"{shown(word)} is out of range: lengths run from 1/1024 to 1024 whole notes")
+        raise PresetError(
+            f"{shown(word)} is out of range: lengths run from 1/1024 to 1024 whole notes"
+        )
     return total
 
 
@@ -89,7 +100,7 @@ class _Parser:
         near = " ".join(self.tokens[max(0, self.index - 4) : self.index + 1])
         raise PresetError(f"{cause} (near {shown(near)})") from None
 
-    def line(self, depth: int) -> Line:
+    def line(self, depth: int) -> Series:
         """Up to the end of an alternative. Outside brackets, | is only a bar line."""
         parts: list[Step | Pattern] = []
         while self.peek() and not (depth and self.peek() in "|)"):
@@ -104,7 +115,7 @@ class _Parser:
                 parts.append(self.step(token))
         if not parts:
             self.fail("there are no notes here; write a rest as - and its length")
-        return Line(parts)
+        return Series(parts)
 
     def step(self, word: str) -> Step:
         try:
@@ -139,7 +150,7 @@ class _Parser:
 
 
 def _word(item: Any) -> str:
-    if isinstance(item, bool | dict | list | tuple) or not shown(item)[-1:].isascii():
+    if isinstance(item, bool | dict | list | tuple):
         raise expected("a pitch or a length", item)
     return item if isinstance(item, str) else shown(item)
 
@@ -179,4 +190,4 @@ class Grid(Text):
 
 
 def grid_pattern(cells: str, step: Fraction) -> Pattern:
-    return Line([Step(((None, _HITS[cell]),) if cell in _HITS else (), step) for cell in cells])
+    return Series([Step(((None, _HITS[cell]),) if cell in _HITS else (), step) for cell in cells])

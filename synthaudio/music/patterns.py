@@ -16,6 +16,8 @@ class Step(NamedTuple):
 
     tones: tuple[Tone, ...]
     length: Fraction
+    gate: Fraction | None = None  # how long it sounds, if that is not until the next step
+    control: tuple[str, float] | None = None  # a new "level", "pan" or "bend" for the track
 
 
 class Extent(NamedTuple):
@@ -35,8 +37,12 @@ class Pattern:
     def phrase_names(self) -> set[str]:
         return set()
 
+    def controls(self) -> set[str]:
+        """Those that its own steps move."""
+        return set()
 
-class Line(Pattern):
+
+class Series(Pattern):
     """One thing after another."""
 
     def __init__(self, parts: "list[Step | Pattern]") -> None:
@@ -50,15 +56,20 @@ class Line(Pattern):
                 yield from part.steps(dice, phrases)
 
     def extent(self, phrases: Mapping[str, Extent]) -> Extent:
-        parts = [Extent(1, p.length) if isinstance(p, Step) else p.extent(phrases) for p in self.parts]
+        parts = [
+            Extent(1, p.length) if isinstance(p, Step) else p.extent(phrases) for p in self.parts
+        ]
         return Extent(sum(p.steps for p in parts), sum((p.length for p in parts), Fraction(0)))
 
     def phrase_names(self) -> set[str]:
         return {name for p in self.parts if isinstance(p, Pattern) for name in p.phrase_names()}
 
+    def controls(self) -> set[str]:
+        return {part.control[0] for part in self.parts if isinstance(part, Step) and part.control}
+
 
 class Alternatives(Pattern):
-    def __init__(self, options: list[Line]) -> None:
+    def __init__(self, options: list[Series]) -> None:
         self.options = options
 
     def steps(self, dice: Dice, phrases: Phrases) -> Iterator[Step]:

@@ -119,7 +119,12 @@ class Ramp(Node, tag="ramp"):
         for index, point in enumerate(self.points):
             if isinstance(point.at, float):
                 if point.at < latest:
-                    mistakes.add(f"{point.at:g} comes after {latest:g}; put points in order of time", "points", index, "at")
+                    mistakes.add(
+                        f"{point.at:g} comes after {latest:g}; put points in order of time",
+                        "points",
+                        index,
+                        "at",
+                    )
                 latest = max(latest, point.at)
         mistakes.report()
 
@@ -148,7 +153,9 @@ class ADSR(Node, tag="adsr"):
     release: Number = once("The time to fall to 0 once the gate closes", 0.1, "s", SECONDS)
     curve: str = field(Choice(("linear", "exp"), "curve"), "Of the decay and the release", "linear")
 
-    def tick(self, state: State, attack: Lanes, decay: Lanes, sustain: Lanes, release: Lanes) -> Lanes:
+    def tick(
+        self, state: State, attack: Lanes, decay: Lanes, sustain: Lanes, release: Lanes
+    ) -> Lanes:
         zero = state.constant(0)
         envelope = Envelope(state, zero)
         envelope.arrive(attack, state.constant(1), "linear")

@@ -29,10 +29,14 @@ class Noise(Node, tag="noise"):
     128 steady partials; those three have an RMS of 0.5.
     """
 
-    color: str = field(Choice(("white", "pink", "brown", "metallic"), "color"), "The spectrum", "white")
+    color: str = field(
+        Choice(("white", "pink", "brown", "metallic"), "color"), "The spectrum", "white"
+    )
     rate: Number = live("Speed: 0.1 lowers everything tenfold", 1, span=(-64, 64))
     seconds: Number = fixed("The length of the loop", 4, "s", (0.01, 60))
-    start: Number | None = once("Where to begin; by default at random for each note", None, "s", (0, 60))
+    start: Number | None = once(
+        "Where to begin; by default at random for each note", None, "s", (0, 60)
+    )
     seed: int | None = PIN
 
     def tick(self, state: State, rate: Lanes, seconds: float, start: Lanes) -> Lanes:
@@ -45,7 +49,9 @@ class Noise(Node, tag="noise"):
             first = first + np.floor(_draw(loop_key).astype(np.float64) * size)
         index, fraction = play(state, first, rate * (NOISE_RATE / state.rate), size)
         if self.color == "white":
-            here, after = (uniform(loop_key, at.view(np.uint32)) for at in (index, wrap(index + 1, size)))
+            here, after = (
+                uniform(loop_key, at.view(np.uint32)) for at in (index, wrap(index + 1, size))
+            )
             return 2 * mix(here, after, fraction) - 1
         here, after, _, _ = _table(self.color, size).four(index)
         return mix(here, after, fraction)
@@ -75,14 +81,18 @@ class Dust(Node, tag="dust"):
     def tick(self, state: State, density: Lanes) -> Lanes:
         count, key = state.recall("count", np.uint32), state.random_key(self.seed)
         state.count = count + 1
-        return np.where(uniform(key, count) < density * (1 / state.rate), 1 - uniform(~key, count), 0)
+        return np.where(
+            uniform(key, count) < density * (1 / state.rate), 1 - uniform(~key, count), 0
+        )
 
 
 class Perlin(Node, tag="perlin"):
     """A smooth wander between -1 and 1 that never repeats."""
 
     freq: Number = live("About how many times it turns", 1, "Hz", (0, 10_000))
-    octaves: Number = fixed("Layers of detail, each twice as fast and half as big", 1, "", (1, 8), True)
+    octaves: Number = fixed(
+        "Layers of detail, each twice as fast and half as big", 1, "", (1, 8), True
+    )
     seed: int | None = PIN
 
     def tick(self, state: State, freq: Lanes, octaves: int) -> Lanes:

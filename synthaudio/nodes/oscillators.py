@@ -98,7 +98,9 @@ class Harmonics(Node, tag="harmonics"):
         ListOf(Amount(When.LIVE), 1, 256), "The size of each harmonic, from the fundamental up"
     )
     phases: Sequence[Number] = field(
-        ListOf(Amount(When.LIVE, unit="cycles"), 0, 256), "Where each starts; the rest start at 0", []
+        ListOf(Amount(When.LIVE, unit="cycles"), 0, 256),
+        "Where each starts; the rest start at 0",
+        [],
     )
     freq: Number = FREQ
 

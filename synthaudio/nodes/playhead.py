@@ -11,7 +11,9 @@ def wrap(index: Lanes, size: int) -> Lanes:
     return np.where(index >= size, index - size, np.where(index < 0, index + size, index))
 
 
-def play(state: State, first: Lanes, step: Lanes, size: int, loop: bool = True) -> tuple[Lanes, Lanes]:
+def play(
+    state: State, first: Lanes, step: Lanes, size: int, loop: bool = True
+) -> tuple[Lanes, Lanes]:
     """The entry to read and how far it is to the next. `first` is a float64 entry to begin at."""
     travelled, fraction = state.recall("travelled", np.int32), state.fraction
     ahead = fraction + np.clip(step, -size, size)

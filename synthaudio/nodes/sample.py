@@ -27,7 +27,9 @@ class Sample(Node, tag="sample"):
     def check(self) -> None:
         with at_key("file"):
             channels, rate = read_recording(self.file)
-        sound = channels[{"left": slice(1), "right": slice(-1, None)}.get(self.channel, slice(None))]
+        sound = channels[
+            {"left": slice(1), "right": slice(-1, None)}.get(self.channel, slice(None))
+        ]
         padded = np.pad(sound.mean(axis=0), (1, 3), "wrap" if self.loop else "constant")
         vars(self).update(_table=Table(padded), _size=sound.shape[1], _rate=rate)
 
@@ -36,11 +38,17 @@ class Sample(Node, tag="sample"):
         first = start * file_rate + 1e-6
         index, fraction = play(state, first, rate * (file_rate / state.rate), size, self.loop)
         a, b, c, d = table.four(index)
-        catmull_rom = (b, 0.5 * (c - a), a - 2.5 * b + 2 * c - 0.5 * d, 0.5 * (d - a) + 1.5 * (b - c))
+        catmull_rom = (
+            b,
+            0.5 * (c - a),
+            a - 2.5 * b + 2 * c - 0.5 * d,
+            0.5 * (d - a) + 1.5 * (b - c),
+        )
         sample = polynomial(fraction, catmull_rom)
         if self.loop:
             return sample
         playing = (index >= 0) & (index < size) & (state.ended == 0)
         state.ended = np.where(playing | (state.ended > 0), state.ended, state.time + 1e-9)
-        state.lasts_until(np.where(playing, np.inf, state.ended.astype(np.float64)))
+        left = (size + 1 - index).astype(np.float32) / (abs(rate) * file_rate)
+        state.lasts_until(np.where(playing, state.time + left, state.ended.astype(np.float64)))
         return np.where(playing, sample, 0)

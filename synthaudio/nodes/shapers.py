@@ -22,7 +22,9 @@ class Crush(Processor, tag="crush"):
     """Fewer bits and a lower sample rate, aliasing and all."""
 
     bits: Number = live("Resolution across ±1", 8, span=(1, 24))
-    rate: Number | None = live("How often to take a new sample; by default always", None, "Hz", (0, 1e6))
+    rate: Number | None = live(
+        "How often to take a new sample; by default always", None, "Hz", (0, 1e6)
+    )
 
     def tick(self, state: State, input: Lanes, bits: Lanes, rate: Lanes) -> Lanes:
         if rate is not None:

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
+from functools import cached_property
 
 from synthaudio.effects.effect import EFFECTS, Effect
 from synthaudio.graph.node import Amount, Processor, When, fixed, live
 from synthaudio.graph.signal import Number
 from synthaudio.music.generators import GENERATOR, Generator
-from synthaudio.music.notation import Grid, Length, Notes
+from synthaudio.music.notation import Grid, Length, Notes, grid_pattern
 from synthaudio.music.patterns import Pattern
 from synthaudio.preset.commands import TIMELINE, Command
 from synthaudio.preset.instrument import PAN
@@ -16,6 +17,7 @@ from synthaudio.spec.kinds import ListOf, TableOf, Text
 from synthaudio.spec.record import Record, field
 
 MAIN = "main"
+FADER = Amount(When.FIXED, (0, 16))
 _SOURCES = ("notes", "steps", "generate")
 
 
@@ -42,6 +44,16 @@ class Track(Record):
         if sum(source in self.given for source in _SOURCES) != 1:
             raise PresetError(f"a track needs exactly one of {', '.join(_SOURCES)}")
 
+    @cached_property
+    def controls(self) -> set[str]:
+        """Which of "level", "pan" and "bend" its steps move."""
+        return self.pattern.controls()
+
+    @cached_property
+    def pattern(self) -> Pattern:
+        """Its notes, unless they are generated."""
+        return self.notes or grid_pattern(self.steps or ".", self.step or Fraction(1, 4))
+
 
 class Master(Record):
     """The bus that sums every layer."""
@@ -61,7 +73,7 @@ class Scene(Record):
     """A setting of the faders."""
 
     layers: Mapping[str, Number] = field(
-        TableOf(Amount(When.FIXED, (0, 16))), "Faders; layers that only other scenes name go to 0", {}
+        TableOf(FADER), "Faders; layers that only other scenes name go to 0", {}
     )
     restart: Sequence[str] = field(ListOf(Text()), "Layers whose tracks rewind on entry", [])
     timeline: Sequence[Command] = field(TIMELINE, "Counts from entry; cancelled on leaving", [])

@@ -16,8 +16,13 @@ from synthaudio.spec.kinds import ListOf, Nested, TableOf, Text
 from synthaudio.spec.record import Record, Schema, field
 
 AT = field(Time(), "When", 0)
-FADE = fixed("The length of a straight line from the present value; 5 ms at least", 0, "s", (0, LONGEST))
-POINT = ListOf(Amount(When.FIXED, (-1e9, 1e9), "m"), 3, 3)
+FADE = fixed(
+    "The length of a straight line from the present value; 5 ms at least", 0, "s", (0, LONGEST)
+)
+COORDINATE = Amount(When.FIXED, (-1e9, 1e9), "m")
+POINT = ListOf(COORDINATE, 3, 3)
+KNOB = Amount(When.FIXED)
+MAX_TIMELINE = 1_000_000
 
 
 class Command(Record):
@@ -36,9 +41,15 @@ class Play(Command):
     velocity: Number = fixed("How hard", 1, span=(0, 1))
     pan: Number = fixed("From left to right", 0, span=PAN)
     position: Sequence[Number] | None = field(POINT, "Its place in space, as `[x, y, z]`", None)
+    max_distance: Number | None = fixed(
+        "It fades in a straight line to silence there; by default it falls as 1 / distance",
+        None,
+        "m",
+        (1, 1e9),
+    )
     layer: str | None = field(Text(), "The layer that it feeds", None)
     seed: int | None = field(SEED, "Pins its chance", None)
-    params: Mapping[str, Number] = field(TableOf(Amount(When.FIXED)), "Knobs for this voice alone", {})
+    params: Mapping[str, Number] = field(TableOf(KNOB), "Knobs for this voice alone", {})
     voice: str | None = field(Text(), "A name by which later commands can reach it", None)
 
 
@@ -65,7 +76,7 @@ class Move(Command):
     move: str = field(Text(), "The voice")
     at: Number | BarBeat = AT
     position: Sequence[Number] = field(POINT, "Where to, as `[x, y, z]`")
-    fade: Number = fixed("The time that the journey takes", 0, "s", (0, LONGEST))
+    fade: Number = fixed("The time that the journey takes; 50 ms at least", 0, "s", (0, LONGEST))
 
 
 class Listen(Command):
@@ -119,6 +130,13 @@ COMMANDS: dict[str, type[Command]] = {
 }
 
 
+def voice_of(command: Command) -> str | None:
+    """The name of the voice that a command starts or reaches."""
+    given = command.given
+    name: str | None = given.get("voice") or given.get("move") or given.get("release")
+    return name
+
+
 class _AnyCommand(Nested):
     def read(self, value: Any) -> Any:
         if not isinstance(value, Mapping):
@@ -128,15 +146,19 @@ class _AnyCommand(Nested):
             return COMMANDS[verbs[0]](**value)
         if verbs:
             raise PresetError(f"an entry holds one command, but this has {' and '.join(verbs)}")
-        stray = next((key for key in value if all(key not in c.fields for c in COMMANDS.values())), None)
+        stray = next(
+            (key for key in value if all(key not in c.fields for c in COMMANDS.values())), None
+        )
         if stray:
             raise PresetError(unknown("command", stray, COMMANDS)).under(stray)
         raise PresetError(f"an entry needs one of {', '.join(COMMANDS)}")
 
     def schema(self, definitions: Schema) -> Schema:
-        options = [{**kind.schema(definitions), "required": [verb]} for verb, kind in COMMANDS.items()]
+        options = [
+            {**kind.schema(definitions), "required": [verb]} for verb, kind in COMMANDS.items()
+        ]
         definitions["command"] = {"anyOf": options}
         return {"$ref": "#/$defs/command"}
 
 
-TIMELINE = ListOf(_AnyCommand(Command), 0, 1_000_000)
+TIMELINE = ListOf(_AnyCommand(Command), 0, MAX_TIMELINE)

@@ -56,30 +56,43 @@ class Instrument(Record):
     """A sound that can be played at any pitch, many notes at a time."""
 
     nodes: Mapping[str, Any] = field(
-        TableOf(_Step(), MAX_NODES), "The graph, in any order; `out` is what sounds, or `[left, right]`"
+        TableOf(_Step(), MAX_NODES),
+        "The graph, in any order; `out` is what sounds, or `[left, right]`",
     )
     note: Number = field(Pitch(), "The pitch when whoever plays it names none", "A4")
-    gate: Number = fixed("How long it is held when whoever plays it does not say", 0.5, "s", (0, LONGEST))
+    gate: Number = fixed(
+        "How long it is held when whoever plays it does not say", 0.5, "s", (0, LONGEST)
+    )
     oneshot: bool = field(Flag(), "Tracks do not change its gate", False)
-    voices: Number = fixed("Most notes at once; past it the oldest fades in 5 ms", 64, "", (1, MAX_VOICES), True)
+    voices: Number = fixed(
+        "Most notes at once; past it the oldest fades in 5 ms", 64, "", (1, MAX_VOICES), True
+    )
     legato: bool = field(Flag(), "Touching notes share one voice", False)
     glide: Number = fixed("The slide in pitch between legato notes", 0, "s", (0, 60))
     stop: Number | None = once("Sets the length of a voice outright", None, "s", (0, 1e30))
-    tail: Number = once("Extra life once the gate and the envelopes have finished", 0, "s", (0, 3600))
+    tail: Number = once(
+        "Extra life once the gate and the envelopes have finished", 0, "s", (0, 3600)
+    )
     oversample: Number = fixed("1, 2, 4 or 8: runs the graph that much faster", 1, "", (1, 8), True)
     pan: Number = live("The place of each voice, added to the note's", 0, span=PAN)
     effects: Sequence[Effect | Processor] = EFFECTS
-    post: Number | None = live("A signal of the newest note that multiplies the effects' output", None)
+    post: Number | None = live(
+        "A signal of the newest note that multiplies the effects' output", None
+    )
     layer: str | None = field(Text(), "The layer that it feeds unless told otherwise", None)
     midi: Midi = field(Nested(Midi), "`{ program = 39 }` or `{ drum = 36 }`", {})
 
     def check(self) -> None:
         mistakes = Mistakes()
         if "out" not in self.nodes:
-            mistakes.add('"out" is missing: name the signal that sounds, as in out = "tone"', "nodes")
+            mistakes.add(
+                '"out" is missing: name the signal that sounds, as in out = "tone"', "nodes"
+            )
         for name, step in self.nodes.items():
             if not re.fullmatch(NAME, name):
-                mistakes.add("a node's name is letters, digits and _, for use in expressions", "nodes", name)
+                mistakes.add(
+                    "a node's name is letters, digits and _, for use in expressions", "nodes", name
+                )
             if isinstance(step, tuple) and name != "out":
                 mistakes.add('only "out" can be a [left, right] pair', "nodes", name)
         if isinstance(self.oversample, int) and self.oversample not in (1, 2, 4, 8):

@@ -44,16 +44,24 @@ def bundled_names() -> list[str]:
 def find(source: str | os.PathLike[str]) -> Path:
     """A bare word is a bundled preset; anything else is a path."""
     text = os.fspath(source).strip()
-    path = getattr(source, "folder", Path()) / (text.replace("\\", "/") if isinstance(source, Written) else text)
+    path = getattr(source, "folder", Path()) / (
+        text.replace("\\", "/") if isinstance(source, Written) else text
+    )
     if isinstance(source, str) and re.fullmatch(r"[\w -]*", text):
         if tidy(text).lower() in bundled_names():
             return BUNDLED / f"{tidy(text).lower()}.toml"
         if os.path.isfile(f"{path}.toml"):
-            raise PresetError(f'no bundled preset is called "{text}"; for the file, write "{text}.toml"')
+            raise PresetError(
+                f'no bundled preset is called "{text}"; for the file, write "{text}.toml"'
+            )
         if not os.path.isfile(path):
             raise PresetError(unknown("preset", text, bundled_names()))
     if not os.path.isfile(path):
-        raise PresetError(f"{path} is a folder, not a preset" if os.path.isdir(path) else f"there is no file {path}")
+        raise PresetError(
+            f"{path} is a folder, not a preset"
+            if os.path.isdir(path)
+            else f"there is no file {path}"
+        )
     return path
 
 
@@ -87,13 +95,17 @@ def _read(path: Path) -> Preset:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
         if len(content) > MAX_BYTES:
-            raise PresetError(Mistake(f"a preset may be {MAX_BYTES // 2**20} MB at most", (), label))
+            raise PresetError(
+                Mistake(f"a preset may be {MAX_BYTES // 2**20} MB at most", (), label)
+            )
         text = content.decode("utf-8-sig")
     except OSError as error:
         raise PresetError(Mistake(f"cannot read it: {error.strerror}", (), label)) from None
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
-        raise PresetError(Mistake("this is not UTF-8 text; save it as UTF-8", (), label, line)) from None
+        raise PresetError(
+            Mistake("this is not UTF-8 text; save it as UTF-8", (), label, line)
+        ) from None
     source = Source(path.absolute(), label, text + "\n")
     table = _parse(text, label)
     try:
@@ -109,11 +121,15 @@ def _parse(text: str, label: str) -> dict[str, Any]:
         return tomli.loads(text)
     except tomli.TOMLDecodeError as error:
         line = text.split("\n")[error.lineno - 1][:1000]
-        hint = next((f"; {hint}" for sign, hint in _SYNTAX_HINTS.items() if re.search(sign, line)), "")
+        hint = next(
+            (f"; {hint}" for sign, hint in _SYNTAX_HINTS.items() if re.search(sign, line)), ""
+        )
         cause = f"not valid TOML at column {error.colno}: {error.msg}{hint}"
         raise PresetError(Mistake(cause, (), label, error.lineno)) from None
     except (RecursionError, ValueError):
-        raise PresetError(Mistake("a value is nested too deeply, or is far too long", (), label)) from None
+        raise PresetError(
+            Mistake("a value is nested too deeply, or is far too long", (), label)
+        ) from None
 
 
 def _anchored(value: Any, folder: Path, depth: int) -> Any:

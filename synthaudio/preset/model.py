@@ -7,16 +7,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from synthaudio.graph.node import SEED, fixed
+from synthaudio.graph.node import SEED
 from synthaudio.graph.signal import Number
-from synthaudio.music.clock import TEMPO_SPAN, Meter, MeterKind
+from synthaudio.music.clock import Meter, MeterKind
 from synthaudio.music.harmony import Chords, Progression
 from synthaudio.music.notation import Notes
 from synthaudio.music.patterns import Pattern
 from synthaudio.preset.arrangement import MAIN, Layer, Master, Scene, Track
 from synthaudio.preset.commands import TIMELINE, Command, Play
 from synthaudio.preset.instrument import Instrument
-from synthaudio.preset.options import BARS, DURATION, Export, check_one_length
+from synthaudio.preset.options import BARS, DURATION, TEMPO, Export, check_one_length
 from synthaudio.preset.params import Param, Params, dotted
 from synthaudio.preset.source import Source
 from synthaudio.spec.errors import KeyPath, Mistakes, PresetError, at_key
@@ -52,9 +52,13 @@ class _Uses(TableOf):
         for index, preset in enumerate(ListOf(self.item, 0, MAX_USES).read(value)):
             with at_key(index):
                 if not preset.name:
-                    raise PresetError("this preset has no name; give `use` a table of alias = preset")
+                    raise PresetError(
+                        "this preset has no name; give `use` a table of alias = preset"
+                    )
                 if uses.setdefault(preset.name, preset) is not preset:
-                    raise PresetError(f'two are called "{preset.name}"; use a table of alias = source')
+                    raise PresetError(
+                        f'two are called "{preset.name}"; use a table of alias = source'
+                    )
         return uses
 
     def schema(self, definitions: Schema) -> Schema:
@@ -68,11 +72,14 @@ class Preset(Record):
     """A sound or a piece of music. Its keywords are the keys of a preset file."""
 
     description: str = field(Text(), "One line for `list`", "")
+    category: str = field(Text(), "The heading under which `list` puts it", "")
     format: int = field(Plain(1, FORMAT, whole=True), "The version of the preset format", 1)
     seed: int = field(SEED, "The seed of all chance", 0)
-    extends: "Preset | None" = field(_Other(), "A preset to start from: tables merge, lists replace", None)
+    extends: "Preset | None" = field(
+        _Other(), "A preset to start from: tables merge, lists replace", None
+    )
     use: "Mapping[str, Preset]" = field(_Uses(), "Other presets to play", [])
-    tempo: Number = fixed("Quarter notes a minute", 120, span=TEMPO_SPAN)
+    tempo: Number = TEMPO
     meter: Meter = field(MeterKind(), "Beats in a bar, over the length of a beat", "4/4")
     duration: Number | None = DURATION
     bars: Number | None = BARS
@@ -99,7 +106,10 @@ class Preset(Record):
             base = _Other().read(given["extends"]) if given.get("extends") is not None else None
         written = {key: value for key, value in given.items() if key != "extends"}
         if base:
-            replaced = {"export", *(("duration", "bars") if given.keys() & {"duration", "bars"} else ())}
+            replaced = {
+                "export",
+                *(("duration", "bars") if given.keys() & {"duration", "bars"} else ()),
+            }
             inherited = {k: v for k, v in vars(base)["_written"].items() if k not in replaced}
             written = _merged(inherited, written)
         vars(self).update(_written=written, _base=base, source=Source())

@@ -72,4 +72,8 @@ def playable_names(preset: Preset) -> set[str]:
 def _use_hint(preset: Preset, name: str) -> str:
     from synthaudio.preset.loader import bundled_names
 
-    return f' (for the bundled one, add use = ["{name}"])' if name in bundled_names() and name not in preset.use else ""
+    return (
+        f' (for the bundled one, add use = ["{name}"])'
+        if name in bundled_names() and name not in preset.use
+        else ""
+    )

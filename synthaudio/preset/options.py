@@ -5,6 +5,7 @@ from typing import Any
 
 from synthaudio.graph.node import SEED, fixed
 from synthaudio.graph.signal import Number
+from synthaudio.music.clock import TEMPO_SPAN
 from synthaudio.music.pitch import Pitch
 from synthaudio.preset.params import dotted
 from synthaudio.spec.errors import Mistake, PresetError
@@ -13,6 +14,7 @@ from synthaudio.spec.record import Record, field
 
 LONGEST_RENDER = 24 * 3600
 RATE = Plain(8000, 384_000, unit="Hz", whole=True)
+TEMPO = fixed("Quarter notes a minute", 120, span=TEMPO_SPAN)
 DURATION = fixed("How much of the tracks a file holds", None, "s", (0.001, LONGEST_RENDER))
 BARS = fixed("The same, in bars", None, span=(0.001, 100_000))
 
@@ -37,7 +39,9 @@ class Export(Record):
     duration: Number | None = DURATION
     bars: Number | None = BARS
     rate: int = field(RATE, "Samples a second", 48_000)
-    channels: int | None = field(Plain(1, 2, whole=True), "By default mono unless something is stereo", None)
+    channels: int | None = field(
+        Plain(1, 2, whole=True), "By default mono unless something is stereo", None
+    )
     bits: int = field(Plain(whole=True), "16, 24, or 32 for float", 16)
     peak: float | None = field(Plain(-120, 0, unit="dBFS"), "Scales the sound to this peak", None)
 

@@ -34,7 +34,9 @@ class Param(Record):
 
 class _OneParam(Nested):
     def read(self, value: Any) -> Any:
-        return super().read(value if isinstance(value, Mapping | Param) else {"default": Plain().read(value)})
+        return super().read(
+            value if isinstance(value, Mapping | Param) else {"default": Plain().read(value)}
+        )
 
 
 class Params(TableOf):
@@ -48,7 +50,9 @@ class Params(TableOf):
         mistakes = Mistakes()
         for name in params:
             if not re.fullmatch(rf"([^.]+\.)*{NAME}", name):
-                mistakes.add("a param's name is letters, digits and _, for use in expressions", name)
+                mistakes.add(
+                    "a param's name is letters, digits and _, for use in expressions", name
+                )
         mistakes.report()
         return params
 

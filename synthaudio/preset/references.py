@@ -24,7 +24,9 @@ MAX_PHRASE_CHAIN = 12
 
 def check_references(preset: Preset) -> None:
     if preset.size > MAX_PRESETS:
-        raise PresetError(f"with all that they use in turn, these are over {MAX_PRESETS} presets").under("use")
+        raise PresetError(
+            f"with all that they use in turn, these are over {MAX_PRESETS} presets"
+        ).under("use")
     mistakes = Mistakes()
     for name in preset.params:
         with mistakes.at("params", name):
@@ -35,10 +37,12 @@ def check_references(preset: Preset) -> None:
     _check_numbers(preset, mistakes)
     _check_tracks(preset, mistakes)
     _check_routing(preset, mistakes)
-    voices = {c.voice: c.play for _, c in preset.commands() if isinstance(c, commands.Play) and c.voice}
+    voices = {
+        c.voice: c.play for _, c in preset.commands() if isinstance(c, commands.Play) and c.voice
+    }
     for path, command in preset.commands():
         with mistakes.at(*path):
-            _check_command(preset, command, voices)
+            check_command(preset, command, voices)
     for path, scene in ((("scene",), preset.scene), (("export", "scene"), preset.export.scene)):
         with mistakes.at(*path):
             check_name("scene", scene, preset.scenes)
@@ -94,7 +98,9 @@ def phrase_extents(phrases: Mapping[str, Pattern]) -> dict[str, Extent]:
     depths: dict[str, int] = {}
     for name in in_order({name: phrase.phrase_names() for name, phrase in phrases.items()}):
         with at_key(name):
-            depths[name] = 1 + max((depths[inner] for inner in phrases[name].phrase_names()), default=0)
+            depths[name] = 1 + max(
+                (depths[inner] for inner in phrases[name].phrase_names()), default=0
+            )
             if depths[name] > MAX_PHRASE_CHAIN:
                 raise PresetError(f"phrases insert each other more than {MAX_PHRASE_CHAIN} deep")
             extents[name] = _limited(phrases[name].extent(extents))
@@ -135,7 +141,9 @@ def keys_of(effects: Sequence[Any]) -> Iterator[tuple[int, str]]:
 
 def layer_order(preset: Preset) -> list[str]:
     """Each layer after those that send to it or that it ducks under."""
-    needs = {name: [key for _, key in keys_of(bus.effects)] for name, bus in preset.all_layers.items()}
+    needs = {
+        name: [key for _, key in keys_of(bus.effects)] for name, bus in preset.all_layers.items()
+    }
     for name, layer in preset.layers.items():
         for target in layer.sends:
             needs[target].append(name)
@@ -143,7 +151,9 @@ def layer_order(preset: Preset) -> list[str]:
     feeds += [(c.play, c.layer) for _, c in preset.commands() if isinstance(c, commands.Play)]
     for name, instrument in preset.instruments.items():
         for fed in {layer for played, layer in feeds if played == name} or {None}:
-            needs[fed or instrument.layer or MAIN] += [key for _, key in keys_of(instrument.effects)]
+            needs[fed or instrument.layer or MAIN] += [
+                key for _, key in keys_of(instrument.effects)
+            ]
     return in_order(needs)
 
 
@@ -174,7 +184,7 @@ def check_setting(params: Mapping[str, Param], name: str, value: Any) -> None:
         param.range.read(value)
 
 
-def _check_command(preset: Preset, command: commands.Command, voices: Mapping[str, str]) -> None:
+def check_command(preset: Preset, command: commands.Command, voices: Mapping[str, str]) -> None:
     verb = next(iter(command.fields))
     with at_key(verb):
         match command:
@@ -182,7 +192,9 @@ def _check_command(preset: Preset, command: commands.Command, voices: Mapping[st
                 params = find_playable(preset, command.play).preset.knobs
             case commands.Set():
                 check_name("voice", command.voice, voices)
-                owner = find_playable(preset, voices[command.voice]).preset if command.voice else preset
+                owner = (
+                    find_playable(preset, voices[command.voice]).preset if command.voice else preset
+                )
                 check_setting(owner.knobs, command.set, command.value)
             case commands.Release() | commands.Move():
                 check_name("voice", getattr(command, verb), voices)

@@ -25,12 +25,16 @@ class Source(NamedTuple):
         def placed(mistake: Mistake) -> Mistake:
             if mistake.file:
                 return mistake
-            path = tuple(p for key in mistake.path for p in (_parts(key) if isinstance(key, str) else [key]))
+            path = tuple(
+                p for key in mistake.path for p in (_parts(key) if isinstance(key, str) else [key])
+            )
             prefixes = (path[:size] for size in range(len(path), 0, -1))
             line = next((lines[prefix] for prefix in prefixes if prefix in lines), None)
             return mistake._replace(file=self.label, line=mistake.line or line)
 
-        return PresetError(*sorted(map(placed, error.mistakes), key=lambda m: (m.file or "", m.line or 0)))
+        return PresetError(
+            *sorted(map(placed, error.mistakes), key=lambda m: (m.file or "", m.line or 0))
+        )
 
 
 def _parts(key: str) -> list[str]:

@@ -1,0 +1,1 @@
+"""The `synthaudio` command: thin wrappers over the API."""

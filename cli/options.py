@@ -1,0 +1,46 @@
+"""Arguments that several commands share."""
+
+import argparse
+from typing import Any
+
+from synthaudio.preset.options import Export
+
+
+def add_preset(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "preset", metavar="PRESET", help="a bundled name, a preset file or a MIDI file"
+    )
+
+
+def add_performance(parser: argparse.ArgumentParser) -> None:
+    """What decides which notes are played: `--set`, `--seed` and `--scene`."""
+    parser.add_argument(
+        "--set",
+        type=_setting,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="turn a knob",
+    )
+    parser.add_argument("--seed", type=int, help="the seed of all chance")
+    parser.add_argument("--scene", help="the scene to start in")
+
+
+def export_options(args: argparse.Namespace) -> dict[str, Any]:
+    """The flags that were given, as keys of `[export]`."""
+    given = {
+        key: value
+        for key, value in vars(args).items()
+        if key in Export.fields and value is not None
+    }
+    return {**given, "set": dict(args.set)}
+
+
+def _setting(text: str) -> tuple[str, float]:
+    name, _, value = text.partition("=")
+    try:
+        return name.strip(), float(value)
+    except ValueError:
+        raise argparse.ArgumentTypeError(
+            f'expected a name and a number, as in weight=0.8, not "{text}"'
+        ) from None

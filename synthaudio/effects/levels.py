@@ -1,0 +1,41 @@
+"""The plain gains of a bus, in the form of effects so that they can join its kernel."""
+
+import numpy as np
+
+from synthaudio.effects.effect import Effect, Stereo
+from synthaudio.graph.maths import Lanes, pan_gains
+from synthaudio.graph.node import live
+from synthaudio.graph.signal import Number
+from synthaudio.graph.state import State
+from synthaudio.spec.kinds import Text
+from synthaudio.spec.record import field
+
+WET = "#wet"  # the sidechain that holds the last reverb's sound
+
+
+class Level(Effect):
+    gain: Number = live("Of both sides", 1)
+    pan: Number = live("From left to right", 0, span=(-1, 1))
+
+    @property
+    def constant(self) -> tuple[float, float] | None:
+        """The gain of each side, unless it follows a signal."""
+        if not (isinstance(self.gain, float) and isinstance(self.pan, float)):
+            return None
+        left, right = pan_gains(np.float32(self.pan))
+        return self.gain * float(left), self.gain * float(right)
+
+    def process(self, state: State, bus: Stereo, gain: Lanes, pan: Lanes) -> Stereo:
+        left, right = pan_gains(pan)
+        return bus[0] * (gain * left), bus[1] * (gain * right)
+
+
+class Blend(Effect):
+    dry: Number = live("The gain of the bus")
+    wet: Number = live("The gain of the sidechain")
+    key: str = field(Text(), "The sidechain")
+
+    def process(
+        self, state: State, bus: Stereo, dry: Lanes, wet: Lanes, sidechain: Stereo
+    ) -> Stereo:
+        return dry * bus[0] + wet * sidechain[0], dry * bus[1] + wet * sidechain[1]

@@ -1,0 +1,229 @@
+"""Voices in the lanes of one kernel. A cue splits only this bank's run, at its own frame."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from synthaudio.engine.cues import LEVEL, NOTE, Gate, Glide, Note
+from synthaudio.engine.lines import SHORTEST_FADE, Line
+from synthaudio.engine.oversampling import Oversampler
+from synthaudio.engine.programs import END, LAST_FADE
+from synthaudio.graph.layout import FAILED, SOUNDING
+from synthaudio.graph.machine import Kernel, Machine
+from synthaudio.graph.maths import Samples
+from synthaudio.music.pitch import hertz
+from synthaudio.preset.source import Source
+from synthaudio.spec.errors import KeyPath, PresetError
+
+_ZERO, _ONE = Line(0.0), Line(1.0)
+
+
+class Blame(NamedTuple):
+    """Where in a preset a kernel comes from."""
+
+    source: Source
+    path: KeyPath
+
+    def error(self, with_line: bool = True) -> PresetError:
+        """Finding the line means reading the text, for which a live block has no time."""
+        cause = "its signal became NaN or ran away; look for feedback above 1 or a division by zero"
+        source = self.source if with_line else self.source._replace(text="")
+        return source.locate(PresetError(cause).under(*self.path))
+
+
+class Voicing(NamedTuple):
+    """A kernel, and how notes share its lanes."""
+
+    kernel: Kernel
+    lines: list[str]
+    rate: int
+    blame: Blame
+    voices: int = 0  # 0 for a single lane, which each note takes over at once
+    speed: int = 1
+    glide: int | None = None  # in frames, if it is legato
+
+
+class Bank:
+    def __init__(self, voicing: Voicing, frame: int, fail: Callable[[Blame], None]) -> None:
+        self.voicing, self.frame, self.fail = voicing, frame, fail
+        self.machine = Machine(voicing.kernel)
+        self.cues: deque[Note | Gate | Glide] = deque()
+        self.sounding = False
+        self._notes: dict[int, Note] = {}  # by lane, the oldest first
+        self._lanes: dict[int, int] = {}  # by the note's id
+        self._stolen: set[int] = set()
+        self._lines = set(voicing.lines)
+        self._fade = round(SHORTEST_FADE * voicing.rate)
+        self._oversampler = Oversampler(self.machine, voicing.speed) if voicing.speed > 1 else None
+
+    @property
+    def busy(self) -> bool:
+        return self.sounding or bool(self.cues)
+
+    def take(self, cue: Note | Gate | Glide) -> None:
+        if not isinstance(cue, Glide) or (self.busy and not self._lines.isdisjoint(cue.values)):
+            self.cues.append(cue)
+
+    def add_to(self, out: Samples, streams: Samples | None = None, over_by: int = 0) -> bool:
+        """Add the next frames, and say if there were any. Notes `over_by` then are skipped."""
+        first, cues, sounded = self.frame, self.cues, False
+        end = first + out.shape[1]
+        while self.frame < end:
+            if cues and cues[0].frame <= self.frame:
+                started = self._apply_due()
+                if over_by and started:
+                    self._run(out[:, :1], None)
+                    self._skip(started, over_by)
+                    self.frame += 1
+                    continue
+            until = min(cues[0].frame, end) if cues else end
+            if self.sounding:
+                span = slice(self.frame - first, until - first)
+                self._run(out[:, span], None if streams is None else streams[:, span])
+                sounded = True
+            self.frame = until
+        return sounded
+
+    def _run(self, out: Samples, streams: Samples | None) -> None:
+        if self._oversampler:
+            status = self._oversampler.run(self.frame, out) | self._oversampler.ringing
+        else:
+            status = self.machine.run(self.frame, out, streams)
+        self.sounding = bool(status & SOUNDING)
+        if status & FAILED:
+            self.machine.drop_failed()
+            self.fail(self.voicing.blame)
+
+    def _apply_due(self) -> list[int]:
+        """Returns the lanes in which notes have begun."""
+        cues, notes, started = self.cues, [], []
+        while cues and cues[0].frame <= self.frame:
+            cue = cues.popleft()
+            if isinstance(cue, Note):
+                if self.voicing.glide is None:
+                    notes.append(cue)
+                elif not self._join(cue):
+                    self._start([cue])
+                continue
+            if notes:
+                started += self._start(notes)
+                notes = []
+            if isinstance(cue, Glide):
+                self._glide(cue)
+            elif (lane := self._lanes.get(cue.id)) is not None and self.machine.is_alive(lane):
+                self.machine.write(lane, "off", cue.off)
+                self._notes[lane] = self._notes[lane]._replace(off=cue.off)
+        return started + self._start(notes) if notes else started
+
+    def _start(self, notes: list[Note]) -> list[int]:
+        notes = notes[-max(self.voicing.voices, 1) :]
+        lanes = self._free_lanes(len(notes))
+        self.machine.start(lanes, [self._inputs(note) for note in notes])
+        for lane, note in zip(lanes, notes, strict=True):
+            self._notes[lane], self._lanes[note.id] = note, lane
+        self.sounding = True
+        return lanes
+
+    def _inputs(self, note: Note) -> list[float]:
+        frame, own, shared = note.frame, note.own, note.shared
+        row = [frame, note.off, math.inf, note.key, note.take, hertz(own.get(NOTE, _ZERO).to)]
+        for name in self.voicing.lines:
+            line = own.get(name) or shared.get(name) or (_ONE if name == LEVEL else _ZERO)
+            row += line
+            row.append(line.at(frame) if line.slope else line.to)
+        return row
+
+    def _free_lanes(self, wanted: int) -> list[int]:
+        """Make room. Stolen voices fade in spare lanes, or if even those are full, stop dead."""
+        limit, machine = self.voicing.voices, self.machine
+        alive = machine.alive()
+        self._drop([lane for lane in self._notes if not alive[lane] or not limit])
+        if not limit:
+            return [0]
+        if len(self._notes) - len(self._stolen) + wanted > limit:
+            ends = self._ends()
+            playing = [
+                n for n in self._notes if n not in self._stolen and ends[n] > self.frame + 0.5
+            ]
+            for lane in playing[: max(0, len(playing) + wanted - limit)]:
+                machine.write(lane, "cut", self.frame + self._fade)
+                self._stolen.add(lane)
+        if (excess := len(self._notes) + wanted - max(2 * limit, machine.width)) > 0:
+            self._drop(sorted(self._notes, key=lambda lane: lane not in self._stolen)[:excess])
+        needed = len(self._notes) + wanted
+        machine.reserve(needed)
+        return [lane for lane in range(needed) if lane not in self._notes][:wanted]
+
+    def _drop(self, lanes: Iterable[int]) -> None:
+        for lane in lanes:
+            del self._lanes[self._notes.pop(lane).id]
+            self._stolen.discard(lane)
+
+    def _ends(self) -> list[float]:
+        """The frame at which each lane's voice ends. One that has only just begun does not know."""
+        born = self.machine.input("born")
+        ends = born + self.machine.reading(END).astype(np.float64) * self.voicing.rate
+        known: list[float] = np.where(born < self.frame, ends, np.inf).tolist()
+        return known
+
+    def _skip(self, lanes: list[int], over_by: int) -> None:
+        born, lengths = self.frame, self.machine.reading(END).tolist()
+        for lane in lanes:
+            if born + (lengths[lane] + 2 * LAST_FADE) * self.voicing.rate < over_by:
+                self.machine.stop(lane)
+
+    def _join(self, note: Note) -> bool:
+        """Legato: carry on in the voice of a note that this one touches, if there is one."""
+        for lane, old in reversed(self._notes.items()):
+            if (old.track, old.strand) == (note.track, note.strand):
+                if old.off < note.frame or lane in self._stolen or not self.machine.is_alive(lane):
+                    return False
+                self._drop([lane])
+                self._notes[lane], self._lanes[note.id] = note, lane
+                self.machine.write(lane, "off", note.off)
+                for name in self._lines:
+                    line = note.own.get(name) or (name in old.own and note.shared.get(name))
+                    if line:
+                        frames = (self.voicing.glide or 0) if name == NOTE else self._fade
+                        self._move(lane, name, line.to, max(note.frame + frames, line.until))
+                return True
+        return False
+
+    def _glide(self, cue: Glide) -> None:
+        if cue.id is not None:
+            lanes = [self._lanes[cue.id]] if cue.id in self._lanes else []
+        else:
+            alive = self.machine.alive()
+            lanes = [
+                n for n, note in self._notes.items() if alive[n] and cue.track in (None, note.track)
+            ]
+        for name in self._lines.intersection(cue.values):
+            for lane in lanes:
+                note = self._notes[lane]
+                if cue.route or name not in note.own:
+                    self._move(lane, name, cue.values[name], cue.until)
+                if cue.id is not None and name not in note.own:  # from now on it is the voice's own
+                    self._notes[lane] = note._replace(own={**note.own, name: _ZERO})
+
+    def _move(self, lane: int, name: str, to: float, until: int) -> None:
+        line = Line(*self.machine.read(lane, f"{name}:to", 3))  # type: ignore[arg-type]
+        self.machine.write(lane, f"{name}:to", *line.toward(to, self.frame, until))
+
+    def cut(self, frame: int) -> None:
+        """Fade out a bank of one lane."""
+        if self.sounding and self.machine.read(0, "cut")[0] == math.inf:
+            self.machine.write(0, "cut", max(frame, self.frame) + self._fade)
+
+    def ids(self) -> list[int]:
+        """Of the notes that sound, or are about to."""
+        alive = self.machine.alive()
+        waiting = [cue.id for cue in self.cues if isinstance(cue, Note)]
+        return [id for id, lane in self._lanes.items() if alive[lane]] + waiting
+
+    def last_end(self, horizon: float) -> float:
+        """When the last voice ends, of those that do so before `horizon`."""
+        ends = zip(self._ends(), self.machine.alive(), strict=True)
+        return max((end for end, alive in ends if alive and end < horizon), default=0)

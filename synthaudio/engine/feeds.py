@@ -1,0 +1,91 @@
+"""An instrument feeding one layer: its voices, their effects, and `post`."""
+
+from collections import deque
+from collections.abc import Mapping
+
+from synthaudio.engine.bank import Bank
+from synthaudio.engine.buses import Block, Bus, Start, silence
+from synthaudio.engine.cues import Gate, Glide, Note
+from synthaudio.engine.lines import Line
+from synthaudio.engine.plan import PartPlan
+from synthaudio.graph.maths import Samples
+
+_LAG = 2  # seconds by which the voices of a silent layer fall behind
+
+
+class Feed:
+    """`bare` says that its layer has no effects, which would remember what was skipped."""
+
+    def __init__(self, plan: PartPlan, start: Start, bare: bool) -> None:
+        self.begins, self.bare = start.frame, bare
+        self.bank = Bank(plan.voices, start.frame, start.fail)
+        self._post = plan.post and Bank(plan.post, start.frame, start.fail)
+        self._bus = Bus(plan.chain, start) if plan.chain.stages or plan.post else None
+        self._can_doze = bare and not self._bus and plan.voices.glide is None
+        self._lag = _LAG * plan.voices.rate
+        self._silences: deque[list[float]] = deque()  # from and until
+
+    def take(self, cue: Note | Gate | Glide) -> None:
+        self.bank.take(cue)
+        if self._post:
+            self._post.take(cue)
+        if self._bus and isinstance(cue, Glide) and not cue.route:
+            self._bus.take(cue)
+
+    def follow_fader(self, frame: int, line: Line) -> None:
+        silences = self._silences
+        if silences and silences[-1][1] > frame:
+            if not line.to and silences[-1][0] <= frame:
+                return
+            silences[-1][1] = frame
+        if self._can_doze and not line.to:
+            silences.append([max(line.until, frame), float("inf")])
+
+    def add_to(self, now: int, out: Samples, layers: Mapping[str, Block], heard: bool) -> bool:
+        if self._silences:
+            return self._add_audible(now, out)
+        if not self._bus:
+            return self.bank.add_to(out)
+        frames = out.shape[1]
+        voices = silence(frames)
+        block = self._bus.process(
+            voices if self.bank.add_to(voices) else None, frames, layers, heard or not self.bare
+        )
+        if self._post:
+            self._post.add_to(post := silence(frames, 1))
+            block = None if block is None else block * post
+        if block is not None:
+            out += block
+        return block is not None
+
+    def _add_audible(self, now: int, out: Samples) -> bool:
+        """While silent, wait and see: a note that ends before the layer returns is never made."""
+        bank, end, sounded = self.bank, now + out.shape[1], False
+        while self._silences and self._silences[0][0] < end:
+            since, until = self._silences[0]
+            if bank.frame < min(since, until):
+                sounded |= bank.add_to(out[:, bank.frame - now : int(min(since, until)) - now])
+            self._doze(end - self._lag if until > end else int(until), until)
+            if until > end:
+                return sounded
+            self._silences.popleft()
+        return bank.add_to(out[:, bank.frame - now :]) or sounded
+
+    def _doze(self, until: int, wakes: float) -> None:
+        bank = self.bank
+        while bank.frame < until:
+            next_cue = next((cue.frame for cue in bank.cues if cue.frame > bank.frame), until)
+            frames = min(min(next_cue, until) - bank.frame, 8192)
+            if bank.sounding or (bank.cues and bank.cues[0].frame <= bank.frame):
+                bank.add_to(silence(frames), over_by=int(min(wakes, bank.frame + self._lag)))
+            else:
+                bank.frame = min(next_cue, until)
+
+    @property
+    def busy(self) -> bool:
+        """Whether it has voices that will be heard if nothing changes."""
+        return self.bank.busy and not (
+            self._silences
+            and self._silences[0][1] == float("inf")
+            and self._silences[0][0] <= self.bank.frame
+        )

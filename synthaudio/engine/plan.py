@@ -1,0 +1,229 @@
+"""A preset, compiled: kernels, responses and routing. It can be pickled, and runs without nodes."""
+
+from collections.abc import Callable, Mapping, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from synthaudio.effects.convolution import Response
+from synthaudio.effects.effect import Effect
+from synthaudio.effects.levels import WET, Blend, Level
+from synthaudio.effects.reverb import Reverb
+from synthaudio.engine.bank import Blame, Voicing
+from synthaudio.engine.lines import within
+from synthaudio.engine.programs import BusProgram, Lined, PlaceProgram, PostProgram, VoiceProgram
+from synthaudio.engine.score import Part, Score
+from synthaudio.graph.machine import Compiled, Kernel
+from synthaudio.graph.node import Processor, resolved
+from synthaudio.graph.signal import Number, Signal
+from synthaudio.nodes.delay import Delay
+from synthaudio.preset.commands import Move, Play
+from synthaudio.preset.model import Preset
+from synthaudio.preset.names import Found, instruments
+from synthaudio.preset.references import layer_order
+from synthaudio.spec.errors import KeyPath, PresetError, at_key
+
+MAX_MEMORY = 2**30  # bytes of delay lines and reverbs
+Effects = Sequence[Effect | Processor]
+
+
+class Fused(NamedTuple):
+    """Effects in one kernel, with the names of the sidechains that follow the bus in its input."""
+
+    voicing: Voicing
+    sidechains: list[str]
+
+
+class Room(NamedTuple):
+    """A reverb. Without constant gains, it leaves the mixing to the stage after it."""
+
+    response: Response
+    gains: tuple[float, float] | None  # dry and wet
+    last: bool  # nothing after it remembers, so what nobody hears need not be made
+
+
+Stage = Fused | Room | tuple[float, float]
+
+
+class Chain(NamedTuple):
+    stages: list[Stage]
+    effects: int  # how many the preset lists
+
+
+class PartPlan(NamedTuple):
+    voices: Voicing
+    chain: Chain
+    post: Voicing | None
+
+
+class LayerPlan(NamedTuple):
+    chain: Chain
+    sends: dict[str, Chain]
+
+
+class Style(NamedTuple):
+    rate: int
+    live: bool = False  # short blocks, each with a deadline
+    kernel: Callable[..., Kernel] = Compiled
+
+
+class Plan:
+    """With `everything`, all that a command could play; else only what the preset plays itself."""
+
+    def __init__(
+        self,
+        preset: Preset,
+        score: Score,
+        params: Mapping[str, float],
+        seed: int,
+        style: Style,
+        everything: bool = False,
+    ) -> None:
+        build = _Builder(preset, params, seed, style)
+        self.score, self.rate = score, style.rate
+        plays = [command for _, command in preset.commands() if isinstance(command, Play)]
+        played = {play.play for play in plays} | ({score.lone} if score.lone else set())
+        playable = {name: p for name, p in score.playable.items() if everything or name in played}
+        needed = {s.part.name for s in score.staves} | {
+            p.name for p in playable.values() if isinstance(p, Part)
+        }
+        moves = any(isinstance(c, Move) or "position" in c.given for _, c in preset.commands())
+        moves |= any(
+            isinstance(t.pan, Signal) or t.controls & {"level", "pan"} for t in preset.tracks
+        )
+        bent = {staff.part.name for staff in score.staves if "bend" in staff.track.controls}
+        self.parts = {
+            found.name: build.part(found, everything or moves, found.name in bent)
+            for found in instruments(preset)
+            if found.name in needed
+        }
+        self.wholes = {
+            alias: Plan(preset.use[alias], inner, within(f"{alias}.", params), seed, style)
+            for alias, inner in playable.items()
+            if isinstance(inner, Score)
+        }
+        self.placer = (
+            build.voicing(PlaceProgram(style.rate), Blame(preset.source, ("use",)))
+            if self.wholes
+            else None
+        )
+        self.layers = {name: build.layer(name) for name in layer_order(preset)}
+        with preset.blamed("master"):
+            self.master = build.chain(preset.master.effects, ("master",), preset.master.gain)
+        self.memory: float = build.memory  # seconds for which silence may hide sound still to come
+        self.bytes: int = build.bytes + sum(plan.bytes for plan in self.wholes.values())
+        with preset.blamed():
+            _check_bytes(self.bytes)
+        panned = any(item.pan != 0 for item in (*plays, *preset.tracks))  # type: ignore[attr-defined]
+        self.stereo: bool = (
+            build.stereo or moves or panned or any(p.stereo for p in self.wholes.values())
+        )
+
+
+def _check_bytes(size: int) -> None:
+    if size > MAX_MEMORY:
+        raise PresetError(
+            f"its delays and reverbs need more than {MAX_MEMORY >> 20} MB; lower `voices`, `max_time` or `seconds`"
+        )
+
+
+class _Builder:
+    def __init__(
+        self, preset: Preset, params: Mapping[str, float], seed: int, style: Style
+    ) -> None:
+        self.preset, self.params, self.seed, self.style = preset, params, seed, style
+        self.memory, self.bytes, self.stereo = 0.0, 0, False
+
+    def _spend(self, size: int) -> None:
+        self.bytes += size
+        _check_bytes(self.bytes)
+
+    def voicing(
+        self, program: Lined, blame: Blame, voices: int = 0, glide: int | None = None
+    ) -> Voicing:
+        lanes = max(1, 2 * voices)
+        kernel = self.style.kernel(
+            program, program.inputs, lanes if glide is None else min(lanes, 4)
+        )
+        self._spend(4 * kernel.layout.line_rows * max(lanes, kernel.layout.width))
+        return Voicing(kernel, program.lines, self.style.rate, blame, voices, program.speed, glide)
+
+    def part(self, found: Found, movable: bool, bends: bool) -> PartPlan:
+        instrument, rate, scope = found.instrument, self.style.rate, found.scope
+        params, path = within(scope, self.params), ("instruments", found.instrument_name)
+        self.stereo |= len(instrument.outputs) == 2 or instrument.pan != 0
+        with found.preset.blamed(*path):
+            voices, speed, seconds = (
+                resolved(instrument, n, params) for n in ("voices", "oversample", "glide")
+            )
+            glide = round(seconds * rate) if instrument.legato else None
+            blame, post = Blame(found.preset.source, path), None
+            program = VoiceProgram(instrument, params, scope, rate, speed, movable, bends)
+            if instrument.post is not None:
+                post = self.voicing(
+                    PostProgram(instrument, params, scope, rate, bends=bends), blame, 0, glide
+                )
+            chain = self.chain(instrument.effects, path, owner=found)
+            return PartPlan(self.voicing(program, blame, voices, glide), chain, post)
+
+    def layer(self, name: str) -> LayerPlan:
+        layer, path = self.preset.all_layers[name], ("layers", name)
+        self.stereo |= layer.pan != 0
+        with self.preset.blamed(*path):
+            sends = {to: self.chain([], path, gain) for to, gain in layer.sends.items()}
+            return LayerPlan(self.chain(layer.effects, path, layer.gain, layer.pan), sends)
+
+    def chain(
+        self,
+        effects: Effects,
+        path: KeyPath,
+        gain: Number = 1.0,
+        pan: Number = 0.0,
+        owner: Found | None = None,
+    ) -> Chain:
+        """Each run of effects between reverbs becomes one kernel."""
+        owner = owner or Found("", self.preset)
+        params, level = within(owner.scope, self.params), Level(gain=gain, pan=pan)
+        steps: list[tuple[int, Effect | Processor | Room]] = []
+        for index, effect in enumerate(effects):
+            with at_key("effects", index):
+                self._account(effect, params)
+                if isinstance(effect, Reverb):
+                    room = self._room(effect, params, last=index == len(effects) - 1)
+                    steps.append((index, room))
+                    steps += (
+                        []
+                        if room.gains
+                        else [(index, Blend(dry=effect.dry, wet=effect.wet, key=WET))]
+                    )
+                else:
+                    steps.append((index, effect))
+        fuses = steps and not isinstance(steps[-1][1], Room)
+        steps += [(len(effects), level)] if fuses or level.constant is None else []
+        stages: list[Stage] = []
+        for are_rooms, run in groupby(steps, lambda step: isinstance(step[1], Room)):
+            members = dict(run)
+            if are_rooms:
+                stages += [room for room in members.values() if isinstance(room, Room)]
+            else:
+                fused = {n: effect for n, effect in members.items() if not isinstance(effect, Room)}
+                program = BusProgram(fused, params, owner.scope, self.style.rate)
+                voicing = self.voicing(program, Blame(owner.preset.source, path))
+                stages.append(Fused(voicing, list(program.sidechains.values())))
+        if not fuses and level.constant not in (None, (1, 1)):
+            stages += [level.constant] if level.constant else []
+        return Chain(stages, len(effects))
+
+    def _account(self, effect: Effect | Processor, params: Mapping[str, float]) -> None:
+        if isinstance(effect, Effect):
+            self.stereo |= effect.widens
+            self.memory += effect.memory(params)
+        elif isinstance(effect, Delay):
+            self.memory += resolved(effect, "max_time", params)
+
+    def _room(self, reverb: Reverb, params: Mapping[str, float], last: bool) -> Room:
+        samples = reverb.response(params, self.seed, self.style.rate)
+        self._spend(5 * samples.nbytes)  # its spectra, those of the input, and the input itself
+        self.memory += samples.shape[1] / self.style.rate
+        dry, wet = reverb.dry, reverb.wet
+        gains = (dry, wet) if isinstance(dry, float) and isinstance(wet, float) else None
+        return Room(Response.cut(samples, self.style.live), gains, last)

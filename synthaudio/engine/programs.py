@@ -1,0 +1,233 @@
+"""What a kernel does for one sample: an instrument's voice, or a run of effects on a bus."""
+
+from collections.abc import Collection, Mapping, Sequence
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from synthaudio.effects import space
+from synthaudio.effects.effect import Effect, Stereo
+from synthaudio.engine.cues import BEND, LEVEL, NOTE, PAN, VELOCITY
+from synthaudio.engine.lines import SHORTEST_FADE
+from synthaudio.graph.maths import Lanes, pan_gains
+from synthaudio.graph.node import Amount, Processor, When
+from synthaudio.graph.signal import Signal
+from synthaudio.graph.state import Backend, Context, Output, State
+from synthaudio.graph.tick import Tick
+from synthaudio.graph.wiring import Graph
+from synthaudio.preset.instrument import Instrument
+from synthaudio.spec.errors import at_key
+
+# A voice's inputs begin with these. `cut` is the frame by which it must be silent.
+FIXED_INPUTS = ("born", "off", "cut", "key", "take", "freq")
+# Then come four for each line: where it goes, its slope, when it arrives, and its first value.
+LINE_INPUTS = ("to", "slope", "until", "first")
+END = "#end"  # a cell: the voice's length in seconds, as far as it is known
+LAST_FADE = 0.001
+_PLACED = (LEVEL, *space.PLACE, space.REACH, *space.LISTENER)
+
+
+class Lined:
+    """A program whose inputs are those of a note: see `FIXED_INPUTS`."""
+
+    lines: list[str]
+
+    def __init__(
+        self, graph: Graph, params: Mapping[str, float], scope: str, rate: int, speed: int = 1
+    ) -> None:
+        self.graph, self.params, self.scope, self.rate, self.speed = (
+            graph,
+            params,
+            scope,
+            rate,
+            speed,
+        )
+        self.reads = sorted(graph.outside_names() & params.keys())
+        self.lines = [scope + name for name in self.reads]
+
+    @property
+    def inputs(self) -> list[str]:
+        return [*FIXED_INPUTS, *(f"{line}:{part}" for line in self.lines for part in LINE_INPUTS)]
+
+    def now(self, backend: Backend) -> Lanes:
+        return backend.now() * (1 / self.speed)
+
+    def line(self, backend: Backend, name: str, when: When = When.LIVE) -> Lanes:
+        to, slope, until, first = (backend.input(f"{name}:{part}") for part in LINE_INPUTS)
+        return to - slope * np.maximum(until - self.now(backend), 0) if when is When.LIVE else first
+
+    def outside(self, context: Context, name: str, when: When) -> Lanes:
+        return self.line(context.backend, self.scope + name, when) if name in self.params else None
+
+    def tick(self, backend: Backend, roots: Collection[str], moving: Collection[str] = ()) -> Tick:
+        born = backend.input("born")
+        time, gate = (
+            (frame - born) * (1 / self.rate) for frame in (self.now(backend), backend.input("off"))
+        )
+        keys = (backend.input(name).astype(np.int32).view(np.uint32) for name in ("key", "take"))
+        context = Context(backend, self.rate * self.speed, time, gate, *keys)
+        outside = lambda name, when: self.outside(context, name, when)  # noqa: E731
+        tick = Tick(self.graph, context, outside, [*self.reads, *moving], self.params)
+        tick.run(roots)
+        return tick
+
+    def uncut(self, backend: Backend) -> tuple[Lanes, Lanes]:
+        """Whether the voice goes on, and its gain while it is being stolen."""
+        left = backend.input("cut") - self.now(backend)
+        return left > 0, np.minimum(left * (1 / (SHORTEST_FADE * self.rate)), 1).astype(np.float32)
+
+    def placed(
+        self, context: Context, signals: Sequence[Lanes], gain: Lanes, pan: Lanes
+    ) -> list[Output]:
+        """One or two signals into stereo: in space if the program has the lines for that."""
+        backend = context.backend
+        if LEVEL in self.lines:
+            nearness, side, dullness = space.hearing(lambda name: self.line(backend, name))
+            gain = gain * nearness * self.line(backend, LEVEL).astype(np.float32)
+            pan = pan + side + self.line(backend, PAN).astype(np.float32)
+            signals = [
+                space.dulled(State(context, f"#ear{n}"), s, dullness) for n, s in enumerate(signals)
+            ]
+        else:
+            pan = pan + self.line(backend, PAN, When.ONCE).astype(np.float32)
+        left, right = (gain * side for side in pan_gains(pan))
+        return (
+            [(signals[0], [left, right])]
+            if len(signals) == 1
+            else [(signals[0], [left]), (signals[1], [right])]
+        )
+
+
+class VoiceProgram(Lined):
+    """`movable` voices have a place in space; those that `bend` follow a track's pitch bend."""
+
+    def __init__(
+        self,
+        instrument: Instrument,
+        params: Mapping[str, float],
+        scope: str,
+        rate: int,
+        speed: int = 1,
+        movable: bool = False,
+        bends: bool = False,
+    ) -> None:
+        super().__init__(instrument.graph(params), params, scope, rate, speed)
+        self.instrument, self.bends = instrument, bends
+        self.lines += [NOTE, VELOCITY, PAN, *[BEND] * bends, *_PLACED * movable]
+        self.moving = {"time", "gate"} | ({"freq", "note"} if bends or instrument.legato else set())
+        self.moving |= {"velocity"} if instrument.legato else set()
+
+    def outside(self, context: Context, name: str, when: When) -> Lanes:
+        backend = context.backend
+        if name in self.params:
+            return super().outside(context, name, when)
+        when = when if name in self.moving else When.ONCE
+        if name in ("note", "freq"):
+            note = self.line(backend, NOTE, when) + (
+                self.line(backend, BEND, when) if self.bends else 0
+            )
+            if name == "note":
+                return note
+            if when is When.ONCE and not self.bends:
+                return backend.input("freq")
+            return backend.input("freq") * np.exp2(
+                (note - self.line(backend, NOTE, When.ONCE)) * (1 / 12)
+            )
+        if name == "time":
+            return context.time if when is When.LIVE else backend.constant(0, np.float64)
+        if name == "velocity":
+            return self.line(backend, VELOCITY, when)
+        return context.gate if name == "gate" else None
+
+    def __call__(self, backend: Backend) -> tuple[list[Output], Lanes]:
+        settings = [
+            name for name in ("#pan", "#post", "#stop", "#tail") if name in self.graph.steps
+        ]
+        tick = self.tick(backend, [*self.instrument.outputs, *settings], self.moving)
+        context, values = tick.context, tick.values
+        if "#stop" not in settings:
+            end = reduce(np.maximum, context.ends, context.gate) + values["#tail", When.ONCE]
+        else:
+            end = values["#stop", When.ONCE]
+        backend.store(END, end.astype(np.float32))
+        # A release cannot be seen coming, so its fade must come after it; a set length keeps its own.
+        if "#stop" not in settings or "#stop" in self.graph.depending_on(["gate"]):
+            end = end + LAST_FADE
+        left, (uncut, gain) = end - context.time, self.uncut(backend)
+        gain = gain * np.minimum(left * (1 / LAST_FADE), 1).astype(np.float32)
+        signals = [values[name, When.LIVE] for name in self.instrument.outputs]
+        alive = uncut & (left > 0.01 / context.rate)
+        return self.placed(context, signals, gain, values["#pan", When.LIVE]), alive
+
+
+class PostProgram(VoiceProgram):
+    """An instrument's `post`. It outlives its note, until the next takes over."""
+
+    def __call__(self, backend: Backend) -> tuple[list[Output], Lanes]:
+        post = self.tick(backend, ["#post"], self.moving).values["#post", When.LIVE]
+        return [(post, [1.0])], self.uncut(backend)[0]
+
+
+class PlaceProgram(Lined):
+    """Puts a used preset's whole mix where its `play` says."""
+
+    def __init__(self, rate: int) -> None:
+        super().__init__(Graph({}, (), {}), {}, "", rate)
+        self.lines += [PAN, *_PLACED]
+
+    def __call__(self, backend: Backend) -> tuple[list[Output], Lanes]:
+        context, (alive, gain) = self.tick(backend, ()).context, self.uncut(backend)
+        return self.placed(context, _stereo(backend, 0), gain, 0.0), alive
+
+
+class BusProgram(Lined):
+    """Effects by their place in a list. Streams 0 and 1 are the bus; each sidechain has two more."""
+
+    def __init__(
+        self,
+        effects: Mapping[int, Effect | Processor],
+        params: Mapping[str, float],
+        scope: str,
+        rate: int,
+    ) -> None:
+        leaves = {
+            f"#{index}.{path[0]}": (("effects", index, *path), value)
+            for index, effect in effects.items()
+            for path, kind, value in effect.leaves()
+            if isinstance(kind, Amount)
+            and kind.when is not When.FIXED
+            and isinstance(value, Signal)
+        }
+        steps, paths = ({name: leaf[part] for name, leaf in leaves.items()} for part in (1, 0))
+        super().__init__(Graph(steps, params, paths), params, scope, rate)  # type: ignore[arg-type]
+        self.effects = effects
+        self.sidechains = {n: e.key for n, e in effects.items() if getattr(e, "key", None)}  # type: ignore[union-attr]
+
+    def __call__(self, backend: Backend) -> tuple[list[Output], Lanes]:
+        tick, bus = self.tick(backend, self.graph.steps), _stereo(backend, 0)
+        for index, effect in self.effects.items():
+            moving = [path for path, _, value in effect.leaves() if isinstance(value, Signal)]
+            state = State(tick.context, f"#effect{index}", moving)
+            with at_key("effects", index):
+                if isinstance(effect, Processor):
+                    left, right = (_process(tick, effect, state.part(n), bus[n]) for n in (0, 1))
+                    bus = left, right
+                elif index in self.sidechains:
+                    sidechain = _stereo(backend, 1 + list(self.sidechains).index(index))
+                    bus = tick.call(effect, effect.process, state, bus=bus, sidechain=sidechain)
+                else:
+                    bus = tick.call(effect, effect.process, state, bus=bus)
+        return [(side, [1.0]) for side in bus], self.uncut(backend)[0]
+
+
+def _stereo(backend: Backend, pair: int) -> Stereo:
+    return backend.stream(2 * pair), backend.stream(2 * pair + 1)
+
+
+def _process(tick: Tick, node: Processor, state: State, signal: Lanes) -> Any:
+    if not node.late:
+        return tick.call(node, node.tick, state, input=signal)
+    result = tick.call(node, node.tick, state)
+    tick.call(node, node.feed, state, input=signal)
+    return result

@@ -1,0 +1,1 @@
+"""Playing on a sound card: the Player, its audio process, and OSC."""

@@ -1,0 +1,1 @@
+"""MIDI files, out and in."""
