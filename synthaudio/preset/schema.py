@@ -1,0 +1,16 @@
+"""The JSON Schema of presets, made from the same declarations that read them."""
+
+from synthaudio.preset.model import Preset
+from synthaudio.spec.record import Schema
+
+
+def json_schema() -> Schema:
+    """For editors. It requires no key of a table, as `extends` may supply any of them."""
+    definitions: Schema = {}
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": "synthaudio preset",
+        **Preset.schema(definitions),
+        "description": "A sound or a piece of music.",
+        "$defs": definitions,
+    }
