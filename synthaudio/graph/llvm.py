@@ -74,18 +74,24 @@ _compiler = cache(_machine)
 @lru_cache(maxsize=256)
 def assemble(text: str, target: Target) -> bytes:
     """The tracer has folded, shared and hoisted already, so LLVM's optimiser is not run."""
-    if "windows" in target.triple:
+    if "windows" in target.triple and "@run(" in text:
         text = text.replace("define i32 @run(", "define internal i32 @loop(", 1) + _STACK_PROBE
     code: bytes = _compiler(target).emit_object(binding.parse_assembly(text))
     return code
 
 
 @lru_cache(maxsize=256)
-def link(code: bytes) -> Callable[..., int]:
+def _loaded(code: bytes) -> Any:
     loader = binding.create_mcjit_compiler(binding.parse_assembly(""), _machine(host()))
     loader.add_object_file(binding.ObjectFileRef.from_data(code))
     loader.finalize_object()
-    run: Any = _RUN(loader.get_function_address("run"))
+    return loader
+
+
+def link(code: bytes, name: str = "run") -> Callable[..., int]:
+    """A function of seven 64-bit words."""
+    loader = _loaded(code)
+    run: Any = _RUN(loader.get_function_address(name))
     run.loader = loader  # the machine code lives only as long as this
     return run  # type: ignore[no-any-return]
 
@@ -93,4 +99,4 @@ def link(code: bytes) -> Callable[..., int]:
 def forget() -> None:
     """Drop what has been compiled, so that a benchmark pays for it again."""
     assemble.cache_clear()
-    link.cache_clear()
+    _loaded.cache_clear()

@@ -1,5 +1,6 @@
 """Kernels, and the memory on which they run."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, Protocol
 
@@ -46,7 +47,7 @@ class Compiled:
 
     def attach(self, machine: "Machine") -> Runner:
         layout, function = self.layout, self._run
-        scratch = _aligned((layout.channels, CHUNK, layout.width), np.float32)
+        scratch = aligned((layout.channels, CHUNK, layout.width), np.float32)
         arrays = [machine.inputs, machine.cells, machine.lines, scratch, *self.tables]
         arrays.append(np.array([len(machine.cells), *map(address, arrays)], np.uint64))
         header, channels, streamed = address(arrays[-1]), layout.channels, layout.streams
@@ -77,9 +78,9 @@ def _planar(block: Samples | None, channels: int, frames: int) -> tuple[int, int
     return address(block), row // 4
 
 
-def _aligned(shape: tuple[int, int, int], dtype: Any) -> NDArray[Any]:
+def aligned(shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
     """Zeros that start on a cache line, so that no vector straddles two."""
-    size = shape[0] * shape[1] * shape[2] * np.dtype(dtype).itemsize
+    size = math.prod(shape) * np.dtype(dtype).itemsize
     raw = np.zeros(size + 64, np.uint8)
     start = -address(raw) % 64
     return raw[start : start + size].view(dtype).reshape(shape)
@@ -105,9 +106,9 @@ class Machine:
 
     def _allocate(self, groups: int) -> None:
         layout = self.layout
-        self.inputs = _aligned((groups, len(layout.inputs), self.width), np.float64)
-        self.cells = _aligned((groups, layout.cell_rows, self.width), np.int32)
-        self.lines = _aligned((groups, layout.line_rows, self.width), np.float32)
+        self.inputs = aligned((groups, len(layout.inputs), self.width), np.float64)
+        self.cells = aligned((groups, layout.cell_rows, self.width), np.int32)
+        self.lines = aligned((groups, layout.line_rows, self.width), np.float32)
         # Single numbers are several times quicker to reach this way than through numpy.
         self._flat_inputs: Any = self.inputs.reshape(-1).data
         self._flat_cells = self.cells.reshape(-1).data
