@@ -33,6 +33,11 @@ _HOMES = {
     "engine.controls": "Voice",
     "engine.cues": "Event",
     "engine.session": "Position",
+    "export.saving": "save",
+    "export.batch": "build",
+    "midi.writing": "save_midi",
+    "live.player": "Player",
+    "live.errors": "DeviceError",
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
 __all__ = sorted(_HOME_OF)

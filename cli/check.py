@@ -1,0 +1,26 @@
+import argparse
+
+from synthaudio.engine.offline import conduct
+from synthaudio.engine.plan import Plan, Style
+from synthaudio.preset.loader import load
+from synthaudio.preset.params import settings
+from synthaudio.spec.errors import Mistakes
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("presets", nargs="+", metavar="PRESET", help="bundled names or files")
+
+
+def run(args: argparse.Namespace) -> None:
+    mistakes = Mistakes()
+    for source in args.presets:
+        with mistakes.at():
+            preset = load(source)
+            # Some limits show only once it is compiled.
+            score, params = (
+                conduct(preset, preset.export).score,
+                settings(preset.knobs, preset.export.set),
+            )
+            Plan(preset, score, params, preset.seed, Style(preset.export.rate), everything=True)
+            print(f"{source}: ok")
+    mistakes.report()

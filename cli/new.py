@@ -1,0 +1,31 @@
+import argparse
+from pathlib import Path
+
+from synthaudio.preset.loader import BUNDLED, find, load
+from synthaudio.spec.errors import PresetError
+from synthaudio.spec.files import replacing
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("preset", metavar="PRESET", help="a bundled name, or a preset file")
+    parser.add_argument(
+        "out", metavar="OUT.toml", nargs="?", type=Path, help="by default its name, in this folder"
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    source = find(args.preset)
+    out: Path = args.out or Path(source.name)
+    out = out if out.suffix else out.with_name(f"{out.name}.toml")
+    if source.suffix.lower() != ".toml" or out.suffix.lower() != ".toml":
+        raise PresetError("new copies one .toml file to another")
+    if out.exists():
+        raise PresetError(f"{out} is there already; name another file")
+    beside = [
+        file.name for file in load(source).files() - {source.absolute()} if file.parent != BUNDLED
+    ]
+    if beside and out.absolute().parent != source.absolute().parent:
+        raise PresetError(f"{source} finds {beside[0]} from its own folder; put the copy there too")
+    with replacing(out) as file:
+        file.write(source.read_bytes())
+    print(f"{out}: edit it, and hear each save with: synthaudio play {out} --watch")
