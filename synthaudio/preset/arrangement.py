@@ -11,9 +11,9 @@ from synthaudio.music.generators import GENERATOR, Generator
 from synthaudio.music.notation import Grid, Length, Notes, grid_pattern
 from synthaudio.music.patterns import Pattern
 from synthaudio.preset.commands import TIMELINE, Command
-from synthaudio.preset.instrument import PAN
+from synthaudio.preset.instrument import PAN, Midi
 from synthaudio.spec.errors import PresetError
-from synthaudio.spec.kinds import ListOf, TableOf, Text
+from synthaudio.spec.kinds import ListOf, Nested, TableOf, Text
 from synthaudio.spec.record import Record, field
 
 MAIN = "main"
@@ -39,6 +39,7 @@ class Track(Record):
     pan: Number = fixed("From left to right; sounding notes follow it", 0, span=PAN)
     swing: Number = fixed("The share of a step by which every second one is late", 0, span=(0, 0.9))
     repeat: Number | None = fixed("How many passes; by default endless", None, "", (0, 1e9), True)
+    midi: Midi = field(Nested(Midi), "A program or a drum, in place of its instrument's", {})
 
     def check(self) -> None:
         if sum(source in self.given for source in _SOURCES) != 1:

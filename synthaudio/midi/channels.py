@@ -1,0 +1,184 @@
+"""Parts onto sixteen channels, each with one program, volume, pan and bend at a time."""
+
+import math
+import warnings
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import NamedTuple
+
+from synthaudio.midi.performance import Part, Played
+from synthaudio.midi.ticks import Ruler
+from synthaudio.music import controllers as cc
+
+_PITCHED = [channel for channel in range(16) if channel != cc.DRUM_CHANNEL]
+_NOTE_OFF, _NOTE_ON, _CONTROL, _PROGRAM, _BEND = 0x80, 0x90, 0xB0, 0xC0, 0xE0
+_IN_TUNE = 0.01  # semitones
+
+
+class Order(IntEnum):
+    """Of what falls on one tick."""
+
+    OFF = 0
+    SETTING = 1
+    ON = 2
+
+
+class Message(NamedTuple):
+    tick: int
+    order: Order
+    track: str
+    data: tuple[int, ...]
+
+
+@dataclass(slots=True)
+class Key:
+    """A note as it is written. `played.pitch` is `number` and `fraction`, give or take octaves."""
+
+    played: Played
+    on: int
+    off: int
+    number: int
+    fraction: float
+    velocity: int
+
+
+def assign(parts: Sequence[Part]) -> dict[int, list[Part]]:
+    """Past fifteen, a pitched part joins the channel that it disturbs least."""
+    channels: dict[int, list[Part]] = {}
+    spans = {p: (min(n.start for n in p.notes), max(n.end for n in p.notes)) for p in parts}
+
+    def disturbance(channel: int, part: Part) -> tuple[int, int, int]:
+        others, (start, end) = channels.get(channel, []), spans[part]
+        meets = [other for other in others if spans[other][0] < end and start < spans[other][1]]
+        return sum(other.program != part.program for other in meets), len(meets), len(others)
+
+    for part in parts:
+        channel = cc.DRUM_CHANNEL
+        if part.drum is None:
+            channel = min(_PITCHED, key=lambda channel: disturbance(channel, part))
+            if others := channels.get(channel):
+                _warn(
+                    part,
+                    f'shares channel {channel + 1} with "{others[0].name}",'
+                    f" as MIDI has only {len(_PITCHED)} for pitched parts",
+                )
+        channels.setdefault(channel, []).append(part)
+    return channels
+
+
+class Channel:
+    """Its volume is its loudest part's, and velocities make up the difference for the others.
+
+    Its program, pan and bend are those of the newest note. `end` is where the piece ends.
+    """
+
+    def __init__(self, number: int, parts: list[Part], ruler: Ruler, end: int) -> None:
+        self.number, self.parts, self._ruler, self._end = number, parts, ruler, end
+        self.tracks = list(dict.fromkeys(part.name for part in parts))
+        frames = {frame for part in parts for gain in part.gains for frame in gain.frames()}
+        self.gains = {frame: max(part.gain(frame) for part in parts) for frame in sorted(frames)}
+        self._gain_frames = list(self.gains)
+        self._troubles: dict[tuple[Part, str], None] = {}
+        notes = sorted((note for part in parts for note in part.notes), key=lambda n: n.start)
+        self.keys = self._untangled(filter(None, map(self._key, notes)))
+        self._check_tuning()
+        for part, trouble in self._troubles:
+            _warn(part, trouble)
+
+    def _key(self, note: Played) -> Key | None:
+        velocity = note.velocity
+        if len(self.parts) > 1:
+            sampled = self._gain_frames[bisect_right(self._gain_frames, note.start) - 1]
+            if loudest := self.gains[sampled]:
+                if not (share := note.part.gain(sampled) / loudest):
+                    return None
+                velocity *= share
+        number = math.floor(note.pitch + 0.5)
+        fraction = note.pitch - number
+        if not 0 <= number <= 127:
+            self._troubles[note.part, "has notes outside MIDI's range, moved in by octaves"] = None
+            number = number % 12 if number < 0 else 127 - (127 - number) % 12
+        # A drum's length means nothing, and would only make the piece longer than its bars.
+        end = note.end if note.part.drum is None else min(note.end, max(self._end, note.start))
+        on, off = self._ruler.tick(note.start), self._ruler.tick(end)
+        velocity = min(max(round(127 * velocity), 1), 127)
+        return Key(note, on, max(off, on + 1), number, fraction, velocity)
+
+    def _untangled(self, keys: Iterable[Key]) -> list[Key]:
+        """A key is let go before it is struck again, and then held for as long as either note."""
+        kept: list[Key] = []
+        latest: dict[int, Key] = {}
+        for key in keys:
+            if (old := latest.get(key.number)) and old.off >= key.on:
+                if old.on == key.on:
+                    old.off, old.velocity = max(old.off, key.off), max(old.velocity, key.velocity)
+                    trouble = "strikes one key twice at once; each such pair is written as one note"
+                    self._troubles[key.played.part, trouble] = None
+                    continue
+                # Between tracks, what falls on one tick has no order.
+                gap = old.played.part.name != key.played.part.name
+                key.off, old.off = max(key.off, old.off), max(key.on - gap, old.on + 1)
+            latest[key.number] = key
+            kept.append(key)
+        return kept
+
+    def _check_tuning(self) -> None:
+        held_until, fraction = 0, 0.0
+        for key in self.keys:
+            if key.on < held_until and abs(key.fraction - fraction) > _IN_TUNE:
+                trouble = "overlaps notes of different detunes; all take the newest one's bend"
+                self._troubles[key.played.part, trouble] = None
+            held_until, fraction = max(held_until, key.off), key.fraction
+
+    def messages(self, scale: float) -> Iterator[Message]:
+        """`scale` multiplies every gain."""
+        volumes = {self._ruler.tick(f): cc.volume_of(g * scale) for f, g in self.gains.items()}
+        for track in self.tracks:
+            yield from self._changes(
+                (tick, track, (_CONTROL, cc.VOLUME, volume)) for tick, volume in volumes.items()
+            )
+        if self.keys:
+            yield from self._settings()
+        for key in self.keys:
+            track, number = key.played.part.name, key.number
+            yield Message(key.on, Order.ON, track, (_NOTE_ON | self.number, number, key.velocity))
+            yield Message(key.off, Order.OFF, track, (_NOTE_OFF | self.number, number, 64))
+
+    def _settings(self) -> Iterator[Message]:
+        """Program, pan and bend, wherever a note or a move may change them."""
+        starts = [key.played.start for key in self.keys]
+        moves = {f for part in self.parts for c in (*part.pans, part.bend) for f in c.frames()}
+        programs, pans, bends = {}, {}, {}
+        for frame in sorted({*starts, *moves}):
+            key = self.keys[max(bisect_right(starts, frame) - 1, 0)]
+            part, tick = key.played.part, self._ruler.tick(frame)
+            pan = key.played.pan + sum(course.at(frame) for course in part.pans)
+            programs[tick] = tick, part.name, (_PROGRAM, part.program)
+            pans[tick] = tick, part.name, (_CONTROL, cc.PAN, cc.pan_value(pan))
+            bends[tick] = tick, part.name, key.fraction + part.bend.at(frame)
+        yield from self._changes(programs.values())
+        yield from self._changes(pans.values())
+        if widest := max(abs(bend) for _, _, bend in bends.values()):
+            reach = min(max(math.ceil(widest), cc.USUAL_BEND_RANGE), 127)
+            declaration = [(cc.RPN, 0), (cc.RPN_FINE, 0), (cc.DATA, reach), (cc.DATA_FINE, 0)]
+            declaration += [(cc.RPN, 127), (cc.RPN_FINE, 127)]  # so that no later data changes it
+            yield from self._changes((0, bends[0][1], (_CONTROL, *pair)) for pair in declaration)
+            yield from self._changes((t, name, _bend(b / reach)) for t, name, b in bends.values())
+
+    def _changes(self, values: Iterable[tuple[int, str, tuple[int, ...]]]) -> Iterator[Message]:
+        previous = None
+        for tick, track, data in values:
+            if data != previous:
+                previous = data
+                yield Message(tick, Order.SETTING, track, (data[0] | self.number, *data[1:]))
+
+
+def _bend(share: float) -> tuple[int, ...]:
+    coarse, fine = divmod(min(max(round((1 + share) * cc.FULL_BEND), 0), 2 * cc.FULL_BEND - 1), 128)
+    return _BEND, fine, coarse
+
+
+def _warn(part: Part, trouble: str) -> None:
+    warnings.warn(f'"{part.name}" {trouble}', stacklevel=2)
