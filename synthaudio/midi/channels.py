@@ -13,7 +13,6 @@ from synthaudio.midi.ticks import Ruler
 from synthaudio.music import controllers as cc
 
 _PITCHED = [channel for channel in range(16) if channel != cc.DRUM_CHANNEL]
-_NOTE_OFF, _NOTE_ON, _CONTROL, _PROGRAM, _BEND = 0x80, 0x90, 0xB0, 0xC0, 0xE0
 _IN_TUNE = 0.01  # semitones
 
 
@@ -137,14 +136,14 @@ class Channel:
         volumes = {self._ruler.tick(f): cc.volume_of(g * scale) for f, g in self.gains.items()}
         for track in self.tracks:
             yield from self._changes(
-                (tick, track, (_CONTROL, cc.VOLUME, volume)) for tick, volume in volumes.items()
+                (tick, track, (cc.CONTROL, cc.VOLUME, volume)) for tick, volume in volumes.items()
             )
         if self.keys:
             yield from self._settings()
         for key in self.keys:
             track, number = key.played.part.name, key.number
-            yield Message(key.on, Order.ON, track, (_NOTE_ON | self.number, number, key.velocity))
-            yield Message(key.off, Order.OFF, track, (_NOTE_OFF | self.number, number, 64))
+            yield Message(key.on, Order.ON, track, (cc.NOTE_ON | self.number, number, key.velocity))
+            yield Message(key.off, Order.OFF, track, (cc.NOTE_OFF | self.number, number, 64))
 
     def _settings(self) -> Iterator[Message]:
         """Program, pan and bend, wherever a note or a move may change them."""
@@ -155,8 +154,8 @@ class Channel:
             key = self.keys[max(bisect_right(starts, frame) - 1, 0)]
             part, tick = key.played.part, self._ruler.tick(frame)
             pan = key.played.pan + sum(course.at(frame) for course in part.pans)
-            programs[tick] = tick, part.name, (_PROGRAM, part.program)
-            pans[tick] = tick, part.name, (_CONTROL, cc.PAN, cc.pan_value(pan))
+            programs[tick] = tick, part.name, (cc.PROGRAM, part.program)
+            pans[tick] = tick, part.name, (cc.CONTROL, cc.PAN, cc.pan_value(pan))
             bends[tick] = tick, part.name, key.fraction + part.bend.at(frame)
         yield from self._changes(programs.values())
         yield from self._changes(pans.values())
@@ -164,7 +163,7 @@ class Channel:
             reach = min(max(math.ceil(widest), cc.USUAL_BEND_RANGE), 127)
             declaration = [(cc.RPN, 0), (cc.RPN_FINE, 0), (cc.DATA, reach), (cc.DATA_FINE, 0)]
             declaration += [(cc.RPN, 127), (cc.RPN_FINE, 127)]  # so that no later data changes it
-            yield from self._changes((0, bends[0][1], (_CONTROL, *pair)) for pair in declaration)
+            yield from self._changes((0, bends[0][1], (cc.CONTROL, *pair)) for pair in declaration)
             yield from self._changes((t, name, _bend(b / reach)) for t, name, b in bends.values())
 
     def _changes(self, values: Iterable[tuple[int, str, tuple[int, ...]]]) -> Iterator[Message]:
@@ -177,7 +176,7 @@ class Channel:
 
 def _bend(share: float) -> tuple[int, ...]:
     coarse, fine = divmod(min(max(round((1 + share) * cc.FULL_BEND), 0), 2 * cc.FULL_BEND - 1), 128)
-    return _BEND, fine, coarse
+    return cc.BEND, fine, coarse
 
 
 def _warn(part: Part, trouble: str) -> None:

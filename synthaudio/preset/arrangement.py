@@ -3,22 +3,25 @@
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
+from pathlib import Path
 
 from synthaudio.effects.effect import EFFECTS, Effect
 from synthaudio.graph.node import Amount, Processor, When, fixed, live
 from synthaudio.graph.signal import Number
+from synthaudio.music.channel import AT_REST
 from synthaudio.music.generators import GENERATOR, Generator
 from synthaudio.music.notation import Grid, Length, Notes, grid_pattern
 from synthaudio.music.patterns import Pattern
+from synthaudio.music.song import PartName, Recorded, read_song
 from synthaudio.preset.commands import TIMELINE, Command
 from synthaudio.preset.instrument import PAN, Midi
-from synthaudio.spec.errors import PresetError
-from synthaudio.spec.kinds import ListOf, Nested, TableOf, Text
+from synthaudio.spec.errors import PresetError, at_key
+from synthaudio.spec.kinds import Choice, File, ListOf, Nested, Plain, TableOf, Text
 from synthaudio.spec.record import Record, field
 
 MAIN = "main"
 FADER = Amount(When.FIXED, (0, 16))
-_SOURCES = ("notes", "steps", "generate")
+_SOURCES = ("notes", "steps", "generate", "file")
 
 
 class Track(Record):
@@ -30,6 +33,12 @@ class Track(Record):
     notes: Pattern | None = field(Notes(), "Pitch and length in turn", None)
     steps: str | None = field(Grid(), 'Or a drum grid, such as "x..x ..x."', None)
     generate: Generator | None = field(GENERATOR, "Or notes drawn by chance", None)
+    file: Path | None = field(File(), "Or a MIDI file, played at this preset's tempo", None)
+    part: str | int | None = field(PartName(), "Which part of the file, if it has several", None)
+    drum: int | None = field(Plain(0, 127, whole=True), "Which key, of a part of drums", None)
+    ignore: Sequence[str] = field(
+        ListOf(Choice(AT_REST, "control")), "Controls of the file to leave out", []
+    )
     step: Fraction | None = field(
         Length(), "The length of a step of the grid (16), and what swings (without a grid, 8)", None
     )
@@ -44,6 +53,20 @@ class Track(Record):
     def check(self) -> None:
         if sum(source in self.given for source in _SOURCES) != 1:
             raise PresetError(f"a track needs exactly one of {', '.join(_SOURCES)}")
+        if self.file:
+            vars(self)["pattern"] = self._recorded(self.file)  # now, so that mistakes show on load
+        elif stray := [key for key in ("part", "drum", "ignore") if key in self.given]:
+            raise PresetError("this is only for a track that has a `file`").under(stray[0])
+
+    def _recorded(self, path: Path) -> Pattern:
+        try:
+            song = read_song(path)
+        except PresetError as error:
+            raise PresetError(f"{path.name}: {error}").under("file") from None
+        with at_key("part"):
+            part = song.part(self.part)
+        with at_key("drum"):
+            return Recorded(song, part.drum(self.drum), self.ignore)
 
     @cached_property
     def controls(self) -> set[str]:

@@ -1,0 +1,154 @@
+"""A MIDI file as a preset, on the bundled instruments.
+
+Each family is an alias in `use`, so a preset that extends the file can give it another instrument.
+The aliases are plural because an instrument's own name would come before them.
+"""
+
+import math
+import warnings
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+from synthaudio.music.clock import TEMPO_SPAN, BarBeat
+from synthaudio.music.song import Part, Recorded, Song, read_song
+from synthaudio.preset.commands import Command, Mark, SetMeter, SetTempo
+from synthaudio.preset.model import Preset
+from synthaudio.preset.source import Source
+from synthaudio.spec.errors import PresetError
+
+MAX_STEPS = 4_000_000  # each track has its own copy of its channel's controls
+MAX_CHANGES = 50_000
+
+# Eight programs each, in order.
+FAMILIES = {
+    "pianos": "electric_piano",
+    "mallets": "bell",
+    "organs": "organ",
+    "guitars": "pluck",
+    "basses": "bass",
+    "strings": "violin",
+    "ensembles": "pad",
+    "brass": "horn",
+    "reeds": "organ",
+    "pipes": "flute",
+    "leads": "lead",
+    "pads": "pad",
+    "atmospheres": "pad",
+    "folk": "pluck",
+    "percussive": "bell",
+    "noises": "pad",
+}
+# Each drum's keys, with their detune in semitones.
+KIT: dict[str, tuple[str, dict[int, int]]] = {
+    "kicks": ("kick", {35: 0, 36: 0}),
+    "snares": ("snare", {38: 0, 40: 2}),
+    "claps": ("clap", {39: 0}),
+    "toms": ("tom", {41: -6, 43: -3, 45: 0, 47: 3, 48: 6, 50: 9}),
+    "closed_hats": ("hat_closed", {42: 0, 44: 0}),
+    "open_hats": ("hat_open", {46: 0}),
+    "crashes": ("cymbal", {49: 0, 52: 0, 55: 0, 57: 0}),
+    "rides": ("hat_open", {51: 0, 53: 0, 59: 0}),
+    "hand_drums": ("tom", {60: 22, 61: 17, 62: 16, 63: 14, 64: 9, 65: 19, 66: 13, 78: 24, 79: 17}),
+    "blocks": ("tom", {37: 27, 56: 29, 67: 35, 68: 30, 75: 46, 76: 36, 77: 31, 85: 41}),
+    "shakers": ("hat_closed", {}),  # and every other key
+}
+_DRUMS = {key: (name, detune) for name, (_, keys) in KIT.items() for key, detune in keys.items()}
+_INSTRUMENTS = FAMILIES | {name: instrument for name, (instrument, _) in KIT.items()}
+_PEAK_OF_NOTE, _PEAK_OF_DRUM = 0.4, 0.8  # roughly, of the bundled ones at full velocity
+_CREST = 2  # in power: they line up now and then
+
+
+def song_preset(path: Path, label: str) -> Preset:
+    source = Source(path.absolute(), label)
+    try:
+        song = read_song(path)
+        tracks = list(_tracks(song))
+        preset = Preset(
+            description=song.title,
+            use={track["instrument"]: _INSTRUMENTS[track["instrument"]] for track in tracks},
+            tempo=_playable(song.tempos[0]),
+            meter=song.bars[0].meter,
+            params={
+                "headroom_db": {
+                    "default": _headroom(song),
+                    "min": 0,
+                    "max": 24,
+                    "description": "How far the mix is turned down before its limiter",
+                }
+            },
+            tracks=tracks,
+            timeline=_timeline(song),
+            master={
+                # A bus has its gain after its effects, so the ceiling is raised by as much.
+                "effects": [
+                    {"type": "limiter", "ceiling_db": "headroom_db - 1", "lookahead": 0.0007}
+                ],
+                "gain": "db(-headroom_db)",
+            },
+        )
+    except PresetError as error:
+        raise source.locate(error) from None
+    if not tracks:
+        warnings.warn(f"{label} has no notes", stacklevel=2)
+    if any(tempo != _playable(tempo) for tempo in song.tempos.values()):
+        slowest, fastest = TEMPO_SPAN
+        warnings.warn(f"{label}: its tempo is held within {slowest} to {fastest}", stacklevel=2)
+    vars(preset)["source"] = source
+    return preset
+
+
+def _tracks(song: Song) -> Iterator[dict[str, Any]]:
+    """One for each program or drum of each part."""
+    voices = [item for part in song.parts for item in part.split().items()]
+    if sum(len(part.keys) + len(part.moves) for _, part in voices) > MAX_STEPS:
+        raise PresetError(f"its parts have more than {MAX_STEPS:,} notes and controls between them")
+    for number, part in voices:
+        track: dict[str, Any] = {"name": part.name, "notes": Recorded(song, part), "repeat": 1}
+        if part.drums:
+            drum, detune = _DRUMS.get(number, ("shakers", 0))
+            track |= {"instrument": drum, "layer": "drums", "midi": {"drum": number}}
+            track |= {"detune": detune}
+        else:
+            family = list(FAMILIES)[number // 8]
+            track |= {"instrument": family, "layer": family, "midi": {"program": number + 1}}
+        yield track
+
+
+def _timeline(song: Song) -> list[Command]:
+    if len(song.tempos) + len(song.bars) + len(song.markers) > MAX_CHANGES:
+        raise PresetError(f"it has more than {MAX_CHANGES:,} tempos, meters and markers")
+    tempos = list(song.tempos.items())[1:]
+    return [
+        *(SetMeter(bars.meter, at=BarBeat(bars.first, Fraction(1))) for bars in song.bars[1:]),
+        *(SetTempo(_playable(tempo), at=song.bar_beat(tick)) for tick, tempo in tempos),
+        *(Mark(name, at=song.bar_beat(tick)) for tick, name in song.markers),
+    ]
+
+
+def _playable(tempo: float) -> float:
+    return min(max(tempo, TEMPO_SPAN[0]), TEMPO_SPAN[1])
+
+
+def _headroom(song: Song) -> int:
+    """Enough decibels for the thickest moment, if its notes add as unrelated sounds do."""
+    changes: dict[int, float] = defaultdict(float)
+    for part in song.parts:
+        for on, off, peak in _peaks(part):
+            changes[on] += peak**2
+            changes[off] -= peak**2
+    power = max(accumulate(changes[tick] for tick in sorted(changes)), default=0)
+    return min(math.ceil(10 * math.log10(max(_CREST * power, 1))), 24)
+
+
+def _peaks(part: Part) -> Iterator[tuple[int, int, float]]:
+    levels = [move for move in part.moves if move.control == "level"]
+    for key in part.keys:
+        index = bisect_right(levels, key.tick, key=lambda move: move.tick)
+        level = levels[index - 1].value if index else 1
+        peak = _PEAK_OF_DRUM if part.drums else _PEAK_OF_NOTE
+        yield key.tick, key.tick + key.length, peak * level * key.velocity / 127
