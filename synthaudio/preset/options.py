@@ -9,10 +9,12 @@ from synthaudio.music.clock import TEMPO_SPAN
 from synthaudio.music.pitch import Pitch
 from synthaudio.preset.params import dotted
 from synthaudio.spec.errors import Mistake, PresetError
-from synthaudio.spec.kinds import Plain, TableOf, Text
+from synthaudio.spec.kinds import Choice, Flag, Plain, TableOf, Text
 from synthaudio.spec.record import Record, field
 
 LONGEST_RENDER = 24 * 3600
+MAX_VARIATIONS = 10_000
+EXTENSIONS = ("wav", "flac", "ogg", "opus", "mp3")
 RATE = Plain(8000, 384_000, unit="Hz", whole=True)
 TEMPO = fixed("Quarter notes a minute", 120, span=TEMPO_SPAN)
 DURATION = fixed("How much of the tracks a file holds", None, "s", (0.001, LONGEST_RENDER))
@@ -29,6 +31,11 @@ class _Settings(TableOf):
         return super().read(dict(dotted(value)) if isinstance(value, Mapping) else value)
 
 
+class _Extension(Choice):
+    def read(self, value: Any) -> str:
+        return super().read(value.strip().removeprefix(".") if isinstance(value, str) else value)
+
+
 class Export(Record):
     """Defaults for the options of `synthaudio render`. Flags win, and it is never inherited."""
 
@@ -43,7 +50,21 @@ class Export(Record):
         Plain(1, 2, whole=True), "By default mono unless something is stereo", None
     )
     bits: int = field(Plain(whole=True), "16, 24, or 32 for float", 16)
-    peak: float | None = field(Plain(-120, 0, unit="dBFS"), "Scales the sound to this peak", None)
+    peak: float | None = field(
+        Plain(-120, 0, unit="dBFS"),
+        "Scales the sound to this peak; with `loudness`, the true-peak ceiling (-1)",
+        None,
+    )
+    loudness: float | None = field(
+        Plain(-60, 0, unit="LUFS"), "Scales the sound to this loudness (ITU-R BS.1770)", None
+    )
+    quality: float = field(Plain(0, 10), "Of OGG, Opus and MP3", 6)
+    loop: bool = field(Flag(), "Make a seamless loop", False)
+    stems: bool = field(Flag(), "Also write a file for each layer", False)
+    variations: int | None = field(
+        Plain(1, MAX_VARIATIONS, whole=True), "Write this many takes, each with the next seed", None
+    )
+    extension: str = field(_Extension(EXTENSIONS, "extension"), "The format for `build`", "wav")
 
     def check(self) -> None:
         check_one_length(self)
@@ -51,8 +72,9 @@ class Export(Record):
             raise PresetError(Mistake(f"expected 16, 24 or 32, not {self.bits}", ("bits",)))
 
     def overridden(self, **options: Any) -> "Export":
-        """With these options in place of its own. Either length replaces the other."""
-        options = {name: value for name, value in options.items() if value is not None}
-        if options.keys() & {"duration", "bars"}:
-            options = {"duration": None, "bars": None, **options}
-        return self.replace(**{**options, "set": {**self.set, **options.get("set", {})}})
+        """With these options in place of its own. A length or a level replaces both of its kind."""
+        given = Export(**options).given
+        for pair in (("duration", "bars"), ("peak", "loudness")):
+            if given.keys() & pair:
+                given = dict.fromkeys(pair) | given
+        return self.replace(**given | {"set": {**self.set, **given.get("set", {})}})

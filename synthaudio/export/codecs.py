@@ -1,0 +1,88 @@
+"""FLAC, Vorbis, Opus and MP3, through libsndfile."""
+
+import errno
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, BinaryIO
+
+import numpy as np
+import soundfile
+
+from synthaudio.export.formats import Encoding, Write
+from synthaudio.export.ogg import rewrite_pages
+from synthaudio.graph.chance import derive
+from synthaudio.graph.maths import Samples
+
+_WRITE = 8192  # frames: a long write overflows the Vorbis encoder's stack
+_OPUS_CLOCK = 48_000
+_HEAD = 4096  # bytes, within which a FLAC file's comments lie
+
+
+@contextmanager
+def codec_writer(file: BinaryIO, encoding: Encoding) -> Iterator[Write]:
+    def write(block: Samples) -> None:
+        samples = block.astype(np.int32) << 32 - encoding.bits if encoding.integers else block
+        for start in range(0, len(samples), _WRITE):
+            sound.write(samples[start : start + _WRITE])
+
+    stand_ins, swaps = _loop_comments(encoding)
+    try:
+        # By descriptor: the callbacks for a file object would swallow errors, and Ctrl-C.
+        with soundfile.SoundFile(
+            file.fileno(), "w", encoding.rate, encoding.channels, closefd=False, **_codec(encoding)
+        ) as sound:
+            for name, text in stand_ins.items():
+                setattr(sound, name, text)
+            yield write
+    except (soundfile.SoundFileError, AssertionError) as error:  # it asserts on a short write
+        _check_room(file)
+        raise OSError(errno.EIO, f"the encoder failed: {error}") from None
+    _check_room(file)
+    file.seek(0)
+    if encoding.extension in ("ogg", "opus"):
+        rewrite_pages(file, derive(encoding.seed, "ogg"), lambda page: _swapped(page, swaps))
+    elif swaps:
+        head = _swapped(file.read(_HEAD), swaps)
+        file.seek(0)
+        file.write(head)
+
+
+def _codec(encoding: Encoding) -> dict[str, Any]:
+    level = 1 - encoding.quality / 10
+    match encoding.extension:
+        case "flac":
+            return {"format": "FLAC", "subtype": f"PCM_{encoding.bits}"}
+        case "ogg":
+            return {"format": "OGG", "subtype": "VORBIS", "compression_level": level}
+        case "opus":  # libsndfile's levels run from 256 down to 6 kbit/s a channel
+            level = (256 - 16 * 2 ** (0.3 * encoding.quality)) / 250
+            return {"format": "OGG", "subtype": "OPUS", "compression_level": level}
+    return {"format": "MP3", "compression_level": 0.9 * level, "bitrate_mode": "VARIABLE"}
+
+
+def _loop_comments(encoding: Encoding) -> tuple[dict[str, str], dict[bytes, bytes]]:
+    """libsndfile writes only comments that it knows, so two of those keep room for the loop's."""
+    stand_ins, swaps = {}, {}
+    if encoding.loop and encoding.extension != "mp3":
+        clock = _OPUS_CLOCK if encoding.extension == "opus" else encoding.rate
+        length = encoding.frames * clock // encoding.rate
+        for name, comment in (("title", "LOOPSTART=0"), ("artist", f"LOOPLENGTH={length}")):
+            stand_ins[name] = "#" * (len(comment) - len(name) - 1)
+            for spelling in (name, name.upper()):
+                swaps[f"{spelling}={stand_ins[name]}".encode()] = comment.encode()
+    return stand_ins, swaps
+
+
+def _swapped(data: bytes, swaps: dict[bytes, bytes]) -> bytes:
+    for old, new in swaps.items():
+        data = data.replace(old, new)
+    return data
+
+
+def _check_room(file: BinaryIO) -> None:
+    """libsndfile misses some failed writes and explains none, so try one more of our own."""
+    end = file.seek(0, os.SEEK_END)
+    file.write(bytes(_HEAD))
+    file.flush()
+    file.truncate(end)

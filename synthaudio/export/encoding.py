@@ -1,0 +1,66 @@
+"""From a spool to sound files."""
+
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, ExitStack
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from synthaudio.export.formats import Encoding, Write
+from synthaudio.export.progress import Progress, followed
+from synthaudio.export.spool import Spool, interleaved
+from synthaudio.export.wav import wav_writer
+from synthaudio.graph.chance import derive, uniforms
+from synthaudio.graph.maths import Samples
+from synthaudio.spec.files import replacing
+
+
+def encode(
+    spool: Spool, paths: Mapping[int, Path], gain: float, encoding: Encoding, progress: Progress
+) -> None:
+    """Write each part that has a path. No file takes its place until all are complete."""
+    with ExitStack() as files, ExitStack() as writers:
+        writes = {}
+        for part, path in reversed(paths.items()):  # the last one opened is blamed for a full disk
+            file = files.enter_context(replacing(path))
+            writers.callback(file.flush)
+            writes[part] = writers.enter_context(_writer(file, encoding))
+        for start, block in followed(spool, spool.frames, "writing", progress):
+            if encoding.integers:
+                block = _quantized(block, gain, start, encoding)
+            elif gain != 1:
+                block = (block * np.float64(gain)).astype(np.float32)
+            for part, write in writes.items():
+                write(interleaved(block[part]))
+
+
+def _writer(file: BinaryIO, encoding: Encoding) -> AbstractContextManager[Write]:
+    if encoding.extension == "wav":
+        return wav_writer(file, encoding)
+    from synthaudio.export.codecs import codec_writer
+
+    return codec_writer(file, encoding)
+
+
+def _quantized(block: Samples, gain: float, start: int, encoding: Encoding) -> Samples:
+    """In whole steps. Stems are rounded as running totals, so that their errors cannot add up."""
+    full_scale = 2 ** (encoding.bits - 1)
+    totals = block.copy()
+    for part in range(2, len(totals)):
+        totals[part] += totals[part - 1]
+    steps = totals * np.float64(gain * full_scale)
+    if encoding.bits == 16:
+        steps += _dither(encoding.seed, start, *block.shape[1:]) * (totals != 0)
+    np.rint(steps, out=steps)
+    steps[2:] = np.diff(steps[1:], axis=0)
+    whole: Samples = steps.clip(-full_scale, full_scale - 1).astype(np.float32)
+    return whole
+
+
+def _dither(seed: int, start: int, channels: int, frames: int) -> Samples:
+    """White, and triangular over ±1 step."""
+    count = 2 * channels
+    draws = uniforms(derive(seed, "dither"), count * frames, count * start).reshape(frames, count)
+    noise: Samples = draws.T[:channels] - draws.T[channels:]
+    return noise

@@ -1,0 +1,62 @@
+"""Sound on its way to a file, kept on disk once it is long so that memory stays flat."""
+
+import errno
+import io
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from synthaudio.graph.maths import Samples
+
+_IN_MEMORY = 2**24  # bytes
+_BLOCK = 2**15  # frames
+
+
+class Spool:
+    """Float frames of some parts, the mix first. Blocks are shaped (part, channel, frame).
+
+    It overflows into `folder`, as the system's temporary folder may itself be in memory.
+    """
+
+    def __init__(self, folder: Path, parts: int, channels: int, expected: int) -> None:
+        self.channels, self.frames = channels, 0
+        self.peaks = np.zeros(parts)
+        self._folder, self._frame_size, self._expected = folder, 4 * parts * channels, expected
+        self._file: IO[bytes] = io.BytesIO()
+
+    def append(self, block: Samples) -> None:
+        if isinstance(self._file, io.BytesIO) and self._file.tell() + block.nbytes > _IN_MEMORY:
+            self._overflow(self._file)
+        self._file.write(interleaved(block.reshape(-1, block.shape[2])).data)
+        self.peaks = np.maximum(self.peaks, abs(block).max(axis=(1, 2)))
+        self.frames += block.shape[2]
+
+    def _overflow(self, memory: io.BytesIO) -> None:
+        import shutil
+        import tempfile
+
+        if (needed := self._expected * self._frame_size) > shutil.disk_usage(self._folder).free:
+            raise OSError(errno.ENOSPC, f"the disk lacks the {needed >> 20:,} MB to render this")
+        self._file = tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115
+        self._file.write(memory.getbuffer())
+
+    def read(self, start: int, frames: int) -> Samples:
+        """Once it is complete. Before its start and after its end there is silence."""
+        block = np.zeros((frames, len(self.peaks), self.channels), np.float32)
+        self._file.seek(max(start, 0) * self._frame_size)
+        self._file.readinto(block[max(-start, 0) : max(self.frames - start, 0)])  # type: ignore[attr-defined]
+        return np.ascontiguousarray(block.transpose(1, 2, 0))
+
+    def __iter__(self) -> Iterator[Samples]:
+        for start in range(0, self.frames, _BLOCK):
+            yield self.read(start, min(_BLOCK, self.frames - start))
+
+    def close(self) -> None:
+        self._file.close()
+
+
+def interleaved(channels: Samples) -> Samples:
+    """Shaped (frame, channel), and several times sooner than by copying the transpose."""
+    return np.stack(tuple(channels), axis=1)
