@@ -6,6 +6,7 @@ import unicodedata
 from typing import NoReturn
 
 from synthaudio.graph.signal import FUNCTIONS, Call, Name, Number
+from synthaudio.spec.allowances import SYMBOLS
 from synthaudio.spec.errors import PresetError, shown, unknown
 
 MAX_LENGTH = 10_000
@@ -17,14 +18,19 @@ _TOKEN = re.compile(
     rf"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)|(?P<name>{NAME}(?:\.{NAME})*)"
     r"|\*\*|[<>=!]=|\S"
 )
-_BINDING = {"+": 2, "-": 2, "*": 3, "/": 3, "**": 5} | dict.fromkeys("< <= > >= == !=".split(), 1)
+_COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
+_BINDING = {"+": 2, "-": 2, "*": 3, "/": 3, "**": 5} | dict.fromkeys(_COMPARISONS, 1)
 _SIGN_BINDING = 4
 _HINTS = {
     "^": "write a power as **",
     ",": "write decimals with a point",
     "%": "write a share as a fraction, such as 0.5",
     "=": "compare with ==",
+    "#": "a note's name cannot go here; hz(3) is the frequency 3 semitones above A4",
+    ")": "this bracket was never opened",
 }
+_UNITS = ("s", "sec", "ms", "hz", "khz", "db", "bpm")
+_TYPESET = str.maketrans("−–×÷", "--*/")
 
 
 def parse(text: str) -> Number:
@@ -44,13 +50,14 @@ def expr(text: str) -> Number:
 
 class _Parser:
     def __init__(self, text: str) -> None:
-        self.text = unicodedata.normalize("NFC", text).replace("−", "-")
+        self.text = unicodedata.normalize("NFC", text).translate(_TYPESET)
         self.tokens = list(_TOKEN.finditer(self.text))[::-1]
+        SYMBOLS.spend(len(self.tokens))
 
     def whole(self) -> Number:
         number = self.expression(0, 0)
         if self.tokens:
-            self.fail(_HINTS.get(self.peek(), "expected an operator such as + or *"))
+            self.fail_after_operand("expected an operator such as + or *")
         return number
 
     def peek(self) -> str:
@@ -65,6 +72,11 @@ class _Parser:
     def fail(self, cause: str) -> NoReturn:
         place = f"at {shown(self.peek())}" if self.tokens else "at the end"
         raise PresetError(f"cannot read {shown(self.text)} {place}: {cause}")
+
+    def fail_after_operand(self, cause: str) -> NoReturn:
+        if self.peek().lower() in _UNITS:
+            self.fail("leave out units: numbers are seconds or hertz, and db(-6) is a gain")
+        self.fail(_HINTS.get(self.peek(), cause))
 
     def expression(self, weakest: int, depth: int) -> Number:
         if depth > MAX_DEPTH:
@@ -106,10 +118,10 @@ class _Parser:
         call = self.closed(Call(name, args))
         if not least <= len(args) <= most:
             count = least if least == most else f"{least} to {most}"
-            raise PresetError(f"{name}() takes {count} values, not {len(args)}")
+            raise PresetError(f"{name}() takes {count} value{'s' * (most > 1)}, not {len(args)}")
         return call
 
     def closed(self, number: Number) -> Number:
         if not self.accept(")"):
-            self.fail(_HINTS.get(self.peek(), "expected a closing bracket"))
+            self.fail_after_operand("expected a closing bracket")
         return number

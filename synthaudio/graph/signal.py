@@ -102,6 +102,12 @@ class Call(Signal):
     def apply(self, values: Sequence[Lanes]) -> Lanes:
         return (OPERATORS.get(self.function) or FUNCTIONS[self.function]).apply(*values)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A long sum is a deep tree, too deep for pickle."""
+        from synthaudio.graph.expression import parse
+
+        return (parse, (self.text,)) if self.text else (Call, (self.function, self.args))
+
     def __repr__(self) -> str:
         if self.text:
             return self.text
@@ -112,7 +118,11 @@ class Call(Signal):
 
 def terms(number: Number) -> Iterator[Number]:
     """Each distinct part of an expression, operands first. Nodes are not opened."""
-    seen, pending = set(), [(number, False)]
+    if not isinstance(number, Call):
+        yield number
+        return
+    seen: set[int] = set()
+    pending: list[tuple[Number, bool]] = [(number, False)]
     while pending:
         term, opened = pending.pop()
         if opened:

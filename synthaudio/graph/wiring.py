@@ -1,14 +1,25 @@
 """Named nodes and expressions, checked and put in order."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
 
+from synthaudio.graph.expression import NAME
 from synthaudio.graph.node import Amount, Node, Processor, When
 from synthaudio.graph.signal import CONSTANTS, Name, Number, terms
-from synthaudio.spec.errors import KeyPath, Mistakes, unknown
+from synthaudio.spec.allowances import TERMS
+from synthaudio.spec.errors import KeyPath, Mistakes, Overload, unknown
 
 MAX_NODES = 1000
+MAX_TERMS = 10_000  # the time to compile grows with these
+_NAME = re.compile(NAME)
+
+
+def _unknown_name(name: str, known: list[str]) -> str:
+    if re.fullmatch("[A-G]b?[0-9]", name):
+        return f'"{name}" is a note, but this takes a number; hz(3) is 3 semitones above A4'
+    return unknown("name", name, known)
 
 
 class Graph:
@@ -24,32 +35,38 @@ class Graph:
         self.steps, self.paths = dict(steps), dict(paths)
         self._names = {id(s): name for name, s in self.steps.items() if isinstance(s, Node)}
         self._name_inner_nodes()
+        self._check_size()
         mistakes = Mistakes()
-        if len(self._names) > MAX_NODES:
-            mistakes.add(f"{len(self._names)} nodes are too many; the limit is {MAX_NODES}")
         for name in self.steps:
             self._check_names(name, outside, mistakes)
-        mistakes.report()
         early = {name: self._needs(name, late=False) for name in self.steps}
         try:
             self.order = list(TopologicalSorter(early).static_order())
         except CycleError as error:
             loop = error.args[1]
-            cause = f"{' -> '.join(loop)} is a cycle; feedback must pass through a delay's input"
-            mistakes.add(cause, *self.paths[loop[0]])
-        mistakes.report()
-        self._check_read_once(read_once, mistakes)
-        mistakes.report()
+            if len(loop) == 2 and loop[0] in outside:
+                hint = f'this name hides the "{loop[0]}" that it reads, so choose another'
+            else:
+                hint = "feedback must pass through a delay's input"
+            mistakes.add(f"{' -> '.join(loop)} is a cycle; {hint}", *self.paths[loop[0]])
+        else:
+            self._check_read_once(read_once, mistakes)
+        mistakes.report(salvaged=self)
 
     def _numbers(self, name: str) -> Iterator[tuple[KeyPath, When, Number]]:
-        """Each number that a step reads, with its key within the step."""
+        """Each number that a step reads as it runs, with its key within the step."""
         step = self.steps[name]
         if not self.is_node(name):
             yield (), When.LIVE, step
         elif isinstance(step, Node):
             for path, kind, value in step.leaves():
-                if isinstance(kind, Amount):
+                if isinstance(kind, Amount) and kind.when is not When.FIXED:
                     yield path, kind.when, value
+
+    def nodes(self) -> Iterator[tuple[KeyPath, Node]]:
+        for name, step in self.steps.items():
+            if isinstance(step, Node) and self.is_node(name):
+                yield self.paths[name], step
 
     def is_node(self, name: str) -> bool:
         """False for an expression, and for a second name of a node."""
@@ -76,9 +93,7 @@ class Graph:
 
     def outside_names(self) -> set[str]:
         """What its steps read from outside it as they run."""
-        numbers = (
-            n for step in self.steps for _, when, n in self._numbers(step) if when is not When.FIXED
-        )
+        numbers = (number for step in self.steps for _, _, number in self._numbers(step))
         return {name for number in numbers for name in self.references(number)} - self.steps.keys()
 
     def name_of(self, term: Name | Node) -> str:
@@ -88,11 +103,21 @@ class Graph:
         skipped = () if late or not self.is_node(name) else getattr(self.steps[name], "late", ())
         return [
             reference
-            for path, when, number in self._numbers(name)
-            if when is not When.FIXED and not (path and path[0] in skipped)
+            for path, _, number in self._numbers(name)
+            if not (path and path[0] in skipped)
             for reference in self.references(number)
             if reference in self.steps
         ]
+
+    def _check_size(self) -> None:
+        if len(self._names) > MAX_NODES:
+            raise Overload(f"a graph may have {MAX_NODES:,} nodes")
+        size = 0
+        for name in self.steps:
+            size += sum(1 for _, _, number in self._numbers(name) for _ in terms(number))
+            if size > MAX_TERMS:
+                raise Overload(f"a graph may have {MAX_TERMS:,} numbers, names and operations")
+        TERMS.spend(size)
 
     def _check_names(self, name: str, outside: Collection[str], mistakes: Mistakes) -> None:
         step = self.steps[name]
@@ -103,15 +128,15 @@ class Graph:
                 if isinstance(term, Name) and not any(
                     term.name in names for names in (self.steps, outside, CONSTANTS)
                 ):
-                    known = [*outside, *(known for known in self.steps if known.isidentifier())]
-                    mistakes.add(unknown("name", term.name, known), *self.paths[name], *path)
+                    known = [*outside, *filter(_NAME.fullmatch, self.steps), *CONSTANTS]
+                    mistakes.add(_unknown_name(term.name, known), *self.paths[name], *path)
 
     def _check_read_once(self, read_once: Collection[str], mistakes: Mistakes) -> None:
         moving = self.depending_on(())
         for name in self.steps:
             for path, when, number in self._numbers(name):
                 if when is When.ONCE or name in read_once:
-                    for reference in moving.intersection(self.references(number)):
+                    for reference in sorted(moving.intersection(self.references(number))):
                         mistakes.add(
                             f'this is read once, as the note starts, but "{reference}" keeps'
                             " moving; use numbers, params, the note's values or a random node",

@@ -12,7 +12,7 @@ from synthaudio.music.clock import TEMPO_SPAN, BarBeat, Meter, MeterKind, Time
 from synthaudio.music.pitch import Pitch
 from synthaudio.preset.instrument import GATE, PAN
 from synthaudio.spec.errors import PresetError, unknown
-from synthaudio.spec.kinds import ListOf, Nested, TableOf, Text
+from synthaudio.spec.kinds import ListOf, Nested, TableOf, Text, expected
 from synthaudio.spec.record import Record, Schema, field
 
 AT = field(Time(), "When", 0)
@@ -139,18 +139,19 @@ def voice_of(command: Command) -> str | None:
 
 class _AnyCommand(Nested):
     def read(self, value: Any) -> Any:
+        if isinstance(value, Command):
+            return value
         if not isinstance(value, Mapping):
-            return super().read(value)
+            raise expected('a command, such as { at = 1, play = "kick" }', value)
         verbs = [key for key in value if key in COMMANDS]
         if len(verbs) == 1:
             return COMMANDS[verbs[0]](**value)
         if verbs:
-            raise PresetError(f"an entry holds one command, but this has {' and '.join(verbs)}")
-        stray = next(
-            (key for key in value if all(key not in c.fields for c in COMMANDS.values())), None
-        )
-        if stray:
-            raise PresetError(unknown("command", stray, COMMANDS)).under(stray)
+            cause = f"an entry holds one command, but this has {' and '.join(verbs)}"
+            raise PresetError(cause).under(verbs[-1])
+        for key in value:
+            if all(key not in command.fields for command in COMMANDS.values()):
+                raise PresetError(unknown("command", key, COMMANDS)).under(key)
         raise PresetError(f"an entry needs one of {', '.join(COMMANDS)}")
 
     def schema(self, definitions: Schema) -> Schema:

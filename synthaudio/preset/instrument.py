@@ -28,6 +28,8 @@ class _Step(Kind):
     pair = ListOf(one, 2, 2)
 
     def read(self, value: Any) -> Any:
+        if isinstance(value, list | tuple) and len(value) != 2:
+            raise PresetError(f"a list here is [left, right], but this has {len(value)} entries")
         return (self.pair if isinstance(value, list | tuple) else self.one).read(value)
 
     def schema(self, definitions: Schema) -> Schema:
@@ -108,7 +110,7 @@ class Instrument(Record):
         """The nodes, with a step for each setting that reads them. Raises if a name is unknown."""
         steps = dict(self.nodes)
         paths: dict[str, KeyPath] = {name: ("nodes", name) for name in steps}
-        if len(self.outputs) == 2:
+        if isinstance(steps.get("out"), tuple):
             steps |= zip(self.outputs, steps.pop("out"), strict=True)
             paths |= {name: ("nodes", "out", side) for side, name in enumerate(self.outputs)}
         for setting in ("pan", "post", "stop", "tail"):

@@ -1,6 +1,7 @@
 """What a name in a track or a `play` means."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from synthaudio.preset.instrument import Instrument
@@ -40,40 +41,46 @@ def is_lone(preset: Preset) -> bool:
     return len(preset.instruments) == 1 and not preset.tracks and not any(preset.commands())
 
 
+def _meanings(preset: Preset) -> dict[str, list[Found]]:
+    """Every name for an instrument: in full, else its own, else that of the preset it is in."""
+    if "_meanings" not in vars(preset):
+        tiers = [defaultdict[str, list[Found]](list) for _ in range(3)]
+        for found in instruments(preset):
+            names = (found.name, found.instrument_name, found.alias)
+            for tier, name in zip(tiers, names, strict=True):
+                tier[name].append(found)
+        tiers[2].pop("", None)
+        vars(preset)["_meanings"] = {**tiers[2], **tiers[1], **tiers[0]}
+    meanings: dict[str, list[Found]] = vars(preset)["_meanings"]
+    return meanings
+
+
 def find_instrument(preset: Preset, name: str) -> Found:
-    known = list(instruments(preset))
-    matches = (
-        [found for found in known if found.name == name]
-        or [found for found in known if found.instrument_name == name]
-        or [found for found in known if found.alias == name]
-    )
-    if len(matches) > 1:
-        options = " or ".join(f'"{found.name}"' for found in matches)
-        raise PresetError(f'"{name}" could be {options}; say which')
+    matches = _meanings(preset).get(name)
+    if not matches and name in preset.use:
+        raise PresetError(f'"{name}" has no instrument of its own; `play` it from a timeline')
     if not matches:
-        names = {name for found in known for name in (found.name, found.instrument_name)}
-        raise PresetError(unknown("instrument", name, names) + _use_hint(preset, name))
+        raise _unknown("instrument", name, _meanings(preset))
+    if len(matches) > 1:
+        options = " or ".join(f'"{found.name}"' for found in matches[:8])
+        raise PresetError(f'"{name}" could be {options}; say which')
     return matches[0]
 
 
 def find_playable(preset: Preset, name: str) -> Found:
     if name not in preset.instruments and name in preset.use:
         return Found(name, preset.use[name])
-    if name not in playable_names(preset):
-        raise PresetError(unknown("sound", name, playable_names(preset)) + _use_hint(preset, name))
+    if name not in _meanings(preset):
+        raise _unknown("sound", name, playable_names(preset))
     return find_instrument(preset, name)
 
 
 def playable_names(preset: Preset) -> set[str]:
-    names = {name for found in instruments(preset) for name in (found.name, found.instrument_name)}
-    return names | preset.use.keys()
+    return {*_meanings(preset), *preset.use}
 
 
-def _use_hint(preset: Preset, name: str) -> str:
+def _unknown(what: str, name: str, known: Iterable[str]) -> PresetError:
     from synthaudio.preset.loader import bundled_names
 
-    return (
-        f' (for the bundled one, add use = ["{name}"])'
-        if name in bundled_names() and name not in preset.use
-        else ""
-    )
+    hint = f' (for the bundled one, add "{name}" to `use`)' if name in bundled_names() else ""
+    return PresetError(unknown(what, name, known) + hint)

@@ -1,10 +1,9 @@
 """Knobs."""
 
-import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
-from synthaudio.graph.expression import NAME
 from synthaudio.spec.errors import Mistakes, PresetError, at_key, unknown
 from synthaudio.spec.kinds import Nested, Plain, TableOf, Text, tidy
 from synthaudio.spec.record import Record, Schema, field
@@ -34,9 +33,11 @@ class Param(Record):
 
 class _OneParam(Nested):
     def read(self, value: Any) -> Any:
-        return super().read(
-            value if isinstance(value, Mapping | Param) else {"default": Plain().read(value)}
-        )
+        try:
+            table = value if isinstance(value, Mapping | Param) else Param(Plain().read(value))
+            return super().read(table)
+        except PresetError as error:  # its name stands, but nothing can be worked out from it
+            raise PresetError(*error.mistakes, salvaged=Param.blank()) from None
 
 
 class Params(TableOf):
@@ -46,15 +47,7 @@ class Params(TableOf):
         super().__init__(_OneParam(Param))
 
     def read(self, value: Any) -> dict[str, Any]:
-        params = super().read(dict(dotted(value)) if isinstance(value, Mapping) else value)
-        mistakes = Mistakes()
-        for name in params:
-            if not re.fullmatch(rf"([^.]+\.)*{NAME}", name):
-                mistakes.add(
-                    "a param's name is letters, digits and _, for use in expressions", name
-                )
-        mistakes.report()
-        return params
+        return super().read(dict(dotted(value)) if isinstance(value, Mapping) else value)
 
     def schema(self, definitions: Schema) -> Schema:
         table = {"$ref": "#/$defs/params"}
@@ -69,6 +62,18 @@ def dotted(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, An
             yield from dotted(value, f"{prefix}{name}.")
         else:
             yield f"{prefix}{name}", value
+
+
+def all_knobs(
+    own: Mapping[str, Param], used: Mapping[str, Mapping[str, Param]]
+) -> dict[str, Param]:
+    """A preset's params, and under dotted names those of the presets that it uses."""
+    knobs = {name: param for name, param in own.items() if "." not in name}
+    theirs = {f"{alias}.{name}": p for alias, params in used.items() for name, p in params.items()}
+    for name in own.keys() & theirs.keys():
+        with suppress(PresetError):  # it is reported along with the preset's other mistakes
+            theirs[name] = theirs[name].replace(**own[name].given)
+    return knobs | theirs
 
 
 def find_param(params: Mapping[str, Param], name: str) -> Param:

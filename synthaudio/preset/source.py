@@ -1,5 +1,6 @@
 """A preset's text, for saying on which line a key is. TOML parsers keep no positions."""
 
+import math
 import re
 from collections import Counter
 from pathlib import Path
@@ -8,19 +9,22 @@ from typing import NamedTuple
 from synthaudio.spec.errors import KeyPath, Mistake, PresetError
 from synthaudio.spec.kinds import tidy
 
-_TOKEN = re.compile(
-    r'''"""(?:\\.|[^\\])*?"{3,5}|\'\'\'.*?'{3,5}|"(?:\\.|[^"\\])*"|'[^']*'|#[^\n]*|[\w+:-]+|\S|\n''',
-    re.DOTALL,
+_STRING = "|".join(
+    (r'"""(?:\\.|[^\\])*?"{3,5}', r"'''.*?'{3,5}", r'"(?:\\.|[^"\\])*+"', r"'[^']*'")
 )
+_TOKEN = re.compile(rf"{_STRING}|#[^\n]*|[\w+:-]+|\S|\n", re.DOTALL)
 
 
 class Source(NamedTuple):
     path: Path | None = None
     label: str | None = None  # the path as the user would name it
     text: str = ""
+    base: "Source | None" = None  # of the preset that it extends
 
     def locate(self, error: PresetError) -> PresetError:
-        lines = _key_lines(self.text)
+        """The same mistakes in the order of the file, each with its file and line."""
+        has_keys = self.text and any(m.path and not m.file for m in error.mistakes)
+        files = [(file.label, _key_lines(file.text)) for file in self.chain() if has_keys]
 
         def placed(mistake: Mistake) -> Mistake:
             if mistake.file:
@@ -28,13 +32,19 @@ class Source(NamedTuple):
             path = tuple(
                 p for key in mistake.path for p in (_parts(key) if isinstance(key, str) else [key])
             )
-            prefixes = (path[:size] for size in range(len(path), 0, -1))
-            line = next((lines[prefix] for prefix in prefixes if prefix in lines), None)
-            return mistake._replace(file=self.label, line=mistake.line or line)
+            # An inherited key is in the file that wrote it, and a missing one is at its table.
+            for size in range(len(path), 0, -1):
+                for label, lines in files:
+                    if path[:size] in lines:
+                        return mistake._replace(file=label, line=lines[path[:size]])
+            return mistake._replace(file=self.label)
 
-        return PresetError(
-            *sorted(map(placed, error.mistakes), key=lambda m: (m.file or "", m.line or 0))
-        )
+        mistakes = map(placed, error.mistakes)
+        return type(error)(*sorted(mistakes, key=lambda m: (m.file or "", m.line or math.inf)))
+
+    def chain(self) -> list["Source"]:
+        """Itself, then each that it extends."""
+        return [self, *(self.base.chain() if self.base else ())]
 
 
 def _parts(key: str) -> list[str]:
@@ -50,7 +60,7 @@ def _key_lines(text: str) -> dict[KeyPath, int]:
     open_values: list[tuple[KeyPath, int | None]] = []  # with the index in a list
     key: list[str] = []
     line, brackets = 1, 0
-    for token in _TOKEN.findall(text):
+    for token in _TOKEN.findall(f"{text}\n"):
         if token == "\n":
             if brackets:
                 table = ()

@@ -1,10 +1,13 @@
 """What is wrong with a preset, and where."""
 
+import heapq
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 KeyPath = tuple[str | int, ...]
+MAX_MISTAKES = 50
+_MOST_CHOICES = 24
 
 
 class Mistake(NamedTuple):
@@ -16,42 +19,57 @@ class Mistake(NamedTuple):
     def __str__(self) -> str:
         place = f"{self.file}:{self.line}" if self.line else self.file
         key = "".join(f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in self.path)
-        return ": ".join(part for part in (place, key.removeprefix("."), self.cause) if part)
+        parts = (place, key.removeprefix("."), self.cause)
+        return ": ".join(_printable(part, 1000) for part in parts if part)
 
 
 class PresetError(ValueError):
     """A preset, or something asked of one, is wrong. The message lists each mistake."""
 
-    def __init__(self, *mistakes: Mistake | str) -> None:
+    def __init__(self, *mistakes: Mistake | str, salvaged: Any = None) -> None:
         super().__init__(*mistakes)
         self.mistakes = [Mistake(m) if isinstance(m, str) else m for m in mistakes]
+        # As much of the value as could be read, in which to look for more mistakes.
+        self.salvaged = salvaged
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.mistakes))
 
-    def under(self, *path: str | int) -> "PresetError":
+    def under(self, *path: str | int) -> Self:
         """The same mistakes, seen from further out. Those of another file keep their own key."""
-        return PresetError(
+        return type(self)(
             *(m if m.file else m._replace(path=(*path, *m.path)) for m in self.mistakes)
         )
+
+
+class Overload(PresetError):
+    """There is too much of something, so the search for more mistakes ends here."""
 
 
 class Mistakes(list[Mistake]):
     """Gathers mistakes, so that one reading reports them all."""
 
     def add(self, cause: str, *path: str | int) -> None:
-        self.append(Mistake(cause, path))
+        self.take(PresetError(cause), *path)
+
+    def take(self, error: PresetError, *path: str | int) -> None:
+        self[:] = dict.fromkeys([*self, *error.under(*path).mistakes])
+        if isinstance(error, Overload):
+            raise Overload(*self) from None
+        if len(self) > MAX_MISTAKES:
+            more = f"there are more mistakes than these {MAX_MISTAKES}"
+            raise Overload(*self[:MAX_MISTAKES], more) from None
 
     @contextmanager
     def at(self, *path: str | int) -> Iterator[None]:
         try:
             yield
         except PresetError as error:
-            self.extend(error.under(*path).mistakes)
+            self.take(error, *path)
 
-    def report(self) -> None:
+    def report(self, salvaged: Any = None) -> None:
         if self:
-            raise PresetError(*dict.fromkeys(self))
+            raise PresetError(*self, salvaged=salvaged)
 
 
 @contextmanager
@@ -62,27 +80,46 @@ def at_key(*path: str | int) -> Iterator[None]:
         raise error.under(*path) from None
 
 
+def _printable(text: str, longest: int) -> str:
+    """One line that cannot command a terminal."""
+    text = text if len(text) <= longest else f"{text[: longest - 3]}..."
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
 def shown(value: object) -> str:
     """A value as its writer would recognise it, short enough for a message."""
     if isinstance(value, dict | list | tuple):
         return "a table" if isinstance(value, dict) else "a list"
     if isinstance(value, int) and value.bit_length() > 128:
         return "a huge number"
-    text = str(value).lower() if isinstance(value, bool) else str(value)
-    text = text if len(text) <= 60 else f"{text[:57]}..."
-    text = "".join(letter if letter.isprintable() else " " for letter in text)
+    text = _printable(str(value).lower() if isinstance(value, bool) else str(value), 60)
     return f'"{text}"' if isinstance(value, str) else text
+
+
+def nearest(name: str, known: Iterable[str]) -> str | None:
+    """What was probably meant."""
+    from difflib import get_close_matches
+
+    name = str(name)[:100].lower()
+    letters, spellings = set(name), {choice.lower(): choice for choice in sorted(known)}
+    # Comparing in full is slow, so first sift by something cheap.
+    likely = heapq.nsmallest(
+        _MOST_CHOICES, spellings, lambda c: len(letters ^ set(c)) + abs(len(c) - len(name))
+    )
+    close = get_close_matches(name, likely, n=1) or [
+        choice for choice in likely if len(choice) > 2 and name.startswith(choice)
+    ]
+    return spellings[close[0]] if close else None
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> str:
     """Say that `name` is not a known `what`, and offer the nearest that is."""
-    from difflib import get_close_matches
-
     choices = sorted(known)
-    if close := get_close_matches(str(name)[:100].lower(), choices, n=1):
-        hint = f'did you mean "{close[0]}"?'
+    if close := nearest(name, choices):
+        hint = f'did you mean "{close}"?'
     elif choices:
-        hint = f"choose from {', '.join(choices[:24])}{', ...' if len(choices) > 24 else ''}"
+        more = ["..."] * (len(choices) > _MOST_CHOICES)
+        hint = f"choose from {', '.join([*choices[:_MOST_CHOICES], *more])}"
     else:
         hint = "there are none"
     return f"unknown {what} {shown(name)}; {hint}"

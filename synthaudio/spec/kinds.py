@@ -1,14 +1,18 @@
 """Kinds of value that have nothing to do with sound: text, choices, lists and tables."""
 
 import os
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from numbers import Real
 from pathlib import Path
 from typing import Any
 
-from synthaudio.spec.errors import KeyPath, Mistakes, PresetError, at_key, shown, unknown
+from synthaudio.spec.errors import KeyPath, Mistakes, PresetError, at_key, nearest, shown, unknown
 from synthaudio.spec.record import Kind, Leaf, Record, Schema
+
+LONGEST_NAME = 100
 
 
 def expected(what: str, value: object) -> PresetError:
@@ -18,6 +22,11 @@ def expected(what: str, value: object) -> PresetError:
 def tidy(name: str) -> str:
     """One spelling for names that look the same."""
     return unicodedata.normalize("NFC", name.strip())
+
+
+def keyword(word: str) -> str:
+    """One spelling for "lowpass", "Low pass" and "low-pass"."""
+    return re.sub(r"[\s_-]", "", word).lower()
 
 
 class Text(Kind):
@@ -36,7 +45,7 @@ class Text(Kind):
 class Flag(Kind):
     def read(self, value: Any) -> bool:
         if not isinstance(value, bool):
-            raise expected("true or false", value)
+            raise expected("true or false, without quotes", value)
         return value
 
     def schema(self, definitions: Schema) -> Schema:
@@ -56,18 +65,22 @@ class Plain(Kind):
 
     def read(self, value: Any) -> Any:
         if isinstance(value, bool) or not isinstance(value, float | int | Real):
-            raise expected("a number", value)
+            raise expected(f"a number{' without quotes' * isinstance(value, str)}", value)
         number: Any = value
         if not self.low <= number <= self.high:
-            raise PresetError(f"{shown(value)} is out of range; use {self.span() or 'a number'}")
+            span = self.span() if abs(number) < 1e18 or self.high < 1e18 else ""
+            span = span or f"{self.low:.3g} to {self.high:.3g}"
+            raise PresetError(f"{shown(value)} is out of range; use {span}")
         if self.whole and number != int(number):
             raise expected("a whole number", value)
         return int(number) if self.whole else float(number)
 
     def span(self) -> str:
         low, high = (f"{end:.10g}" if abs(end) < 1e18 else None for end in (self.low, self.high))
-        limits = f"{low} to {high}" if low and high else f"at least {low}" if low else ""
-        return f"{limits} {self.unit}".strip()
+        if low and high:
+            return f"{low} to {high} {self.unit}".strip()
+        limit = f"at least {low}" if low else f"at most {high}" if high else ""
+        return f"{limit} {self.unit}".strip()
 
     def schema(self, definitions: Schema) -> Schema:
         ends = {"minimum": self.low, "maximum": self.high}
@@ -83,10 +96,13 @@ class Choice(Text):
         self.options, self.what = options, what
 
     def read(self, value: Any) -> str:
-        choice = "_".join(super().read(value).lower().split())
-        if choice not in self.options:
-            raise PresetError(unknown(self.what, value, self.options))
-        return choice
+        choice = super().read(value)
+        if choice in self.options:
+            return choice
+        for option in self.options:
+            if keyword(option) == keyword(choice):
+                return option
+        raise PresetError(unknown(self.what, value, self.options))
 
     def schema(self, definitions: Schema) -> Schema:
         return {"enum": list(self.options)}
@@ -101,15 +117,40 @@ class Written(str):
     folder = Path()
 
 
+def located(written: str | os.PathLike[str]) -> Path:
+    """The path that some text names. A preset's own paths read alike on every system."""
+    if not isinstance(written, Written):
+        return Path(written)
+    text = written.strip().replace("\\", "/")
+    if text.startswith("//"):  # on Windows, even to look is to log in to that host
+        raise PresetError(f"{shown(written)} is on another computer; copy the file here")
+    # macOS stores an accent apart from its letter, and editors type them as one.
+    spellings = (text, unicodedata.normalize("NFC", text), unicodedata.normalize("NFD", text))
+    paths = [written.folder / spelling for spelling in spellings]
+    return next(filter(os.path.exists, paths), paths[0])
+
+
+def ordinary_file(path: Path) -> Path:
+    """Reading a device or a pipe might never end."""
+    if os.path.isfile(path):
+        return path
+    if os.path.exists(path):
+        what = "a folder" if os.path.isdir(path) else "a device or a pipe"
+        raise PresetError(f"{path} is {what}, not a file")
+    close = None
+    with suppress(OSError, ValueError):
+        stems = map(os.path.splitext, os.listdir(path.parent))
+        others = {stem: stem + suffix for stem, suffix in stems if suffix == path.suffix}
+        close = others.get(nearest(path.stem, others) or "")
+    hint = f'; did you mean "{close}"?' if close and close != path.name else ""
+    raise PresetError(f"there is no file {path}{hint}")
+
+
 class File(Text):
     def read(self, value: Any) -> Any:
         if not isinstance(value, str | os.PathLike):
             raise expected("a path in quotes", value)
-        folder = getattr(value, "folder", Path())
-        path = folder / os.fspath(value).strip().replace("\\", "/")
-        if not os.path.isfile(path):
-            raise PresetError(f"there is no file {path}")
-        return path.absolute()
+        return ordinary_file(located(value)).absolute()
 
     def describe(self) -> str:
         return "path"
@@ -120,6 +161,10 @@ class ListOf(Kind):
         self.item, self.least, self.most = item, least, most
 
     def read(self, value: Any) -> tuple[Any, ...]:
+        if isinstance(value, Mapping) and isinstance(self.item, Nested):
+            raise PresetError(
+                "expected a list, not one table; write [[double brackets]] or [{ ... }]"
+            )
         if isinstance(value, str | Mapping) or not isinstance(value, Iterable):
             raise expected("a list in [brackets]", value)
         mistakes, items, read = Mistakes(), list(value), []
@@ -127,20 +172,25 @@ class ListOf(Kind):
             count = self.most if self.least == self.most else f"{self.least} to {self.most}"
             raise PresetError(f"expected {count} entries, not {len(items)}")
         for index, item in enumerate(items):
-            with mistakes.at(index):
+            try:
                 read.append(self.item.read(item))
-        mistakes.report()
+            except PresetError as error:
+                mistakes.take(error, index)
+                read.append(error.salvaged)
+        mistakes.report(salvaged=tuple(read))
         return tuple(read)
 
     def schema(self, definitions: Schema) -> Schema:
-        return {"type": "array", "items": self.item.schema(definitions)}
+        items = self.item.schema(definitions)
+        return {"type": "array", "items": items, "minItems": self.least, "maxItems": self.most}
 
     def describe(self) -> str:
         return f"list, each {self.item.describe()}"
 
     def leaves(self, value: Sequence[Any], path: KeyPath) -> Iterator[Leaf]:
         for index, item in enumerate(value):
-            yield from self.item.leaves(item, (*path, index))
+            if item is not None:
+                yield from self.item.leaves(item, (*path, index))
 
 
 class TableOf(Kind):
@@ -151,16 +201,23 @@ class TableOf(Kind):
 
     def read(self, value: Any) -> dict[str, Any]:
         if not isinstance(value, Mapping):
-            raise expected("a table", value)
+            raise expected("a table of names", value)
         if len(value) > self.most:
             raise PresetError(f"{len(value)} entries are too many; the limit is {self.most}")
         mistakes, read = Mistakes(), {}
         for key, item in value.items():
-            with mistakes.at(key):
-                if (name := Text().read(key)) in read:
-                    raise PresetError("this name is there twice")
-                read[name] = self.item.read(item)
-        mistakes.report()
+            name = tidy(str(key))
+            if not 0 < len(name) <= LONGEST_NAME:
+                mistakes.add(f"a name has 1 to {LONGEST_NAME} characters", str(key))
+            elif name in read:
+                mistakes.add("this name is there twice", name)
+            else:
+                try:
+                    read[name] = self.item.read(item)
+                except PresetError as error:
+                    mistakes.take(error, name)
+                    read[name] = error.salvaged
+        mistakes.report(salvaged=read)
         return read
 
     def schema(self, definitions: Schema) -> Schema:
@@ -171,7 +228,8 @@ class TableOf(Kind):
 
     def leaves(self, value: Mapping[str, Any], path: KeyPath) -> Iterator[Leaf]:
         for name, item in value.items():
-            yield from self.item.leaves(item, (*path, name))
+            if item is not None:
+                yield from self.item.leaves(item, (*path, name))
 
 
 class Nested(Kind):
@@ -182,7 +240,7 @@ class Nested(Kind):
         if isinstance(value, self.record):
             return value
         if not isinstance(value, Mapping):
-            raise expected("a table", value)
+            raise PresetError(f"expected a table, not {shown(value)}", salvaged=self.record.blank())
         return self.record(**value)
 
     def schema(self, definitions: Schema) -> Schema:
@@ -206,6 +264,8 @@ class Typed(Nested):
         if not isinstance(value, Mapping):
             return super().read(value)
         if "type" not in value:
+            if key := nearest("type", map(str, value)):
+                raise PresetError(unknown("key", key, ["type"])).under(key)
             raise PresetError(f'"type" is missing; choose from {", ".join(self.types)}')
         with at_key("type"):
             name = Choice(self.types, f"{self.describe()} type").read(value["type"])

@@ -2,9 +2,10 @@
 
 import inspect
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, ClassVar, NamedTuple, Self
 
-from synthaudio.spec.errors import KeyPath, Mistakes, PresetError, unknown
+from synthaudio.spec.errors import KeyPath, Mistakes, PresetError, nearest, unknown
 
 Schema = dict[str, Any]
 REQUIRED: Any = object()
@@ -52,6 +53,7 @@ class Record:
 
     fields: ClassVar[dict[str, Field]] = {}
     _defaults: ClassVar[dict[str, Any]] = {}
+    _required: ClassVar[list[str]] = []
     given: dict[str, Any]
 
     def __init_subclass__(cls) -> None:
@@ -61,7 +63,8 @@ class Record:
                 cls.fields[name] = declared
                 default = declared.default
                 unset = default is None or default is REQUIRED
-                cls._defaults[name] = default if unset else declared.kind.read(default)
+                cls._defaults[name] = None if unset else declared.kind.read(default)
+        cls._required = [name for name, f in cls.fields.items() if f.default is REQUIRED]
 
     @classmethod
     def _declare(cls, name: str, value: Any) -> Field | None:
@@ -74,17 +77,30 @@ class Record:
         for name, value in given.items():
             if name not in self.fields:
                 mistakes.add(unknown("key", name, self.fields), name)
+                # Take it as it was probably meant, so that one slip is reported only once.
+                if (meant := nearest(name, self.fields)) and meant not in given:
+                    with suppress(PresetError):
+                        read[meant] = self.fields[meant].kind.read(value)
             elif value is not None:
                 try:
                     read[name] = self.fields[name].kind.read(value)
                 except PresetError as error:
-                    mistakes.extend(error.under(name).mistakes)
-        for name, default in self._defaults.items():
-            if default is REQUIRED and given.get(name) is None:
+                    mistakes.take(error, name)
+                    if error.salvaged is not None:
+                        read[name] = error.salvaged
+        for name in self._required:
+            if name not in read and given.get(name) is None:
                 mistakes.add(f'"{name}" is missing: {self.fields[name].doc or "it has no default"}')
-        mistakes.report()
         vars(self).update(self._defaults, **read, given=read)
+        mistakes.report(salvaged=self)
         self.check()
+
+    @classmethod
+    def blank(cls) -> Self:
+        """A stand-in for one that cannot be read. Its required keys are `None`."""
+        record = cls.__new__(cls)
+        vars(record).update(cls._defaults, given={})
+        return record
 
     def check(self) -> None:
         """Raise `PresetError` if the fields do not make sense together."""

@@ -1,0 +1,57 @@
+"""In TOML a key belongs to the [table] above it, which surprises people."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from synthaudio.graph.node import Node
+from synthaudio.graph.signal import Name, Signal, terms
+from synthaudio.preset.instrument import Instrument
+from synthaudio.preset.model import Preset
+from synthaudio.spec.errors import KeyPath, Mistake, Mistakes
+from synthaudio.spec.kinds import tidy
+from synthaudio.spec.record import Record
+
+_TABLES_OF_NAMES = ("params", "instruments", "phrases", "layers", "scenes", "nodes", "sends", "use")
+
+
+def _advice(path: KeyPath) -> str | None:
+    if len(path) == 4 and path[2] == "nodes" and path[3] in Instrument.fields:
+        return "if it is meant for the instrument, move it above its nodes"
+    if len(path) > 1 and path[-1] in Preset.fields:
+        return "if it is meant for the whole preset, move it above the first [table]"
+    return None
+
+
+def explained(mistake: Mistake) -> Mistake:
+    """With advice, if the key would have been right further up."""
+    path, cause = mistake.path, mistake.cause
+    if mistake.file or not (advice := _advice(path)):
+        return mistake
+    if cause.startswith(("unknown key", "an entry holds")) or path[-2] in _TABLES_OF_NAMES:
+        return mistake._replace(cause=f"{cause} ({advice})")
+    return mistake
+
+
+def check_strays(preset: Preset, document: Mapping[str, Any]) -> None:
+    """Under [params] or among nodes, `tempo = 140` would quietly be a name that nothing reads."""
+    tables: dict[KeyPath, tuple[Record, Mapping[str, Any]]] = {
+        ("params",): (preset, document.get("params", {}))
+    }
+    for name, written in document.get("instruments", {}).items():
+        instrument = preset.instruments[tidy(name)]
+        tables["instruments", name, "nodes"] = instrument, written.get("nodes", {})
+    mistakes = Mistakes()
+    for path, (reader, table) in tables.items():
+        suspects = [k for k, v in table.items() if _advice((*path, k)) and not isinstance(v, dict)]
+        for key in suspects and sorted(set(suspects) - set(_names_read(reader))):
+            mistakes.add("nothing reads this name", *path, key)
+    mistakes.report()
+
+
+def _names_read(record: Record) -> Iterator[str]:
+    for _, _, value in record.leaves():
+        for term in terms(value) if isinstance(value, Signal) else ():
+            if isinstance(term, Name):
+                yield term.name
+            elif isinstance(term, Node):
+                yield from _names_read(term)

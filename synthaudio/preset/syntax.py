@@ -1,0 +1,97 @@
+"""From the bytes of a file to TOML's tables, with hints for what people often type instead."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import tomli
+
+from synthaudio.spec.errors import Mistake, PresetError
+from synthaudio.spec.kinds import Written
+
+MAX_NESTING = 24
+_TOO_DEEP = f"tables and lists may nest {MAX_NESTING} deep"
+# The parser's time grows with the square of a dotted key's length, so look for those first.
+_KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:\\.|[^"\\\n])*+"|'[^'\n]*+')[ \t]*+"""
+_DEEP_KEY = re.compile(
+    rf"^[ \t\[]*+(?:{_KEY_PART}\.){{{MAX_NESTING},}}+{_KEY_PART}[=\]]", re.MULTILINE
+)
+
+# What the line looks like where the parser gave up, and what to do about it.
+_HINTS = {
+    "[“”‘’„«»]": "use straight quotes, not curly ones",
+    "[\xa0\u2000-\u200f\u202f\u3000\ufeff]": "there is a special space here; retype it",
+    "[−–]": "write a minus as a plain -",
+    r"\r(?=.)": "save the file with LF or CRLF line endings",
+    r"=\s*-?[0-9]+,[0-9]+": "write decimals with a point, not a comma",
+    r"[=\[,]\s*[-+]?\.[0-9]": "write a 0 before the point, as in 0.5",
+    r"[0-9]\.(?![0-9])": "write a digit after the point, as in 1.0",
+    r"[=\[,]\s*-?0[0-9]": "write numbers without a leading 0",
+    r'"[^"]*\\.': "write paths with / in place of \\",
+    r"=\s*(?:True|False|TRUE|FALSE|yes|no|on|off)\b": "write true or false, in lower case",
+    r"(?i)[0-9]\s*(?:m?s|sec|k?hz|db|bpm|%)(?!\w)": "leave out units: they are seconds and hertz",
+    r"(?:^|\s)(?://|;)": "begin a comment with #",
+    r"[\w\"]:\s": "write key = value",
+    r"""(?:^|[{,])[^="'#,{]*[^\x00-\x7f]""": "put a name with accents or another script in quotes",
+    r"[=\[,]\s*(?!true|false|inf)[^\W\d][^\s=]*+(?!\s*=)": "put text and expressions in quotes",
+    r"=\s*-?[0-9.]+\s*[-+*/:]": "put expressions, times and meters in quotes",
+    r"""[}\]"0-9]\s+(?:[{"]|\w+\s*=)|^\s*[{"]""": "is a comma missing before this?",
+}
+_HINTS_BY_MESSAGE = {
+    "Cannot overwrite": "this key is there twice",
+    "Cannot declare": "for a list, such as tracks, write [[double brackets]]",
+    "Illegal character '\\n'": 'close the quote, or use """ for several lines',
+}
+
+
+def decode(content: bytes) -> str:
+    try:
+        if b"\0" not in content:  # UTF-16 without its mark would decode
+            return content.decode("utf-8-sig")
+        start = content.index(b"\0")
+    except UnicodeDecodeError as error:
+        start = error.start
+    line = content.count(b"\n", 0, start) + 1
+    raise PresetError(Mistake("this is not UTF-8 text; save it as UTF-8", line=line))
+
+
+def parse(text: str, folder: Path) -> dict[str, Any]:
+    """Its text remembers `folder`, so that paths hold even once another preset extends it."""
+    if deep := _DEEP_KEY.search(text):
+        raise PresetError(Mistake(_TOO_DEEP, line=text.count("\n", 0, deep.start()) + 1))
+    try:
+        document = tomli.loads(text)
+    except tomli.TOMLDecodeError as error:
+        hint = _hint(text.split("\n")[error.lineno - 1], error.colno - 1, error.msg)
+        cause = f"not valid TOML at column {error.colno}: {error.msg}{f'; {hint}' if hint else ''}"
+        raise PresetError(Mistake(cause, line=error.lineno)) from None
+    except RecursionError:
+        raise PresetError(_TOO_DEEP) from None
+    except ValueError:
+        raise PresetError("a number has thousands of digits") from None
+    return dict(_anchored(document, folder, 0))
+
+
+def _hint(line: str, column: int, message: str) -> str | None:
+    for opening, hint in _HINTS_BY_MESSAGE.items():
+        if message.startswith(opening):
+            return hint
+    start = max(0, column - 200)
+    for sign, hint in _HINTS.items():
+        for match in re.compile(sign).finditer(line, start, column + 200):
+            if match.start() - 1 <= column <= match.end() + 1:
+                return hint
+    return None
+
+
+def _anchored(value: Any, folder: Path, depth: int) -> Any:
+    if depth > MAX_NESTING:
+        raise PresetError(_TOO_DEEP)
+    if isinstance(value, dict):
+        return {key: _anchored(item, folder, depth + 1) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_anchored(item, folder, depth + 1) for item in value]
+    if isinstance(value, str):
+        value = Written(value)
+        value.folder = folder
+    return value
