@@ -91,12 +91,10 @@ class Lined:
             ]
         else:
             pan = pan + self.line(backend, PAN, When.ONCE).astype(np.float32)
-        left, right = (gain * side for side in pan_gains(pan))
-        return (
-            [(signals[0], [left, right])]
-            if len(signals) == 1
-            else [(signals[0], [left]), (signals[1], [right])]
-        )
+        left, right = pan_gains(pan)
+        if len(signals) == 1:
+            return [(signals[0] * gain, [left, right])]
+        return [(signals[0] * gain, [left]), (signals[1] * gain, [right])]
 
 
 class VoiceProgram(Lined):

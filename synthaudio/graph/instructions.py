@@ -50,6 +50,7 @@ class Assembler:
     def __init__(self, width: int) -> None:
         self.width = width
         self.text: list[str] = []
+        self.addresses_of: dict[str, str] = {}  # for registers that were loaded from a buffer
 
     def __call__(self, instruction: str) -> str:
         """Add an instruction, and return the register of its result."""
@@ -94,12 +95,15 @@ class Assembler:
         """A pointer for each lane, `indices` words past `base`."""
         pointers = []
         for lane in range(self.width):
-            index = self(f"extractelement {self.vector(I32)} {indices}, i32 {lane}")
+            if row := self.addresses_of.get(indices):
+                index = self(f"load i32, ptr {self(f'getelementptr i32, ptr {row}, i64 {lane}')}")
+            else:
+                index = self(f"extractelement {self.vector(I32)} {indices}, i32 {lane}")
             wide = self(f"zext i32 {index} to i64")
             pointers.append(self(f"getelementptr i32, ptr {base}, i64 {wide}"))
         return pointers
 
-    def _constant(self, value: Value) -> str:
+    def literal(self, value: Value) -> str:
         if value.dtype.kind == "f":
             literal = "0x" + struct.pack(">d", value.number).hex()
         else:
@@ -109,6 +113,8 @@ class Assembler:
     def _binary(self, value: Value, a: str, b: str) -> str:
         dtype = value.args[0].dtype
         kind = self.vector(dtype)
+        if value.op.endswith("shift") and value.args[1].op == "constant":
+            b = self.literal(value.args[1])
         if value.op.endswith("shift"):  # a longer shift is undefined
             b = self(f"and {kind} {b}, splat (i32 31)")
         return self(f"{_BINARY[value.op][{'f': 0, 'i': 1}.get(dtype.kind, 2)]} {kind} {a}, {b}")

@@ -4,37 +4,46 @@ for each chunk of frames:
     for each group that has a live voice:
         work out what only commands change
         for each stretch (see pacing.py):
-            for each sample: add the lanes to scratch
+            for each pass (see passes.py):
+                for each sample: work, and at last add the lanes to scratch
     sum scratch's lanes into the output
 """
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from synthaudio.graph.instructions import Assembler, Scope, operations
-from synthaudio.graph.layout import CHUNK, NEXT_STRETCH, POSITION, STRETCH, Layout
+from synthaudio.graph.layout import CHUNK, NEXT_STRETCH, POSITION, SCRATCH_ROWS, STRETCH, Layout
 from synthaudio.graph.maths import Table
 from synthaudio.graph.pacing import LONGEST_STRETCH, Pacing
+from synthaudio.graph.passes import Passes
 from synthaudio.graph.recording import ALIVE, FAULT, Recording
-from synthaudio.graph.trace import F32, F64, I32, Pace, Value
+from synthaudio.graph.trace import BOOL, F32, F64, I32, Pace, Value
 
 
 class Loop(Assembler):
     """Writes `run(header, now, frames, out, out_stride, streams, stream_stride)`.
 
     The header holds 64-bit words: the number of groups, then the addresses of the inputs, cells,
-    lines, scratch, and of each table.
+    lines, scratch, and of each table. The first table is the constants.
     """
 
     def __init__(self, recording: Recording, inputs: Sequence[str], width: int) -> None:
         super().__init__(width)
         self.recording, self.pacing = recording, Pacing(recording)
+        self.passes = Passes(recording, self.pacing)
+        self.sample = ""  # the register of the sample's place in its chunk
         self.layout = Layout(recording, inputs, width)
         pacing = self.pacing
         roots = [*pacing.roots, *pacing.updates.values(), pacing.too_long, pacing.long_enough]
         self.values = operations(roots, lambda _: False)
         self.tables: list[Table] = list({v.detail: None for v in self.values if v.op == "gather"})
         self.frame = ""  # the register of the frame that `now` means, in the part being written
+        self._constants: dict[int, int] = {}  # where each lies in their table
+        self._words: list[bytes] = []
         self._chunks()
+        self.constants = np.frombuffer(b"".join(self._words), np.uint32)
 
     def _header(self, word: int, kind: str = "ptr") -> str:
         return self(f"load {kind}, ptr {self(f'getelementptr i64, ptr %header, i64 {word}')}")
@@ -73,8 +82,8 @@ class Loop(Assembler):
             ' ptr %streams, i64 %stream_stride) nounwind "no-stack-arg-probe" {\nentry:'
         )
         groups = self._header(0, "i64")
-        inputs, cells, lines, self.scratch = (self._header(word) for word in range(1, 5))
-        self.addresses_of_tables = [self._header(5 + n) for n in range(len(self.tables))]
+        inputs, cells, lines, self.scratch, self.pool = map(self._header, range(1, 6))
+        self.addresses_of_tables = [self._header(6 + n) for n in range(len(self.tables))]
         self.write(f"""br label %chunk
             chunk:
             %first = phi i64 [0, %entry], [%next_first, %chunk_done]
@@ -90,7 +99,8 @@ class Loop(Assembler):
             %lines = getelementptr [{layout.line_rows * self.width} x i32], ptr {lines}, i64 %g""")
         self.write(f"br i1 {self._any_set(ALIVE)}, label %notes, label %group_done\nnotes:")
         notes: Scope = {}
-        self.emit([value for value in self.values if value.pace <= Pace.NOTE], notes)
+        self.emit([v for v in self.values if v.pace <= Pace.NOTE and v.op != "constant"], notes)
+        notes = self._without_constants(notes)
         self.write("""br label %stretch
             stretch:
             %i = phi i64 [0, %notes], [%i, %accept], [%next_i, %samples_done]
@@ -148,64 +158,92 @@ class Loop(Assembler):
         self.write("br label %stretch")
 
     def _samples(self, scope: Scope, position: str, remaining: str) -> None:
-        recording, pacing, floats = self.recording, self.pacing, self.vector(F32)
         self.write(f"""samples:
             %chunk_left = sub i64 %count, %i
             %run = call i64 @llvm.smin(i64 {remaining}, i64 %chunk_left)
             %next_i = add i64 %i, %run""")
-        slow = {value.id for value in pacing.slow}
-        reads = operations([*pacing.roots, *pacing.stand_ins.values()], lambda v: v.id in slow)
-        cells = [value for value in reads if value.op == "cell"]
-        self.emit(cells, scope)
-        first_position = self._as_floats(position)
-        self.write(f"""br label %sample
-            sample:
-            %j = phi i64 [%i, %samples], [%next_j, %sample]
-            %position = phi {floats} [{first_position}, %samples], [%next_position, %sample]""")
-        scope[pacing.position.id] = "%position"
-        carried = [cell for cell in cells if cell.detail in recording.stores]
-        for cell in carried:
-            kind, register = self.vector(cell.dtype), f"%cell{cell.id}"
-            self.write(
-                f"{register} = phi {kind} [{scope[cell.id]}, %samples], [{register}.next, %sample]"
-            )
-            scope[cell.id] = register
-        self.frame = self("add i64 %chunk_frame, %j")
-        scope.update(
-            zip(pacing.stand_ins, self.emit(pacing.stand_ins.values(), scope), strict=True)
-        )
+        held = {id: value for id, value in self.pacing.stand_ins.items() if value.dtype == BOOL}
+        scope.update(zip(held, self.emit(held.values(), scope), strict=True))
+        self.emit(self.passes.steady, scope)
+        first_position, block = self._as_floats(position), "samples"
+        for number in range(len(self.passes.passes)):
+            self._pass(number, self._without_constants(scope), first_position, block)
+            block = f"passed{number}"
+        self.write("br label %samples_done\nsamples_done:")
+        self._set_counter(POSITION, self(f"add i64 {position}, %run"))
+        more = self("icmp slt i64 %next_i, %count")
+        self.write(f"br i1 {more}, label %stretch, label %group_done")
 
-        kept = [recording.stores[cell.detail] for cell in carried]
-        self.emit([*recording.outputs, *recording.writes.values(), *kept], scope)
-        for channel, output in enumerate(recording.outputs):
-            address = self._scratch(channel, "%j")
+    def _pass(self, number: int, scope: Scope, first_position: str, entry: str) -> None:
+        recording, passes, floats = self.recording, self.passes, self.vector(F32)
+        (work, imports, exports), label = passes.passes[number], f"pass{number}"
+        outputs = {n: v for n, v in enumerate(recording.outputs) if passes.home(v) == number}
+        writes = {
+            name: v
+            for name, v in recording.writes.items()
+            if passes.home(v, "line", name) == number
+        }
+        stores = {
+            name: v
+            for name, v in recording.stores.items()
+            if passes.home(v, "cell", name) == number
+        }
+        carried = [value for value in work if value.op == "cell" and value.detail in stores]
+        first_values = self.emit(carried, scope)
+
+        self.sample, position = f"%{label}.j", f"%{label}.position"
+        self.write(f"br label %{label}\n{label}:")
+        phis = [("i64", self.sample, "%i"), (floats, position, first_position)]
+        for cell, first in zip(carried, first_values, strict=True):
+            scope[cell.id] = f"%cell{cell.id}"
+            phis.append((self.vector(cell.dtype), scope[cell.id], first))
+        for kind, name, first in phis:
+            self.write(f"{name} = phi {kind} [{first}, %{entry}], [{name}.next, %{label}]")
+        self.frame, scope[self.pacing.position.id] = (
+            self(f"add i64 %chunk_frame, {self.sample}"),
+            position,
+        )
+        for value in imports:
+            address = self._buffer(value)
+            scope[value.id] = self(f"load {self.vector(value.dtype)}, ptr {address}, align 4")
+            self.addresses_of[scope[value.id]] = address
+        results = [*outputs.values(), *writes.values(), *stores.values()]
+        for value in [*work, *results]:
+            for slow in (value, *value.args):
+                if slow.id in self.pacing.stand_ins and slow.id not in scope:
+                    (scope[slow.id],) = self.emit([self.pacing.stand_ins[slow.id]], scope)
+            self.emit([value], scope)
+
+        for value in exports:
+            self._store(value, scope, self._buffer(value))
+        for channel, output in outputs.items():
+            address = self._scratch(channel, self.sample)
             total = self(f"load {floats}, ptr {address}, align 4")
             total = self(f"fadd contract {floats} {total}, {scope[output.id]}")
             self.write(f"store {floats} {total}, ptr {address}, align 4")
-        stores = dict(
-            zip(recording.stores, self.emit(recording.stores.values(), scope), strict=True)
-        )
-        for name, value in recording.writes.items():
+        for name, value in writes.items():
             row = self(f"and i64 {self.frame}, {recording.lines[name] - 1}")
-            address = self._row(self._row("%lines", self.layout.lines[name]), row)
-            self.write(f"store {floats} {scope[value.id]}, ptr {address}, align 4")
+            self._store(value, scope, self._row(self._row("%lines", self.layout.lines[name]), row))
         for cell in carried:
             kind = self.vector(cell.dtype)
-            self.write(f"%cell{cell.id}.next = bitcast {kind} {stores[cell.detail]} to {kind}")
-        self.write(f"""%next_position = fadd {floats} %position, splat (float 1.0)
-            %next_j = add i64 %j, 1
-            %more_samples = icmp slt i64 %next_j, %next_i
-            br i1 %more_samples, label %sample, label %samples_done
-            samples_done:""")
-        for name, register in stores.items():
-            self._store_cell(name, register)
-        self._set_counter(POSITION, self(f"add i64 {position}, %run"))
-        self.write(
-            f"br i1 {self('icmp slt i64 %next_i, %count')}, label %stretch, label %group_done"
-        )
+            self.write(
+                f"%cell{cell.id}.next = bitcast {kind} {scope[stores[cell.detail].id]} to {kind}"
+            )
+        self.write(f"""{position}.next = fadd {floats} {position}, splat (float 1.0)
+            {self.sample}.next = add i64 {self.sample}, 1""")
+        more = self(f"icmp slt i64 {self.sample}.next, %next_i")
+        self.write(f"br i1 {more}, label %{label}, label %passed{number}\npassed{number}:")
+        for name, value in stores.items():
+            self._store_cell(name, scope[value.id])
+
+    def _store(self, value: Value, scope: Scope, address: str) -> None:
+        self.write(f"store {self.vector(value.dtype)} {scope[value.id]}, ptr {address}, align 4")
+
+    def _buffer(self, value: Value) -> str:
+        return self._scratch(self.layout.channels + self.passes.buffers[value.id], self.sample)
 
     def _scratch(self, channel: int, frame: str) -> str:
-        return self._row(self._row(self.scratch, channel * CHUNK), frame)
+        return self._row(self._row(self.scratch, channel * SCRATCH_ROWS), frame)
 
     def _sum(self) -> None:
         """Add each frame's lanes to the output, and clear them for the next chunk."""
@@ -233,6 +271,20 @@ class Loop(Assembler):
 
     # The traced operations that reach outside the arithmetic.
 
+    def _without_constants(self, scope: Scope) -> Scope:
+        """So that each part of the loop loads its own."""
+        return {id: register for id, register in scope.items() if id not in self._constants}
+
+    def _constant(self, value: Value) -> str:
+        """From a table of whole vectors, which an instruction can read at no cost."""
+        if value.dtype == BOOL or not any(value.detail):
+            return self.literal(value)
+        if value.id not in self._constants:
+            self._constants[value.id] = sum(map(len, self._words))
+            self._words.append(value.detail * self.width)
+        address = self(f"getelementptr i8, ptr {self.pool}, i64 {self._constants[value.id]}")
+        return self(f"load {self.vector(value.dtype)}, ptr {address}, align 4")
+
     def _now(self, value: Value) -> str:
         return self.splat(self(f"sitofp i64 {self.frame} to double"), F64)
 
@@ -244,7 +296,7 @@ class Loop(Assembler):
         return self._load_cell(value.detail)
 
     def _stream(self, value: Value) -> str:
-        frame = self("add i64 %first, %j")
+        frame = self(f"add i64 %first, {self.sample}")
         address = self._planar("%streams", "%stream_stride", value.detail, frame)
         return self.splat(self(f"load float, ptr {address}"), F32)
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from synthaudio.graph import llvm
-from synthaudio.graph.layout import CHUNK, COUNTERS, Layout
+from synthaudio.graph.layout import COUNTERS, SCRATCH_ROWS, Layout
 from synthaudio.graph.loop import Loop
 from synthaudio.graph.maths import Samples
 from synthaudio.graph.recording import ALIVE, FAULT, Recording
@@ -34,9 +34,9 @@ class Compiled:
     def __init__(self, program: Program, inputs: Sequence[str], voices: int) -> None:
         target = llvm.host()
         loop = Loop(Recording(program), inputs, lanes_for(voices, target))
-        self.layout = loop.layout
+        self.layout, self.buffers = loop.layout, loop.passes.buffer_count
         self.code = llvm.assemble("\n".join(loop.text), target)
-        self.tables = [table.numbers for table in loop.tables]
+        self.constants, self.tables = loop.constants, [table.numbers for table in loop.tables]
         self._run = llvm.link(self.code)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -47,8 +47,10 @@ class Compiled:
 
     def attach(self, machine: "Machine") -> Runner:
         layout, function = self.layout, self._run
-        scratch = aligned((layout.channels, CHUNK, layout.width), np.float32)
-        arrays = [machine.inputs, machine.cells, machine.lines, scratch, *self.tables]
+        scratch = aligned((layout.channels + self.buffers, SCRATCH_ROWS, layout.width), np.float32)
+        constants = aligned(self.constants.shape, np.uint32)
+        constants[:] = self.constants
+        arrays = [machine.inputs, machine.cells, machine.lines, scratch, constants, *self.tables]
         arrays.append(np.array([len(machine.cells), *map(address, arrays)], np.uint64))
         header, channels, streamed = address(arrays[-1]), layout.channels, layout.streams
 

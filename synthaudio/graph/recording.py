@@ -1,5 +1,7 @@
 """One sample of a program, traced."""
 
+from functools import reduce
+from operator import and_
 from typing import Any
 
 import numpy as np
@@ -10,20 +12,25 @@ from synthaudio.graph.state import Backend, Program
 from synthaudio.graph.trace import F32, F64, I32, Pace, Tape, Value
 
 RUNAWAY = 1e6  # +120 dB: a voice this loud has failed
+_RUNAWAY_BITS = int(np.float32(RUNAWAY).view(np.int32))
 ALIVE, FAULT = "#alive", "#fault"
 
 
 def guarded(program: Program, backend: Backend) -> list[Lanes]:
     """A program's outputs, with finished and failed voices silenced. Failures are marked."""
     outputs, alive = program(backend)
-    fault, safe = backend.load(FAULT, np.int32), []
+    living, fault, safe = alive.astype(np.int32), backend.load(FAULT, np.int32), []
     for output, gains in outputs:
-        output = np.where(alive, output, 0)
-        sane = abs(output) < RUNAWAY
-        fault = np.where(sane, fault, 1)
-        safe += [np.where(sane, output, 0) * np.where(alive, gain, 0) for gain in gains]
+        gains = [backend.constant(gain, F32) if np.isscalar(gain) else gain for gain in gains]
+        sound = [abs(gain) < RUNAWAY for gain in gains]
+        # One comparison does it all, as nothing is below the limit of a voice that is over.
+        limit = reduce(and_, sound, alive).astype(np.int32) * _RUNAWAY_BITS
+        sane = abs(output) < limit.view(np.float32)
+        fault = fault | np.where(sane, 0, living)
+        output = np.where(sane, output, 0)
+        safe += [output * np.where(ok, gain, 0) for ok, gain in zip(sound, gains, strict=True)]
     backend.store(FAULT, fault)
-    backend.store(ALIVE, alive.astype(np.int32))
+    backend.store(ALIVE, living)
     return safe
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from synthaudio.graph.maths import Lanes, Table, mix, polynomial
+from synthaudio.graph.maths import Lanes, Table, mix
 
 _MOST_HARMONICS = 1024
 _ROW_SHIFT = 20  # the top bits of a float32 are its octave and three of its mantissa
@@ -20,8 +20,8 @@ _LOWEST_PITCH = 16  # Hz. Below this a wave is a control, and should not oversho
 
 
 class Wavetables(NamedTuple):
-    pieces: Table  # four coefficients a piece
-    rows: Table  # for each row: the first piece, and log2 of how many there are
+    knots: Table  # not coefficients, which are four times as many and overflow the cache
+    rows: Table  # for each row: the first knot, and log2 of how many pieces there are
 
     def read(self, phase: Lanes, freq: Lanes, rate: float, steady: bool) -> Lanes:
         """The wave at a uint32 phase. A moving pitch fades between tables, or it would tick."""
@@ -36,10 +36,12 @@ class Wavetables(NamedTuple):
         return mix(sample, self._piece(phase, next_start, next_size), share)
 
     def _piece(self, phase: Lanes, start: Lanes, size: Lanes) -> Lanes:
-        # The bits below the piece's number, read as signed, run from -1 to 1 across the piece.
-        offset = (phase << size).view(np.int32).astype(np.float32) * 2.0**-31
-        centred = phase + (0x80000000 >> size)
-        return polynomial(offset, self.pieces.four(start + ((centred >> (32 - size)) << 2)))
+        # The bits below the piece's number give an offset that runs from -1 to 1 across it.
+        offset = ((phase << size) ^ 0x80000000).view(np.int32).astype(np.float32) * 2.0**-31
+        a, b, c, d = self.knots.four(start + (phase >> (32 - size)))
+        outer, inner, rise, step = a + d, b + c, d - a, c - b
+        curve = (outer - inner) + (offset * (1 / 3)) * (rise - 3 * step)
+        return (outer + 23 * inner) + (offset * 3) * ((rise + 5 * step) + offset * curve)
 
 
 def _amplitudes(shape: str, harmonic: NDArray[np.float64]) -> Lanes:
@@ -51,20 +53,13 @@ def _amplitudes(shape: str, harmonic: NDArray[np.float64]) -> Lanes:
     return (8 / np.pi**2) * odd * (2 - harmonic % 4) / harmonic**2
 
 
-def _pieces(sines: Lanes, size: int) -> Lanes:
-    """Cubic B-spline pieces for each row of sine amplitudes, with the spline's droop undone."""
+def _knots(sines: Lanes, size: int) -> Lanes:
+    """A cubic B-spline for each row of sine amplitudes, with its droop undone, at 1/48 scale."""
     turns = np.arange(1, sines.shape[1] + 1) / size
     spectrum = np.zeros((len(sines), size // 2 + 1), np.complex64)
-    # Knots lie half a piece early, so that piece 0 is centred on phase 0.
-    spectrum[:, 1 : len(turns) + 1] = sines * (
-        -0.5j * size * np.exp(-1j * np.pi * turns) / np.sinc(turns) ** 4
-    )
+    spectrum[:, 1 : len(turns) + 1] = sines * (-0.5j * size / 48 / np.sinc(turns) ** 4)
     knots = np.fft.irfft(spectrum)
-    wrapped = np.concatenate([knots[:, -1:], knots, knots[:, :2]], axis=1)
-    a, b, c, d = (wrapped[:, shift : shift + size] for shift in range(4))
-    outer, inner, rise, step = a + d, b + c, d - a, c - b
-    powers = (outer + 23 * inner, 3 * rise + 15 * step, 3 * (outer - inner), rise - 3 * step)
-    return np.stack(powers, axis=-1) * np.float32(1 / 48)
+    return np.concatenate([knots[:, -1:], knots, knots[:, :2]], axis=1)
 
 
 @cache
@@ -79,8 +74,8 @@ def wavetables(shape: str) -> Wavetables:
         harmonic = np.arange(1.0, counts[rows].max() + 1)
         sines = _amplitudes(shape, harmonic) * (harmonic <= counts[rows, None])
         sines[rows == 0] *= np.exp(-0.5 * (harmonic / 300) ** 2)
-        blocks.append(_pieces(sines, 1 << size).ravel())
-        starts[rows] = filled + np.arange(len(rows)) * (4 << size)
+        blocks.append(_knots(sines, 1 << size).ravel())
+        starts[rows] = filled + np.arange(len(rows)) * ((1 << size) + 3)
         filled += blocks[-1].size
     index = np.stack([starts, sizes], axis=1).astype(np.uint32)
     return Wavetables(Table(np.concatenate(blocks).astype(np.float32, copy=False)), Table(index))
