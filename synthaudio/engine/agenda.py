@@ -7,15 +7,17 @@ from heapq import heapify, heappop, heappush
 from itertools import count
 
 from synthaudio.music.clock import BarBeat, Clock
+from synthaudio.music.ratio import Ratio
 
-Moment = int | Fraction | BarBeat  # a frame, a position in quarter notes, or a bar and beat
+# A frame, a bar and beat, or a position in quarter notes. All but the first follow the tempo.
+Moment = int | BarBeat | Fraction | Ratio
 Action = Callable[[], object]
 
 
 class Rank(IntEnum):
     """The order of what falls on one frame."""
 
-    STOP = 0
+    STOP = 0  # what lasted until this frame is over
     COMMAND = 1
     SCENE = 2  # its timeline comes last, so a game that leaves on this frame cancels it
     END = 3
@@ -24,7 +26,7 @@ class Rank(IntEnum):
 
 class Agenda:
     def __init__(self, clock: Clock, frame: int) -> None:
-        self.clock, self.frame = clock, frame
+        self.clock, self.origin, self.frame = clock, frame, frame
         self._heap: list[tuple[int, Rank, int, int, Moment, Action, object]] = []
         self._serial = count()
         self._moment: Moment = frame
@@ -37,21 +39,25 @@ class Agenda:
         """The present in quarter notes: exactly on the grid if what is happening was put there."""
         moment = self._moment
         if isinstance(moment, int) or self.frame_of(moment) < self.frame:
-            return self.clock.position(self.frame)
-        return self.clock.position_of(moment) if isinstance(moment, BarBeat) else moment
+            return self.clock.snapped(self.frame)
+        if isinstance(moment, BarBeat):
+            return self.clock.position_of(moment)
+        return Fraction(*moment) if isinstance(moment, tuple) else moment
 
     def frame_of(self, moment: Moment) -> int:
         if isinstance(moment, int):
             return moment
-        return self.clock.frame(
-            self.clock.position_of(moment) if isinstance(moment, BarBeat) else moment
-        )
+        if isinstance(moment, BarBeat):
+            return self.clock.nearest(self.clock.ratio_of(moment))
+        return self.clock.nearest(moment) if isinstance(moment, tuple) else self.clock.frame(moment)
 
     def add(
         self, moment: Moment, rank: Rank, action: Action, owner: object = None, order: int = 0
     ) -> None:
         """What is already past happens at once."""
-        frame = max(self.frame_of(moment), self.frame)
+        frame = self.frame_of(moment)
+        if frame < self.frame:
+            frame = self.frame
         heappush(self._heap, (frame, rank, order, next(self._serial), moment, action, owner))
 
     def run(self, until: int) -> None:
@@ -61,8 +67,9 @@ class Agenda:
             action()
         self.frame = self._moment = until
 
-    def cancel(self, owner: object) -> None:
-        self._heap[:] = [entry for entry in self._heap if entry[-1] is not owner]
+    def cancel(self, *owners: object) -> None:
+        cancelled = set(owners)
+        self._heap[:] = [entry for entry in self._heap if entry[-1] not in cancelled]
         heapify(self._heap)
 
     def keep(self, owner: object) -> None:

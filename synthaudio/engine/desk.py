@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Callable, Container
-from fractions import Fraction
 from itertools import count
 
 from synthaudio.engine.agenda import Agenda
-from synthaudio.engine.cues import Cue, Gate, Note
-from synthaudio.engine.lines import Line, Readings
+from synthaudio.engine.cues import Cue, Event, Gate, Note
+from synthaudio.engine.lines import SHORTEST_FADE, Line, Readings
+from synthaudio.music.ratio import Ratio
 from synthaudio.spec.errors import PresetError
 
 MAX_DENSITY = 20_000  # notes and commands in one second
@@ -22,7 +22,7 @@ class Desk:
         self.lines = lines  # the params and the listener. Replaced, never changed: notes keep it
         self.cues: list[Cue] = []
         self.ids = count()
-        self._open: dict[int, tuple[Note, Fraction | None]] = {}
+        self._open: dict[int, tuple[Note, Ratio | None]] = {}
         self._tidy_at = 256
         self._second, self._density = 0, 0
 
@@ -32,11 +32,22 @@ class Desk:
     def frames(self, seconds: float) -> int:
         return round(seconds * self.clock.rate)
 
+    def fade_end(self, seconds: float) -> int:
+        """Of a fade that begins now. Before the first frame, nothing can click."""
+        frame = self.agenda.frame
+        shortest = 0 if frame == self.agenda.origin else SHORTEST_FADE
+        return frame + self.frames(max(seconds, shortest))
+
+    def announce(self, kind: str, name: str) -> None:
+        bar, beat = self.clock.bar_beat(self.agenda.position)
+        self.cues.append(Event(kind, name, self.agenda.frame / self.clock.rate, bar, float(beat)))
+
     def tally(self, things: int = 1) -> None:
         """Count what the preset asks for, so that a flood or a loop of scenes is refused."""
         second = self.agenda.frame // self.clock.rate
-        self._density = things + (self._density if second == self._second else 0)
-        self._second = second
+        if second != self._second:
+            self._second, self._density = second, 0
+        self._density += things
         if self._density > MAX_DENSITY:
             self._density = 0
             raise PresetError(
@@ -44,12 +55,13 @@ class Desk:
                 " look for very short notes, or scenes that enter each other at once"
             )
 
-    def start(self, note: Note, end: Fraction | None = None) -> None:
+    def start(self, note: Note, end: Ratio | None = None) -> None:
         """`end` is the musical position of its gate's close, which follows the tempo."""
         self.cues.append(note)
         self._open[note.id] = note, end
         if len(self._open) > self._tidy_at:
-            self._open = {id: held for id, held in self._open.items() if held[0].off >= note.frame}
+            now = note.frame
+            self._open = {id: held for id, held in self._open.items() if held[0].off >= now}
             self._tidy_at = 256 + 2 * len(self._open)
 
     def forget_held(self, sounding: Container[int]) -> None:
@@ -76,9 +88,8 @@ class Desk:
         """Follow a change of tempo."""
         now = self.agenda.frame
         for id, (note, end) in list(self._open.items()):
-            if note.off <= now:
+            if note.off < now:
                 del self._open[id]
-            elif end is not None:
-                off = max(self.clock.frame(end), now)
+            elif end and (off := max(self.clock.nearest(end), now)) != note.off:
                 self._open[id] = note._replace(off=off), end
                 self.cues.append(Gate(now, off, id, note.route))

@@ -1,6 +1,7 @@
 """Fades, as pure functions of the frame, so that no block size can change them."""
 
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
 T = TypeVar("T")
@@ -24,6 +25,10 @@ class Line(NamedTuple):
         if until <= frame:
             return Line(to)
         return Line(to, (to - self.at(frame)) / (until - frame), until)
+
+
+# A line that stays where it is. Notes share these, as making one takes longer than finding it.
+steady = lru_cache(maxsize=1024)(Line)
 
 
 class Readings(Mapping[str, float]):

@@ -103,7 +103,8 @@ class Score:
 
 def _is_one_voice(preset: Preset) -> bool:
     """Whether playing it whole is the same as playing a note, which is far cheaper."""
-    if not is_lone(preset) or preset.given.keys() & {"layers", "master", "duration", "bars"}:
+    arranged = {"layers", "scenes", "master", "duration", "bars"}
+    if not is_lone(preset) or preset.given.keys() & arranged:
         return False
     (instrument,) = preset.instruments.values()
     return not (instrument.effects or instrument.legato) and instrument.post is None

@@ -2,21 +2,24 @@
 
 from collections.abc import Callable, Iterator
 from fractions import Fraction
+from functools import partial
 
 from synthaudio.engine.agenda import Rank
 from synthaudio.engine.cues import BEND, LEVEL, NOTE, PAN, VELOCITY, Glide, Note
 from synthaudio.engine.desk import Desk
-from synthaudio.engine.lines import SHORTEST_FADE, Line, Readings
+from synthaudio.engine.lines import SHORTEST_FADE, Line, Readings, steady
 from synthaudio.engine.score import Score, Staff
 from synthaudio.graph.chance import Dice, derive, nth
 from synthaudio.graph.node import current
 from synthaudio.graph.signal import Signal, names_in
 from synthaudio.music.clock import exact
 from synthaudio.music.generators import Setting
-from synthaudio.music.patterns import Step
+from synthaudio.music.patterns import Step, Tone
+from synthaudio.music.ratio import Ratio, between, plus
 
 _CONTROLS = {"level": LEVEL, "pan": PAN, "bend": BEND}
 _NUMBERS = ("detune", "hold", "velocity", "swing")
+_NOTHING = Step((), Fraction(0))
 
 
 def setting_for(score: Score, staff: Staff, desk: Desk, key: int, start: Fraction) -> Setting:
@@ -25,115 +28,108 @@ def setting_for(score: Score, staff: Staff, desk: Desk, key: int, start: Fractio
 
 
 class Cursor:
-    """`through` is called when the track has been heard once: all its passes, if they are counted."""
+    """Starts now. `through` is called after one pass, or after all if they are counted."""
 
     def __init__(
         self, score: Score, index: int, desk: Desk, through: Callable[["Cursor"], None]
     ) -> None:
-        self.score, self.index, self.desk, self.through = score, index, desk, through
+        self.score, self.index, self.desk = score, index, desk
         self.staff = score.staves[index]
-        self.track = self.staff.track
+        self.track = track = self.staff.track
+        self._through = partial(through, self)
         self._key = derive(desk.seed, "track", *self.staff.identity)
         self._take = derive(desk.seed, self.staff.part.local_name)
-        self._follows_params = any(
-            isinstance(getattr(self.track, name), Signal) for name in _NUMBERS
-        )
-        self._steps: Iterator[Step] = iter(())
-        self._pan = Line(current(self.track, "pan", desk.params()))
+        self._follows_params = any(isinstance(getattr(track, n), Signal) for n in _NUMBERS)
+        self._pan = Line(current(track, "pan", desk.params()))
         self._read_numbers()
+        self._begin()
 
     def _read_numbers(self) -> None:
-        params = self.desk.params()
-        self._detune, hold, self._velocity, swing = (
-            current(self.track, n, params) for n in _NUMBERS
-        )
-        self._hold = None if hold == 1 else exact(hold)
+        desk, params = self.desk, self.desk.params()
+        detune, hold, velocity, swing = (current(self.track, name, params) for name in _NUMBERS)
+        self._shift, self._strength = detune + desk.transpose, velocity * desk.velocity
+        self._hold = None if hold == 1 else exact(hold).as_integer_ratio()
         self._swing = exact(swing) if swing else None
 
     def rewind(self) -> None:
-        agenda = self.desk.agenda
-        agenda.cancel(self)
+        self.desk.agenda.cancel(self)
         self.desk.release(lambda note: note.track == self.index)
-        self._origin = self._position = agenda.position
+        self._begin()
+
+    def _begin(self) -> None:
+        self._origin = self.desk.agenda.position
+        # Where the next step is written, and where swing puts it.
+        self._written = self._start = self._origin.as_integer_ratio()
+        self._steps: Iterator[Step] = iter(())
         self._passes = self._notes = 0
         self._controls = {PAN: self._pan}
         self._repeat = current(self.track, "repeat", self.desk.params())
-        agenda.add(self._position, Rank.END, self._begin_pass, self)
-
-    def _begin_pass(self) -> None:
-        if self._passes == (1 if self._repeat is None else self._repeat):
-            self.through(self)
-        if self._passes == self._repeat:
-            return
-        if generator := self.track.generate:
-            key = derive(self._key, self._passes if generator.evolve else 0)
-            self._steps = generator.draw(
-                setting_for(self.score, self.staff, self.desk, key, self._position)
-            )
-        else:
-            self._steps = self.track.pattern.steps(
-                Dice(self._key, self._passes), self.score.phrases
-            )
-        self._passes += 1
-        self._start = self._swung(self._position)
         self._queue()
 
     def _queue(self) -> None:
-        step = next(self._steps, None)
-        if step is None:
-            self.desk.agenda.add(self._start, Rank.END, self._begin_pass, self)
-        else:
-            self._step = step
-            self.desk.agenda.add(self._start, Rank.NOTE, self._play, self, self.index)
+        """A new pass is not drawn before its time, as params and the meter may yet change."""
+        self._step = next(self._steps, None)
+        if self._step is None:
+            if self._passes == (1 if self._repeat is None else self._repeat):
+                self.desk.agenda.add(self._start, Rank.STOP, self._through, self)
+            if self._passes == self._repeat:
+                return
+        self.desk.agenda.add(self._start, Rank.NOTE, self._play, self, self.index)
 
-    def _swung(self, position: Fraction) -> Fraction:
+    def _begin_pass(self) -> Step:
+        if generator := self.track.generate:
+            key = self._key if generator.seed is None else generator.seed
+            key = derive(key, self._passes if generator.evolve else 0)
+            start = Fraction(*self._written) - self._origin
+            self._steps = generator.draw(setting_for(self.score, self.staff, self.desk, key, start))
+        else:
+            dice = Dice(self._key, self._passes)
+            self._steps = self.track.pattern.steps(dice, self.score.phrases)
+        self._passes += 1
+        return next(self._steps, _NOTHING)
+
+    def _swung(self, written: Ratio) -> Ratio:
         """Stretch the first of each pair of steps, and squeeze the second."""
-        if not self._swing:
-            return position
-        step = self.track.step or Fraction(1, 4 if self.track.steps else 2)
+        if self._swing is None:
+            return written
+        step, position = (
+            self.track.step or Fraction(1, 4 if self.track.steps else 2),
+            Fraction(*written),
+        )
         within = (position - self._origin) % (2 * step)
-        return position + min(within, 2 * step - within) * self._swing
+        return plus(written, min(within, 2 * step - within) * self._swing)
 
     def _play(self) -> None:
-        step, start, written = self._step, self._start, self._position
+        tones, length, gate, control = self._step or self._begin_pass()
         if self._follows_params:
             self._read_numbers()
-        self.desk.tally(len(step.tones) or 1)
-        self._position = written + step.length
-        self._start = self._swung(self._position)
-        if step.control:
-            self._control(*step.control)
-        if step.tones:
-            end = self._start if step.gate is None else self._swung(written + step.gate)
-            self._sound(step, end if self._hold is None else start + (end - start) * self._hold)
+        self.desk.tally(len(tones) or 1)
+        start, written = self._start, self._written
+        self._written = plus(written, length)
+        self._start = end = self._swung(self._written)
+        if control:
+            self._control(*control)
+        if tones:
+            end = end if gate is None else self._swung(plus(written, gate))
+            self._sound(tones, between(start, end, self._hold) if self._hold else end)
         self._queue()
 
-    def _sound(self, step: Step, end: Fraction) -> None:
-        desk, part = self.desk, self.staff.part
-        frame, settings = desk.agenda.frame, part.settings
-        if settings.oneshot:
-            off = frame + desk.frames(current(settings, "gate", desk.params(part.scope)))
-        else:
-            off = max(desk.clock.frame(end), frame)
-        shift, strength = self._detune + desk.transpose, self._velocity * desk.velocity
-        for strand, (pitch, velocity) in enumerate(step.tones):
+    def _sound(self, tones: tuple[Tone, ...], end: Ratio) -> None:
+        desk, (_, part, route, _) = self.desk, self.staff
+        frame, oneshot = desk.agenda.frame, part.settings.oneshot
+        if oneshot:
+            off = frame + desk.frames(current(part.settings, "gate", desk.params(part.scope)))
+        elif (off := desk.clock.nearest(end)) < frame:
+            off = frame
+        for strand, (pitch, velocity) in enumerate(tones):
             if pitch is None:
-                pitch = current(settings, "note", desk.params(part.scope))
-            own = {NOTE: Line(pitch + shift), VELOCITY: Line(velocity * strength), **self._controls}
-            key, id = nth(self._key, self._notes), next(desk.ids)
-            note = Note(
-                frame,
-                off,
-                id,
-                self.staff.route,
-                key,
-                self._take,
-                own,
-                desk.lines,
-                self.index,
-                strand,
-            )
-            desk.start(note, None if settings.oneshot else end)
+                pitch = current(part.settings, "note", desk.params(part.scope))
+            own = self._controls.copy()
+            own[NOTE] = steady(pitch + self._shift)
+            own[VELOCITY] = steady(velocity * self._strength)
+            id, key = next(desk.ids), nth(self._key, self._notes)
+            note = Note(frame, off, id, route, key, self._take, own, desk.lines, self.index, strand)
+            desk.start(note, None if oneshot else end)
             self._notes += 1
 
     def _control(self, control: str, value: float) -> None:
@@ -144,15 +140,14 @@ class Cursor:
 
     def follow(self, param: str, until: int) -> None:
         """A param is on its way to a new value: the track's pan may have to go along."""
-        if param in names_in(self.track.pan):
-            desk = self.desk
-            pan = current(self.track, "pan", Readings(desk.lines, until))
-            arrives = desk.lines[param].until
-            self._pan = self._controls[PAN] = self._pan.toward(pan, desk.agenda.frame, arrives)
-            self._glide(PAN, pan, until)
+        if isinstance(self.track.pan, Signal) and param in names_in(self.track.pan):
+            lines = self.desk.lines
+            # With several params on the move, it heads for where the last of them leaves it.
+            arrives = max(lines[name].until for name in names_in(self.track.pan) & lines.keys())
+            pan = current(self.track, "pan", Readings(lines, arrives))
+            self._pan = self._controls[PAN] = self._pan.toward(pan, self.desk.agenda.frame, arrives)
+            self._glide(PAN, pan, max(until, arrives))
 
     def _glide(self, name: str, value: float, until: int) -> None:
-        frame = self.desk.agenda.frame
-        self.desk.cues.append(
-            Glide(frame, until, {name: value}, self.staff.route, track=self.index)
-        )
+        frame, route = self.desk.agenda.frame, self.staff.route
+        self.desk.cues.append(Glide(frame, until, {name: value}, route, track=self.index))

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from synthaudio.graph.node import LONGEST, Amount, When
+from synthaudio.music.ratio import Ratio, plus
 from synthaudio.spec.errors import PresetError
 from synthaudio.spec.kinds import Text, expected
 
@@ -29,7 +30,15 @@ class Meter(NamedTuple):
 
     @property
     def bar(self) -> Fraction:
-        return self.beats * self.beat
+        return Fraction(4 * self.beats, self.unit)
+
+    @property
+    def stress(self) -> Fraction:
+        """From one strong beat to the next: the downbeat, and the middle if the bar has one."""
+        return self.bar / 2 if self.beats % 2 == 0 and self.beats > 2 else self.bar
+
+    def is_strong(self, offset: Fraction) -> bool:
+        return offset % self.stress == 0
 
     def __str__(self) -> str:
         return f"{self.beats}/{self.unit}"
@@ -81,7 +90,7 @@ class Clock:
 
     def __init__(self, rate: int, tempo: float, meter: Meter, origin: int = 0) -> None:
         self.rate, self.meter = rate, meter
-        self._first_bar, self._bar_line = 1, Fraction(0)
+        self._first_bar, self._bar_line, self._old_meter = 1, Fraction(0), meter
         self._anchor(Fraction(0), Fraction(origin), tempo)
 
     def _anchor(self, position: Fraction, frame: Fraction, tempo: float) -> None:
@@ -99,21 +108,37 @@ class Clock:
         self._anchor(position, self._zero + position * self._quarter, tempo)
 
     def set_meter(self, bar_line: Fraction, meter: Meter) -> None:
-        self._first_bar, self._bar_line = self.bar_beat(bar_line).bar, bar_line
+        if bar_line != self._bar_line:
+            self._first_bar, self._old_meter = self.bar_beat(bar_line).bar, self.meter
+            self._bar_line = bar_line
         self.meter = meter
 
     def frame(self, position: Fraction) -> int:
+        return self.nearest(position.as_integer_ratio())
+
+    def nearest(self, position: Ratio) -> int:
         """The nearest frame. In integers, as this runs for every note."""
-        start, step, scale = self._line
-        top, bottom = position.as_integer_ratio()
+        (start, step, scale), (top, bottom) = self._line, position
         return (start * bottom + step * top) // (scale * bottom)
 
     def position(self, frame: int) -> Fraction:
         return (frame - self._zero) / self._quarter
 
     def position_of(self, time: BarBeat) -> Fraction:
+        return Fraction(*self.ratio_of(time))
+
+    def ratio_of(self, time: BarBeat) -> Ratio:
+        """Beats past the end of their bar run on into the next."""
         bars = time.bar - self._first_bar
-        return self._bar_line + bars * self.meter.bar + (time.beat - 1) * self.meter.beat
+        beats, unit = self.meter if bars >= 0 else self._old_meter
+        top, bottom = time.beat.as_integer_ratio()
+        top, bottom = 4 * ((bars * beats - 1) * bottom + top), unit * bottom
+        return plus((top, bottom), self._bar_line)
+
+    def snapped(self, frame: int) -> Fraction:
+        """The position of a frame: exactly that of a beat, if one falls on it."""
+        beat = self.next_line(frame, self.meter.beat)
+        return beat if self.frame(beat) == frame else self.position(frame)
 
     def bar_beat(self, position: Fraction) -> BarBeat:
         bars, within = divmod(position - self._bar_line, self.meter.bar)

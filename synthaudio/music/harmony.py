@@ -3,11 +3,13 @@
 import re
 from bisect import bisect_right
 from fractions import Fraction
+from functools import lru_cache
 from itertools import accumulate
 from typing import Any, NamedTuple
 
 from synthaudio.music.notation import read_length
 from synthaudio.music.pitch import LETTER, in_fourth_octave
+from synthaudio.spec.allowances import SYMBOLS
 from synthaudio.spec.errors import PresetError, shown
 from synthaudio.spec.kinds import Text
 
@@ -56,8 +58,27 @@ Chord = tuple[int, ...]
 
 def tonic_chord(tonic: int, scale: tuple[int, ...]) -> Chord:
     third = 3 if 3 in scale else 4
-    fifth = next(step for step in (7, 6, 8) if step in scale)
+    fifth = 7 if 7 in scale else 2 * third  # or else diminished, or augmented
     return tuple((tonic + step) % 12 for step in (0, third, fifth))
+
+
+def fitting_scale(tonic: int, chords: tuple[Chord, ...], usual: str) -> str:
+    """The scale that leaves out fewest of these chords' notes; the plainest of equals."""
+    steps = [(note - tonic) % 12 for chord in set(chords) for note in chord]
+    names = (usual, "minor", "major", "harmonic_minor", *_MODES, "phrygian_dominant")
+    return min(names, key=lambda name: sum(step not in SCALES[name] for step in steps))
+
+
+@lru_cache(maxsize=256)
+def scale_under(tonic: int, scale: tuple[int, ...], chord: Chord) -> Chord:
+    """A scale's pitch classes, bent to a chord: under E major, A minor has G♯ in place of G."""
+    classes = {(tonic + step) % 12 for step in scale}
+    for note in sorted(set(chord) - classes):
+        lower, upper = (note - 1) % 12, (note + 1) % 12
+        flattened = (note - chord[0]) % 12 in (0, 3, 6, 10)
+        rivals = (upper, lower) if flattened else (lower, upper)
+        classes -= set([n for n in rivals if n in classes and n not in (tonic, *chord)][:1])
+    return tuple(sorted(classes.union(chord)))
 
 
 class Progression(NamedTuple):
@@ -73,12 +94,18 @@ class Progression(NamedTuple):
     def at(self, position: Fraction) -> Chord:
         return self.chords[bisect_right(self.ends, position % self.length)]
 
+    def left(self, position: Fraction) -> Fraction:
+        """How much longer the chord at that position lasts."""
+        position %= self.length
+        return self.ends[bisect_right(self.ends, position)] - position
+
 
 class Chords(Text):
     def read(self, value: Any) -> Any:
         if isinstance(value, Progression):
             return value
         words = super().read(value).replace("|", " ").split()
+        SYMBOLS.spend(len(words))
         if not words or len(words) % 2:
             raise PresetError('write chords and lengths in turn, as in "Am W F H G H"')
         lengths = accumulate(map(read_length, words[1::2]))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from fractions import Fraction
 from functools import lru_cache
+from numbers import Real
 from typing import Any, NoReturn
 
 from synthaudio.music.patterns import (
@@ -17,6 +18,7 @@ from synthaudio.music.patterns import (
     Tone,
 )
 from synthaudio.music.pitch import PITCH_SPAN, named_pitch
+from synthaudio.spec.allowances import SYMBOLS
 from synthaudio.spec.errors import PresetError, shown
 from synthaudio.spec.kinds import Text, expected, tidy
 from synthaudio.spec.record import Kind, Schema
@@ -32,11 +34,11 @@ _HITS = {"x": 1.0, "X": 1.0, "o": 0.5} | {str(digit): digit / 9 for digit in ran
 
 @lru_cache(maxsize=1024)
 def read_length(word: str) -> Fraction:
-    """In quarter notes."""
+    """In quarter notes. A divisor of many digits is taken as the fraction it stands for: 8 / 3."""
     total = Fraction(0)
     for part in word.lower().split("~", 64):
         match = re.fullmatch(rf"(?:([whqes])|({_DECIMAL}))(\.{{0,3}})", part)
-        divisor = match and Fraction(_LETTERS.get(match[1]) or match[2])
+        divisor = match and Fraction(_LETTERS.get(match[1]) or match[2]).limit_denominator()
         if not match or not divisor:
             raise PresetError(
                 f"{shown(word)} is not a length; write W, H, Q, E, S or the divisor of a whole"
@@ -87,6 +89,7 @@ class _Parser:
     def __init__(self, text: str) -> None:
         self.tokens = _TOKEN.findall(tidy(text).replace("−", "-"))
         self.index = 0
+        SYMBOLS.spend(len(self.tokens))
 
     def peek(self) -> str:
         return self.tokens[self.index] if self.index < len(self.tokens) else ""
@@ -150,9 +153,13 @@ class _Parser:
 
 
 def _word(item: Any) -> str:
-    if isinstance(item, bool | dict | list | tuple):
+    if isinstance(item, str):
+        return item
+    if isinstance(item, bool) or not isinstance(item, int | float | Real):
         raise expected("a pitch or a length", item)
-    return item if isinstance(item, str) else shown(item)
+    if isinstance(item, int) or not -1e9 < float(item) < 1e9:
+        return shown(item)
+    return f"{float(item):.15f}".rstrip("0").removesuffix(".")
 
 
 class Notes(Kind):
@@ -186,6 +193,7 @@ class Grid(Text):
         cells = re.sub(r"[\s|]", "", super().read(value)).replace("…", "...")
         if not cells or set(cells) - {*_HITS, ".", "-"}:
             raise expected("a grid of x (hit), o (soft), 1 to 9 (ninths) and . or - (rest)", value)
+        SYMBOLS.spend(len(cells))
         return cells
 
 

@@ -5,6 +5,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from synthaudio.graph.chance import Dice
+from synthaudio.music.ratio import plus
 
 # A pitch (None for the instrument's own) and a velocity.
 Tone = tuple[float | None, float]
@@ -56,10 +57,12 @@ class Series(Pattern):
                 yield from part.steps(dice, phrases)
 
     def extent(self, phrases: Mapping[str, Extent]) -> Extent:
-        parts = [
-            Extent(1, p.length) if isinstance(p, Step) else p.extent(phrases) for p in self.parts
-        ]
-        return Extent(sum(p.steps for p in parts), sum((p.length for p in parts), Fraction(0)))
+        steps, length = 0, (0, 1)
+        for part in self.parts:
+            extent = part if isinstance(part, Step) else part.extent(phrases)
+            steps += extent.steps if isinstance(extent, Extent) else 1
+            length = plus(length, extent.length)
+        return Extent(steps, Fraction(*length))
 
     def phrase_names(self) -> set[str]:
         return {name for p in self.parts if isinstance(p, Pattern) for name in p.phrase_names()}

@@ -1,0 +1,40 @@
+"""Euclidean rhythms."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+from synthaudio.graph.chance import Dice
+from synthaudio.graph.node import fixed
+from synthaudio.graph.signal import Number
+from synthaudio.music.drawing import Generator, Setting
+from synthaudio.music.notation import Length
+from synthaudio.music.patterns import Step
+from synthaudio.music.pitch import Pitch
+from synthaudio.spec.errors import PresetError
+from synthaudio.spec.record import field
+
+
+class Euclid(Generator, tag="euclid"):
+    """Hits spread over steps as evenly as can be. With `evolve`, each pass is turned by chance."""
+
+    pulses: Number = fixed("How many hits", 3, span=(0, 1024), whole=True)
+    steps: Number = fixed("Over how many steps", 8, span=(1, 1024), whole=True)
+    rotate: Number = fixed("Steps by which the hits come later", 0, span=(-1024, 1024), whole=True)
+    step: Fraction = field(Length(), "The length of a step", 16)
+    note: Number | None = field(Pitch(), "By default the instrument's own", None)
+
+    def check(self) -> None:
+        pulses, steps = self.pulses, self.steps
+        if isinstance(pulses, int) and isinstance(steps, int) and pulses > steps:
+            raise PresetError(f"{pulses} do not fit in {steps} steps").under("pulses")
+
+    def length(self, setting: Setting) -> Fraction:
+        return self.step * int(*self.numbers(setting, "steps"))
+
+    def draw(self, setting: Setting) -> Iterator[Step]:
+        pulses, steps, rotate, note = self.numbers(setting, "pulses", "steps", "rotate", "note")
+        if self.evolve:
+            rotate += Dice(setting.key).pick(range(steps))
+        hit, rest = Step(((note, 1.0),), self.step), Step((), self.step)
+        for index in range(steps):
+            yield hit if (index - rotate) * pulses % steps < pulses else rest

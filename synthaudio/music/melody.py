@@ -1,0 +1,171 @@
+"""Tunes. Chance sketches a motif and a contour, then a search finds the pitches nearest to both."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
+from itertools import chain, pairwise
+from typing import NamedTuple
+
+from synthaudio.graph.chance import Dice
+from synthaudio.graph.node import fixed
+from synthaudio.graph.signal import Number
+from synthaudio.music.clock import Meter
+from synthaudio.music.drawing import Setting
+from synthaudio.music.harmony import Chord
+from synthaudio.music.patterns import Step
+from synthaudio.music.tonal import Key, Phrased, form_field, lengths_field
+from synthaudio.spec.errors import PresetError
+
+_BEAM = 6  # the lines that the search keeps open
+_FORESIGHT = 8  # the notes that it weighs before it settles one
+_SHORTEST = Fraction(4, 64)
+
+
+class _Sketch(NamedTuple):
+    """A note before it has a pitch."""
+
+    offset: Fraction  # in its bar
+    length: Fraction
+    move: int | None  # the semitones by which it would like to follow the note before
+    sounds: bool = True
+
+
+class _Slot(NamedTuple):
+    """What the search knows of a note."""
+
+    pitches: list[int]
+    height: float  # of the contour
+    move: int | None
+
+
+class Melody(Phrased, tag="melody"):
+    """A tune: a motif of one bar that returns, moves mostly by step, and comes home to rest."""
+
+    form: str = form_field("AABA")
+    lengths: Sequence[Fraction] = lengths_field(4, 4, 8, 8, 2)
+    below: Number = fixed("How far it may go under the root", 5, "semitones", (0, 36), True)
+    above: Number = fixed("How far it may go over the root", 12, "semitones", (12, 36), True)
+    rests: Number = fixed("The chance that a weak note is left out", 0.1, span=(0, 1))
+
+    def check(self) -> None:
+        if min(self.lengths) < _SHORTEST:
+            raise PresetError("a melody's shortest length is 64").under("lengths")
+
+    def phrase(self, setting: Setting, dice: Dice, letter: str, bars: int) -> Iterator[Step]:
+        key, meter = self.key(setting), setting.meter
+        below, above, rests = self.numbers(setting, "below", "above", "rests")
+        # A middle section lies higher, and ends on a question.
+        closes = letter in (self.form[0], self.form[-1])
+        first = dice.uniform() * (above / 2 + below / 2) - below / 2 + above / 4 * (not closes)
+        peak = above * (0.85 - 0.35 * dice.uniform() * (letter == self.form[0]))
+        contour = [key.root + height for height in (first, peak, 0 if closes else 7)]
+
+        def slots(bar: int, sketches: list[_Sketch]) -> Iterator[_Slot]:
+            for offset, length, move, _ in (sketch for sketch in sketches if sketch.sounds):
+                chord = key.chord(setting.start + bar * meter.bar + offset)
+                if bar == bars - 1 and offset + length == meter.bar:
+                    classes = _resting_place(key, chord, closes)
+                elif meter.is_strong(offset) or length >= meter.bar / 2:
+                    classes = chord
+                else:
+                    classes = key.passing(chord)
+                height = _height(contour, float((bar + offset / meter.bar) / bars))
+                yield _Slot(key.pitches(-below, above, classes), height, move)
+
+        theme, answer = (self._motif(dice, meter, rests) for _ in range(2))
+        tune = list(_search(slots(0, theme), [])) if bars > 1 else []
+        theme = _as_sung(theme, tune) if tune else theme
+        plan = [_bar(bar, bars, theme, answer, meter) for bar in range(bars)]
+        later = (slot for bar in range(bool(tune), bars) for slot in slots(bar, plan[bar]))
+        pitches = chain(tune, _search(later, tune[-2:]))
+        for offset, length, _, sounds in (sketch for bar in plan for sketch in bar):
+            velocity = 1.0 if meter.is_strong(offset) else 0.8
+            yield key.step(next(pitches), length, velocity) if sounds else Step((), length)
+
+    def _motif(self, dice: Dice, meter: Meter, rests: float) -> list[_Sketch]:
+        """A bar of three notes or more, if a few tries can find one."""
+        for _ in range(8):
+            motif = list(self._sketch(dice, meter, rests))
+            if sum(sketch.sounds for sketch in motif) >= 3:
+                break
+        return motif
+
+    def _sketch(self, dice: Dice, meter: Meter, rests: float) -> Iterator[_Sketch]:
+        """Steps tend to go on in one direction, and a leap turns back."""
+        offset, way, size = Fraction(0), dice.pick((-1, 1)), 2
+        while offset < meter.bar:
+            # Only the first note may reach across the middle of the bar.
+            room = meter.stress - offset % meter.stress if offset else meter.bar
+            length, leapt = self.next_length(dice, room), size > 2
+            way = -way if leapt or dice.uniform() < 0.25 else way
+            size = 2 if leapt else dice.pick((2, 0, 4, 5, 7), (14, 1, 2, 1, 0.5))
+            sounds = dice.uniform() >= rests or meter.is_strong(offset)
+            yield _Sketch(offset, length, way * size if offset else None, sounds)
+            offset += length
+
+
+def _bar(
+    bar: int, bars: int, theme: list[_Sketch], answer: list[_Sketch], meter: Meter
+) -> list[_Sketch]:
+    """Theme, answer, theme, and then the theme's opening cut short for a long note."""
+    if bar < bars - 1 and bar % 4 != 3:
+        return answer if bar % 2 else theme
+    latest = meter.bar / 2 if bars == 1 else meter.stress % meter.bar
+    opening = [sketch for sketch in theme if sketch.offset + sketch.length <= latest]
+    offset = sum((sketch.length for sketch in opening), Fraction(0))
+    lead_in = [sketch._replace(move=None, sounds=True) for sketch in opening]
+    return [*lead_in, _Sketch(offset, meter.bar - offset, None)]
+
+
+def _as_sung(motif: list[_Sketch], pitches: list[int]) -> list[_Sketch]:
+    """With the moves that it really made, so that it returns as it was heard."""
+    moves = iter([None, *(after - before for before, after in pairwise(pitches))])
+    return [sketch._replace(move=next(moves)) if sketch.sounds else sketch for sketch in motif]
+
+
+def _height(contour: Sequence[float], share: float) -> float:
+    """An arch, with its top five eighths of the way through the phrase."""
+    first, peak, last = contour
+    if share < 5 / 8:
+        return first + (peak - first) * share * 8 / 5
+    return peak + (last - peak) * min((share - 5 / 8) * 4, 1)
+
+
+def _resting_place(key: Key, chord: Chord, closes: bool) -> Chord:
+    """The tonic, or for a question the fifth. If that would clash, any note of the chord."""
+    home = (key.root + (0 if closes else 7)) % 12
+    return (home,) if home in chord else chord
+
+
+def _search(slots: Iterable[_Slot], before: list[int]) -> Iterator[int]:
+    """The pitches that follow `before` with the least strain."""
+    lines, past = [(0.0, before)], len(before)
+    for pitches, height, move in slots:
+        arrivals = []
+        for pitch in pitches:
+            cost, line = min((cost + _strain(line, pitch, move), line) for cost, line in lines)
+            arrivals.append((cost + 0.3 * abs(pitch - height), [*line, pitch]))
+        lines = sorted(arrivals)[:_BEAM]
+        if len(lines[0][1]) > past + _FORESIGHT:
+            yield (settled := lines[0][1][past])
+            lines = [(cost, line[1:]) for cost, line in lines if line[past] == settled]
+    yield from lines[0][1][past:]
+
+
+def _strain(line: list[int], pitch: int, wish: int | None) -> float:
+    """How unwelcome a pitch is after a line. A step may be a tone or a semitone."""
+    if not line:
+        return 0
+    move = pitch - line[-1]
+    if move == wish:
+        return 0
+    size = abs(move)
+    if wish is not None and _alike(move, wish) and size != 6:
+        return 1
+    strain = (8 if size == 0 else max(size - 2, 0) * 1.5) + 20 * (size == 6 or size > 7)
+    strain += 2 * (line[-2:-1] == [pitch])  # rocking between two notes goes nowhere
+    return strain + 5 * (wish is not None)
+
+
+def _alike(move: int, wish: int) -> bool:
+    """The same way, and the same distance give or take the scale's uneven steps."""
+    return move * wish > 0 and abs(move - wish) <= 1 and (abs(move) > 2) == (abs(wish) > 2)

@@ -1,0 +1,113 @@
+"""What the generators of pitches share: a key, and phrases arranged by letters."""
+
+import re
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from typing import Any, ClassVar, NamedTuple
+
+from synthaudio.graph.chance import Dice
+from synthaudio.graph.node import fixed
+from synthaudio.graph.signal import Number
+from synthaudio.music.drawing import Generator, Setting
+from synthaudio.music.harmony import (
+    SCALES,
+    Chord,
+    Progression,
+    fitting_scale,
+    scale_under,
+    tonic_chord,
+)
+from synthaudio.music.notation import Length
+from synthaudio.music.patterns import Step
+from synthaudio.music.pitch import Pitch
+from synthaudio.spec.kinds import Choice, ListOf, Text, expected
+from synthaudio.spec.record import field
+
+
+class Key(NamedTuple):
+    """A tonic and a scale, under the preset's chords if it has any."""
+
+    root: int
+    offset: float  # of a root that lies between semitones
+    scale: tuple[int, ...]
+    chords: Progression | None
+
+    def chord(self, position: Fraction) -> Chord:
+        return self.chords.at(position) if self.chords else tonic_chord(self.root, self.scale)
+
+    def passing(self, chord: Chord) -> Chord:
+        """The pitch classes that may sound over a chord."""
+        return scale_under(self.root % 12, self.scale, chord)
+
+    def pitches(self, low: int, high: int, classes: Chord) -> list[int]:
+        """Those of `classes`, from `low` to `high` semitones off the root."""
+        return [p for p in range(self.root + low, self.root + high + 1) if p % 12 in classes]
+
+    def step(self, pitch: int, length: Fraction, velocity: float = 1.0) -> Step:
+        return Step(((pitch + self.offset, velocity),), length)
+
+
+def scale_field(usual: str) -> Any:
+    doc = f"By default `{usual}`, or under `chords` the mode that fits them best"
+    return field(Choice(SCALES, "scale"), doc, None)
+
+
+class Tonal(Generator):
+    usual_scale: ClassVar[str] = "minor"
+    root: Number | None = field(
+        Pitch(),
+        "The tonic. By default the instrument's own pitch, or the first chord's root near it",
+        None,
+    )
+    scale: str | None = scale_field(usual_scale)
+
+    def key(self, setting: Setting) -> Key:
+        (root,), chords, scale = self.numbers(setting, "root"), setting.chords, self.scale
+        if root is None and chords:
+            home = round(setting.home)
+            root = home + (chords.chords[0][0] - home + 6) % 12 - 6
+        elif root is None:
+            root = setting.home
+        if not scale and chords:
+            scale = fitting_scale(round(root), chords.chords, self.usual_scale)
+        return Key(round(root), root - round(root), SCALES[scale or self.usual_scale], chords)
+
+
+class _Form(Text):
+    def read(self, value: Any) -> str:
+        letters = "".join(super().read(value).upper().split())
+        if not re.fullmatch("[A-Z]{1,64}", letters):
+            raise expected('a letter for each phrase, such as "AAAB"', value)
+        return letters
+
+
+def form_field(default: str) -> Any:
+    return field(_Form(), "A letter for each phrase; a letter that returns repeats", default)
+
+
+def lengths_field(*default: int) -> Any:
+    return field(ListOf(Length(), 1, 64), "Of the notes, drawn with equal chance", list(default))
+
+
+class Phrased(Tonal):
+    """Phrases arranged by letters. A letter has the same dice each time it comes."""
+
+    form: str = form_field("AAAB")
+    bars: Number = fixed("The length of each phrase", 4, span=(1, 64), whole=True)
+    lengths: Sequence[Fraction] = lengths_field(4, 8)
+
+    def length(self, setting: Setting) -> Fraction:
+        return len(self.form) * int(*self.numbers(setting, "bars")) * setting.meter.bar
+
+    def draw(self, setting: Setting) -> Iterator[Step]:
+        (bars,) = self.numbers(setting, "bars")
+        for number, letter in enumerate(self.form):
+            here = setting._replace(start=setting.start + number * bars * setting.meter.bar)
+            yield from self.phrase(here, Dice(setting.key, letter), letter, bars)
+
+    def phrase(self, setting: Setting, dice: Dice, letter: str, bars: int) -> Iterator[Step]:
+        raise NotImplementedError
+
+    def next_length(self, dice: Dice, room: Fraction) -> Fraction:
+        """One of `lengths` that fits. If none does, the room is filled with one short note."""
+        return dice.pick([length for length in self.lengths if length <= room] or [room])
