@@ -1,6 +1,5 @@
 """From a spool to sound files."""
 
-from collections.abc import Mapping
 from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 from typing import BinaryIO
@@ -17,7 +16,7 @@ from synthaudio.spec.files import replacing
 
 
 def encode(
-    spool: Spool, paths: Mapping[int, Path], gain: float, encoding: Encoding, progress: Progress
+    spool: Spool, paths: dict[int, Path], gain: float, encoding: Encoding, progress: Progress
 ) -> None:
     """Write each part that has a path. No file takes its place until all are complete."""
     with ExitStack() as files, ExitStack() as writers:

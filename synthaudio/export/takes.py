@@ -63,9 +63,10 @@ class Take:
         self.gain, self.notes = choose_gain(spool, mix, options, encoding)
         if options.loop and encoding.extension == "mp3":
             self.notes.append("has no loop points, and many players leave a gap; prefer OGG")
-        paths = {None: path, **stem_paths(preset, options, path)}
+        stems = stem_paths(preset, options, path)
+        peaks = (self.gain * spool.peaks).tolist()
         self.files = {
-            part: Saved(paths[layer], layer, encoding, self.gain * float(spool.peaks[part]))
+            part: Saved(path if layer is None else stems[layer], layer, encoding, peaks[part])
             for part, layer in enumerate([None, *layers])
             if layer != MAIN or spool.peaks[part] or MAIN in preset.layers
         }
@@ -86,9 +87,11 @@ class Take:
         """The same for takes that sound the same."""
         return sum(zlib.crc32(block.data) for block in self.spool)
 
+    def paths(self) -> dict[int, Path]:
+        return {part: saved.path for part, saved in self.files.items()}
+
     def write(self) -> None:
-        paths = {part: saved.path for part, saved in self.files.items()}
-        encode(self.spool, paths, self.gain, self.encoding, self._progress)
+        encode(self.spool, self.paths(), self.gain, self.encoding, self._progress)
 
 
 @contextmanager
