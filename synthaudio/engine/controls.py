@@ -1,7 +1,7 @@
 """The commands as methods, the same on `Engine` and `Player`."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import count
 from typing import Any
 
@@ -16,6 +16,7 @@ from synthaudio.preset.names import find_playable
 from synthaudio.preset.params import Param, find_param, settings
 from synthaudio.preset.references import check_name
 from synthaudio.spec.errors import PresetError, at_key, shown
+from synthaudio.spec.kinds import expected
 
 Source = str | os.PathLike[str] | Preset
 At = str | float | BarBeat
@@ -43,28 +44,15 @@ class Controls:
         self._voices = count(1)
         self._sounds: dict[str, Mapping[str, Param]] = {}
 
-    def _send(self, command: Command, at: At) -> None:
+    def _send(self, command: Command, at: At) -> bool:
+        """Pass on a command that has been checked, and say whether there was room for it."""
         raise NotImplementedError
 
-    def _issue(self, command: Command, at: At) -> None:
+    def _issue(self, command: Command, at: At) -> bool:
         for name, value in command.given.items():
-            values = (
-                value.values()
-                if isinstance(value, dict)
-                else value
-                if isinstance(value, tuple)
-                else [value]
-            )
-            if any(isinstance(item, Signal) for item in values):
+            if any(isinstance(item, Signal) for item in _items(value)):
                 raise PresetError(f"expected a number, not {shown(repr(value))}").under(name)
-        if at not in ("now", "beat", "bar"):
-            with at_key("at"):
-                if isinstance(time := _TIME.read(at), Signal):
-                    raise PresetError(
-                        f'expected "now", "beat", "bar", seconds or "bar:beat", not {shown(at)}'
-                    )
-            at = time
-        self._send(command, at)
+        return self._send(command, at if at in ("now", "beat", "bar") else _time(at))
 
     def play(
         self,
@@ -104,16 +92,11 @@ class Controls:
             command = command.replace(
                 params={n: _held(knobs, n, v) for n, v in command.params.items()}
             )
-        self._issue(command, at)
-        return Voice(self, voice, knobs)
+        return Voice(self._issue if self._issue(command, at) else _ignore, voice, knobs)
 
     def set(self, name: str, value: float, *, fade: float = 0, at: At = "now") -> None:
         """Move a param."""
-        self._set(self._preset.knobs, commands.Set(name, value=value, fade=fade), at)
-
-    def _set(self, knobs: Mapping[str, Param], command: commands.Set, at: At) -> None:
-        value = _held(knobs, command.set, command.value)
-        self._issue(command if value == command.value else command.replace(value=value), at)
+        self._issue(_in_range(self._preset.knobs, commands.Set(name, value=value, fade=fade)), at)
 
     def fader(self, layer: str, value: float, *, fade: float = 0, at: At = "now") -> None:
         """Move a layer's fader."""
@@ -142,27 +125,51 @@ class Controls:
         self._issue(commands.Listen(position, forward=forward), at)
 
 
+def _items(value: Any) -> Iterable[Any]:
+    if isinstance(value, dict):
+        return value.values()
+    return value if isinstance(value, tuple) else [value]
+
+
+def _time(at: At) -> At:
+    with at_key("at"):
+        time: At | Signal = _TIME.read(at)
+        if isinstance(time, Signal):
+            raise expected('"now", "beat", "bar", seconds or "bar:beat"', at)
+    return time
+
+
 def _held(knobs: Mapping[str, Param], name: str, value: Any) -> Any:
     param = find_param(knobs, name)
     return value if isinstance(value, Signal) else param.limit(value)
 
 
+def _in_range(knobs: Mapping[str, Param], command: commands.Set) -> commands.Set:
+    value = _held(knobs, command.set, command.value)
+    return command if value == command.value else command.replace(value=value)
+
+
+def _ignore(command: Command, at: At) -> None:
+    """For a voice that a flood has dropped: its commands would only crowd out others."""
+
+
 class Voice:
     """A sound that `play` has started. Once it has finished, its methods do nothing."""
 
-    def __init__(self, controls: Controls, name: str, knobs: Mapping[str, Param]) -> None:
-        self._controls, self._name, self._knobs = controls, name, knobs
+    def __init__(
+        self, issue: Callable[[Command, At], object], name: str, knobs: Mapping[str, Param]
+    ) -> None:
+        self._issue, self._name, self._knobs = issue, name, knobs
 
     def release(self, *, at: At = "now") -> None:
         """Close its gate. If it has not begun yet, it never will."""
-        self._controls._issue(commands.Release(self._name), at)
+        self._issue(commands.Release(self._name), at)
 
     def set(self, name: str, value: float, *, fade: float = 0, at: At = "now") -> None:
         """Move a param for this voice alone."""
-        self._controls._set(
-            self._knobs, commands.Set(name, value=value, fade=fade, voice=self._name), at
-        )
+        command = commands.Set(name, value=value, fade=fade, voice=self._name)
+        self._issue(_in_range(self._knobs, command), at)
 
     def move(self, position: Sequence[float], *, fade: float = 0, at: At = "now") -> None:
         """Move it in space, in a straight line that takes `fade` seconds and at least 50 ms."""
-        self._controls._issue(commands.Move(self._name, position=position, fade=fade), at)
+        self._issue(commands.Move(self._name, position=position, fade=fade), at)

@@ -17,12 +17,12 @@ from synthaudio.preset.options import RATE
 from synthaudio.spec.errors import at_key
 
 
-def live_plan(controls: Controls, rate: int) -> Plan:
-    """Compile everything that a command could play."""
+def live_plan(controls: Controls, rate: int, everything: bool = True) -> Plan:
+    """Compile `everything` that a command could play, or only what the preset plays itself."""
     with at_key("rate"):
         style = Style(RATE.read(rate), live=True)
     preset = controls._preset
-    return Plan(preset, Score(preset), controls._params, controls._seed, style, everything=True)
+    return Plan(preset, Score(preset), controls._params, controls._seed, style, everything)
 
 
 class Engine(Controls):
@@ -44,9 +44,9 @@ class Engine(Controls):
         self._session = Session(live_plan(self, rate), self._seed, self._params, scene)
         self._lock = Lock()
 
-    def _send(self, command: Command, at: At) -> None:
+    def _send(self, command: Command, at: At) -> bool:
         with self._lock:
-            self._session.submit(command, at)
+            return self._session.submit(command, at)
 
     def render(self, frames: int) -> Samples:
         """The next frames: float32, shaped (frames, 2)."""
@@ -67,8 +67,8 @@ class Engine(Controls):
 
     def events(self) -> list[Event]:
         """The beats, marks, scene changes and faults rendered since the last call."""
-        events = self._session.events
-        return [events.popleft() for _ in range(len(events))]
+        with self._lock:
+            return self._session.events()
 
 
 def interleaved(block: Samples) -> Samples:

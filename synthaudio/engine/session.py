@@ -1,18 +1,22 @@
-"""An endless performance that takes commands and survives faults. It needs only a plan."""
+"""A performance that takes commands and survives faults. It needs only a plan."""
 
 from collections import deque
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from synthaudio.engine.bank import Blame
 from synthaudio.engine.buses import silence
 from synthaudio.engine.conductor import Conductor
-from synthaudio.engine.cues import Event, Obeyed
+from synthaudio.engine.cues import Cue, Event, Obeyed
 from synthaudio.engine.lines import Line
 from synthaudio.engine.mix import Mix
 from synthaudio.engine.plan import Plan
 from synthaudio.graph.maths import Samples
 from synthaudio.music.clock import BarBeat
+from synthaudio.preset import commands
 from synthaudio.preset.commands import Command
 from synthaudio.spec.errors import PresetError
 
@@ -31,8 +35,44 @@ class Position(NamedTuple):
     scene: str | None
 
 
+def fault(message: str, position: Position) -> Event:
+    return Event("fault", message, position.seconds, position.bar, position.beat + position.phase)
+
+
+def allowance(command: Command) -> int:
+    """How many times over a queue may be full, and still take this command.
+
+    A lost play is soon forgotten, but a lost release or scene would be heard for ever.
+    """
+    if isinstance(command, commands.Play | commands.Mark):
+        return 1
+    return 3 if isinstance(command, commands.Release | commands.Enter) else 2
+
+
+class _Steadfast(Conductor):
+    """Gives up on music that is too dense, as do those of its used presets, and never raises.
+
+    An error that passed through the mix would leave its layers at different frames.
+    """
+
+    def __init__(self, complain: Callable[[str], None], *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self._complain, self._is_endless = complain, options.get("endless", False)
+        self.plays.conduct = partial(_Steadfast, complain)
+
+    def advance(self, until: int) -> list[Cue]:
+        while True:
+            try:
+                return super().advance(until)
+            except PresetError as error:
+                self._complain(str(error))
+                self.give_up()
+                if not self._is_endless:
+                    self.release(self.agenda.frame)
+
+
 class Session:
-    """With `record`, `obeyed` gathers the commands that have taken effect, for the caller to drain."""
+    """With `record`, `obeyed` gathers the commands that take effect, for the caller to drain."""
 
     def __init__(
         self,
@@ -41,37 +81,56 @@ class Session:
         params: Mapping[str, float],
         scene: str | None,
         record: bool = False,
+        endless: bool = True,
     ) -> None:
         lines = {name: Line(value) for name, value in params.items()}
-        self.rate, self._record = plan.rate, record
-        self.conductor = Conductor(
-            plan.score, plan.rate, seed=seed, lines=lines, scene=scene, endless=True
-        )
-        self.mix = Mix(plan, self.conductor, self._blame)
-        self.events: deque[Event] = deque(maxlen=MAX_EVENTS)
+        self.rate, self._plan, self._record = plan.rate, plan, record
         self.obeyed: list[Obeyed] = []
+        self._events: deque[Event] = deque(maxlen=MAX_EVENTS)
         self._reported: dict[object, int] = {}
+        self.conductor: Conductor = _Steadfast(
+            partial(self._fault, "dense"),
+            plan.score,
+            plan.rate,
+            seed=seed,
+            lines=lines,
+            scene=scene,
+            endless=endless,
+        )
+        self.remix()
 
-    def submit(self, command: Command, at: str | float | BarBeat = "now") -> None:
-        if len(self.conductor.agenda) < MAX_WAITING:
+    def remix(self) -> None:
+        """Begin the sound, from the conductor's origin."""
+        self.mix = Mix(self._plan, self.conductor, self._blame)
+
+    def submit(self, command: Command, at: str | float | BarBeat = "now") -> bool:
+        """Says whether there was room for it."""
+        room = len(self.conductor.agenda) < MAX_WAITING * allowance(command)
+        if room:
             self.conductor.submit(command, at)
-        elif self._is_news("flood"):
-            self._fault(f"more than {MAX_WAITING:,} commands are waiting; the newest are dropped")
+        else:
+            self._fault("flood", f"over {MAX_WAITING:,} commands are waiting; some are dropped")
+        return room
 
     def render(self, frames: int) -> Samples:
-        """Shaped (2, frames)."""
-        try:
-            block = self.mix.render(frames) if frames else silence(0)
-        except PresetError as error:  # too dense; commands from outside still work
-            self._fault(str(error))
-            self.conductor.give_up()
-            return self.render(frames)
-        for news in self.mix.news if frames else ():
+        """Shaped (2, frames), and always finite."""
+        if not frames or self.mix.over:
+            return silence(frames)
+        with np.errstate(all="ignore"):
+            block = self.mix.render(frames)
+        for news in self.mix.news:
             if isinstance(news, Event):
-                self.events.append(news)
+                self._events.append(news)
             elif self._record:
                 self.obeyed.append(news)
-        return block
+        if np.isfinite(block).all():
+            return block
+        self._fault("overflow", "the mix is no longer finite; look for an enormous gain")
+        return silence(frames)
+
+    def events(self) -> list[Event]:
+        """Those since the last call."""
+        return [self._events.popleft() for _ in range(len(self._events))]
 
     @property
     def position(self) -> Position:
@@ -83,17 +142,11 @@ class Session:
             frame / self.rate, bar, int(beat), float(beat % 1), clock.tempo, self.conductor.scene
         )
 
-    def _is_news(self, trouble: object) -> bool:
-        """Each trouble is reported at most once a second."""
-        if self.mix.frame < self._reported.get(trouble, 0):
-            return False
-        self._reported[trouble] = self.mix.frame + self.rate
-        return True
-
     def _blame(self, blame: Blame) -> None:
-        if self._is_news((blame.source.label, blame.path)):
-            self._fault(str(blame.error(with_line=False)))
+        self._fault((blame.source.label, blame.path), str(blame.error(with_line=False)))
 
-    def _fault(self, message: str) -> None:
-        seconds, bar, beat, phase, *_ = self.position
-        self.events.append(Event("fault", message, seconds, bar, beat + phase))
+    def _fault(self, trouble: object, message: str) -> None:
+        """Each trouble is reported at most once a second."""
+        if self.mix.frame >= self._reported.get(trouble, 0):
+            self._reported[trouble] = self.mix.frame + self.rate
+            self._events.append(fault(message, self.position))

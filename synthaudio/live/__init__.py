@@ -1,1 +1,1 @@
-"""Playing on a sound card: the Player, its audio process, and OSC."""
+"""Playing on a sound card, from a process of its own."""

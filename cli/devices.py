@@ -1,0 +1,14 @@
+"""`synthaudio devices`: what `--device` can name."""
+
+import argparse
+
+from synthaudio.live.devices import outputs
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """It takes none."""
+
+
+def run(args: argparse.Namespace) -> None:
+    for number, name, system, default in outputs():
+        print(f"{number:3}  {name}  ({system}{', default' * default})")

@@ -1,0 +1,5 @@
+"""What can go wrong with live output."""
+
+
+class DeviceError(OSError):
+    """There is no way to play, or playing has stopped. The message says what to do."""
