@@ -18,11 +18,15 @@ from synthaudio.music.clock import BarBeat, Meter
 from synthaudio.music.controllers import DRUM_CHANNEL, MICROSECONDS_A_MINUTE
 from synthaudio.music.patterns import Extent, Pattern, Phrases, Step
 from synthaudio.music.pitch import MIDI_A4
+from synthaudio.spec.allowances import Allowance
 from synthaudio.spec.errors import PresetError, unknown
 from synthaudio.spec.kinds import Text, expected, tidy
 from synthaudio.spec.record import Schema
 
-MAX_BYTES = 16 * 2**20
+MAX_BYTES = 4 * 2**20
+_PARSED = Allowance(MAX_BYTES, "bytes of different MIDI files")
+_READ = Allowance(64 * MAX_BYTES, "bytes of MIDI files, counting each track that names one")
+_STEPS = Allowance(4_000_000, "notes and controls taken from MIDI files")
 USUAL_TEMPO, USUAL_METER = 120.0, Meter(4, 4)
 _OVERHANG = Fraction(1, 4)  # of a quarter note: a release this late does not begin another bar
 
@@ -37,6 +41,7 @@ class Part(NamedTuple):
 
     def split(self) -> dict[int, "Part"]:
         """By drum, or else by program."""
+        _STEPS.spend(len(self.keys))
         groups = defaultdict(list)
         for key in self.keys:
             groups[key.number if self.drums else key.program].append(key)
@@ -71,6 +76,7 @@ class Song:
     """`tempos` and `markers` are by tick. `length` is in quarter notes, and ends on a bar line."""
 
     def __init__(self, content: bytes) -> None:
+        _PARSED.spend(len(content))
         file = midi_file.parse(content)
         self.tick = file.tick
         self.tempos, self.markers = {0: USUAL_TEMPO}, list[tuple[int, str]]()
@@ -165,17 +171,19 @@ def read_song(path: Path) -> Song:
         raise PresetError(f"cannot read it: {error.strerror}") from None
     if len(content) > MAX_BYTES:
         raise PresetError(f"a MIDI file may be {MAX_BYTES // 2**20} MB at most")
+    _READ.spend(len(content))
     return _song(content)
 
 
 # Several tracks usually read one file.
-_song = lru_cache(maxsize=2)(Song)
+_song = lru_cache(maxsize=16)(Song)
 
 
 class Recorded(Pattern):
     """A part of a song, less the controls in `ignore`. Drums have the instrument's own pitch."""
 
     def __init__(self, song: Song, part: Part, ignore: Collection[str] = ()) -> None:
+        _STEPS.spend(len(part.moves))
         self._tick, self._length, self._drums = song.tick, song.length, part.drums
         self._keys, last = part.keys, math.floor(song.length / song.tick)
         moves = [m for m in part.moves if m.control not in ignore and m.tick <= last]

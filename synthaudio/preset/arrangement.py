@@ -62,7 +62,7 @@ class Track(Record):
         try:
             song = read_song(path)
         except PresetError as error:
-            raise PresetError(f"{path.name}: {error}").under("file") from None
+            raise type(error)(f"{path.name}: {error}").under("file") from None
         with at_key("part"):
             part = song.part(self.part)
         with at_key("drum"):

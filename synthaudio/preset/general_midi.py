@@ -17,11 +17,10 @@ from typing import Any
 from synthaudio.music.clock import TEMPO_SPAN, BarBeat
 from synthaudio.music.song import Part, Recorded, Song, read_song
 from synthaudio.preset.commands import Command, Mark, SetMeter, SetTempo
-from synthaudio.preset.model import Preset
+from synthaudio.preset.model import MAX_TRACKS, Preset
 from synthaudio.preset.source import Source
 from synthaudio.spec.errors import PresetError
 
-MAX_STEPS = 4_000_000  # each track has its own copy of its channel's controls
 MAX_CHANGES = 50_000
 
 # Eight programs each, in order.
@@ -105,8 +104,10 @@ def song_preset(path: Path, label: str) -> Preset:
 def _tracks(song: Song) -> Iterator[dict[str, Any]]:
     """One for each program or drum of each part."""
     voices = [item for part in song.parts for item in part.split().items()]
-    if sum(len(part.keys) + len(part.moves) for _, part in voices) > MAX_STEPS:
-        raise PresetError(f"its parts have more than {MAX_STEPS:,} notes and controls between them")
+    if len(voices) > MAX_TRACKS:
+        raise PresetError(
+            f"with one for each program and drum, it needs over {MAX_TRACKS:,} tracks"
+        )
     for number, part in voices:
         track: dict[str, Any] = {"name": part.name, "notes": Recorded(song, part), "repeat": 1}
         if part.drums:

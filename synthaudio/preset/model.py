@@ -15,16 +15,18 @@ from synthaudio.music.notation import Notes
 from synthaudio.music.patterns import Pattern
 from synthaudio.preset.arrangement import MAIN, Layer, Master, Scene, Track
 from synthaudio.preset.commands import TIMELINE, Command, Play
+from synthaudio.preset.inheritance import extended
 from synthaudio.preset.instrument import Instrument
 from synthaudio.preset.options import BARS, DURATION, TEMPO, Export, check_one_length
-from synthaudio.preset.params import Param, Params, dotted
+from synthaudio.preset.params import Param, Params, all_knobs, dotted
 from synthaudio.preset.source import Source
-from synthaudio.spec.errors import KeyPath, Mistakes, PresetError, at_key
+from synthaudio.spec.errors import KeyPath, PresetError, at_key
 from synthaudio.spec.kinds import ListOf, Nested, Plain, TableOf, Text, expected, tidy
 from synthaudio.spec.record import Record, Schema, field
 
 FORMAT = 1
 MAX_USES = 128
+MAX_TRACKS = 1024
 
 
 class _Other(Text):
@@ -55,7 +57,7 @@ class _Uses(TableOf):
                     raise PresetError(
                         "this preset has no name; give `use` a table of alias = preset"
                     )
-                if uses.setdefault(preset.name, preset) is not preset:
+                if uses.setdefault(preset.name, preset).source.path != preset.source.path:
                     raise PresetError(
                         f'two are called "{preset.name}"; use a table of alias = source'
                     )
@@ -88,7 +90,9 @@ class Preset(Record):
     params: Mapping[str, Param] = field(Params(), "Knobs; a number alone is the default", {})
     instruments: Mapping[str, Instrument] = field(TableOf(Nested(Instrument), 256), "By name", {})
     phrases: Mapping[str, Pattern] = field(TableOf(Notes()), "Notes that `$name` inserts", {})
-    tracks: Sequence[Track] = field(ListOf(Nested(Track), 0, 1024), "They all play together", [])
+    tracks: Sequence[Track] = field(
+        ListOf(Nested(Track), 0, MAX_TRACKS), "They all play together", []
+    )
     layers: Mapping[str, Layer] = field(TableOf(Nested(Layer), 128), "By name", {})
     scenes: Mapping[str, Scene] = field(TableOf(Nested(Scene)), "By name", {})
     master: Master = field(Nested(Master), "The last bus", {})
@@ -106,12 +110,7 @@ class Preset(Record):
             base = _Other().read(given["extends"]) if given.get("extends") is not None else None
         written = {key: value for key, value in given.items() if key != "extends"}
         if base:
-            replaced = {
-                "export",
-                *(("duration", "bars") if given.keys() & {"duration", "bars"} else ()),
-            }
-            inherited = {k: v for k, v in vars(base)["_written"].items() if k not in replaced}
-            written = _merged(inherited, written)
+            written = extended(vars(base)["_written"], written)
         vars(self).update(_written=written, _base=base, source=Source())
         super().__init__(first, **written)
 
@@ -144,20 +143,7 @@ class Preset(Record):
     @cached_property
     def knobs(self) -> dict[str, Param]:
         """Its own params, and those of the presets it uses under their dotted names."""
-        knobs = {name: param for name, param in self.params.items() if "." not in name}
-        for alias, used in self.use.items():
-            knobs |= {f"{alias}.{name}": param for name, param in used.knobs.items()}
-        mistakes = Mistakes()
-        for name in self.params.keys() & knobs.keys():
-            with mistakes.at("params", name):
-                knobs[name] = knobs[name].replace(**self.params[name].given)
-        mistakes.report()
-        return knobs
-
-    @cached_property
-    def size(self) -> int:
-        """How many presets it holds, itself included, counting each use."""
-        return 1 + sum(used.size for used in self.use.values())
+        return all_knobs(self.params, {alias: used.knobs for alias, used in self.use.items()})
 
     def commands(self) -> Iterator[tuple[KeyPath, Command]]:
         """Those of its timeline and of its scenes'."""
@@ -191,19 +177,3 @@ def _paths(record: Record) -> Iterator[Path]:
         elif isinstance(leaf.value, Signal):
             for term in terms(leaf.value):
                 yield from _paths(term) if isinstance(term, Record) else ()
-
-
-def _merged(base: Any, changes: Any) -> Any:
-    """Tables merge by key, unless they are nodes of different types. Anything else is replaced."""
-    if isinstance(base, Record) and isinstance(changes, Mapping) and "type" not in changes:
-        return base.replace(**_merged(base.given, changes))
-    if not isinstance(base, Mapping):
-        return changes
-    if "default" in base and isinstance(changes, int | float):  # a param keeps its range
-        changes = {"default": changes}
-    if not isinstance(changes, Mapping):
-        return changes
-    old, new = base.get("type"), changes.get("type")
-    if isinstance(old, str) and isinstance(new, str) and old.lower() != new.lower():
-        return changes
-    return {**base, **{key: _merged(base.get(key), value) for key, value in changes.items()}}
