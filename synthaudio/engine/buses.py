@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -73,7 +74,7 @@ class Bus:
                 else:
                     layers = {**layers, WET: wet}
             elif block is not None:
-                block = block * np.array(stage, np.float32)[:, None]
+                block = block * stage
         self._frame += frames
         return block
 
@@ -99,10 +100,15 @@ def _blended(dry: Block, wet: Block, dry_gain: float, wet_gain: float) -> Block:
 
 
 class Fading:
-    """A layer's fader: lines, each in force from its frame."""
+    """A fader: lines, each in force from its frame."""
 
     def __init__(self) -> None:
         self._lines = [(0, Line(1.0))]
+
+    @property
+    def line(self) -> Line:
+        """The latest."""
+        return self._lines[-1][1]
 
     def move(self, frame: int, line: Line) -> None:
         self._lines.append((frame, line))
@@ -110,11 +116,11 @@ class Fading:
     def gain(self, now: int, frames: int) -> float | Samples:
         """For each of the next frames, or one number if it rests."""
         lines, last = self._lines, self._lines[-1][1]
-        self._lines = [(now + frames, last)]
         if len(lines) == 1 and last.until <= now:
-            return last.to
+            return float(last.to)
+        self._lines = [(now + frames, last)]
         gains = np.empty(frames, np.float32)
-        for (start, line), (end, _) in zip(lines, [*lines[1:], *self._lines], strict=True):
+        for (start, line), (end, _) in pairwise([*lines, *self._lines]):
             start = max(start, now)
             left = np.maximum(line.until - np.arange(start, max(start, end)), 0)
             gains[start - now : start - now + len(left)] = line.to - line.slope * left

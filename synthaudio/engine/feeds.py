@@ -1,5 +1,6 @@
 """An instrument feeding one layer: its voices, their effects, and `post`."""
 
+import math
 from collections import deque
 from collections.abc import Mapping
 
@@ -39,7 +40,7 @@ class Feed:
                 return
             silences[-1][1] = frame
         if self._can_doze and not line.to:
-            silences.append([max(line.until, frame), float("inf")])
+            silences.append([max(line.until, frame), math.inf])
 
     def add_to(self, now: int, out: Samples, layers: Mapping[str, Block], heard: bool) -> bool:
         if self._silences:
@@ -84,8 +85,8 @@ class Feed:
     @property
     def busy(self) -> bool:
         """Whether it has voices that will be heard if nothing changes."""
-        return self.bank.busy and not (
-            self._silences
-            and self._silences[0][1] == float("inf")
-            and self._silences[0][0] <= self.bank.frame
-        )
+        since, until = self._silences[0] if self._silences else (0, 0)
+        return self.bank.busy and not (since <= self.bank.frame and until == math.inf)
+
+    def last_end(self, horizon: int) -> float:
+        return self.bank.last_end(horizon)

@@ -11,9 +11,10 @@ from synthaudio.engine.bank import Blame
 from synthaudio.engine.conductor import Conductor
 from synthaudio.engine.controls import Source
 from synthaudio.engine.lines import Line
-from synthaudio.engine.mix import LONGEST_TAIL, Mix
+from synthaudio.engine.mix import Mix
 from synthaudio.engine.plan import Plan, Style
 from synthaudio.engine.score import Score
+from synthaudio.engine.tail import LONGEST_TAIL
 from synthaudio.engine.tracks import setting_for
 from synthaudio.graph.machine import Compiled, Kernel
 from synthaudio.graph.maths import Samples
@@ -105,11 +106,11 @@ class Rendering:
                 if start > LONGEST_RENDER * self.rate + BLOCK and conductor.ended is None:
                     raise _too_long()
                 with np.errstate(all="ignore"):
-                    block = mix.render(max(1, int(min(self.block, mix.cap - start + 1))))
+                    block = mix.render(max(1, int(min(self.block, mix.tail.cap - start + 1))))
                 peak = float(max(block.max(), -block.min()))
                 if not peak < np.inf:
                     raise PresetError("the mix is no longer finite; look for an enormous gain")
-            if mix.capped and mix.over:
+            if mix.tail.capped:
                 fade = min(block.shape[1], round(_CAP_FADE * self.rate))
                 block = block * np.minimum(
                     np.arange(block.shape[1], dtype=np.float32)[::-1] / fade, 1
@@ -123,7 +124,7 @@ class Rendering:
             self.frames = last_loud[0] + int(loud[-1]) + 1
         if conductor.stop is not None or not last_loud:
             self.frames = max(self.frames, conductor.ended or 0, 1)
-        if mix.capped:
+        if mix.tail.cut_short:
             name = self.preset.source.label or "the preset"
             warnings.warn(
                 f"{name} still sounds {LONGEST_TAIL} s after its last note, and is faded out there",

@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+import numpy as np
+
 from synthaudio.effects.convolution import Response
 from synthaudio.effects.effect import Effect
 from synthaudio.effects.levels import WET, Blend, Level
@@ -13,6 +15,7 @@ from synthaudio.engine.lines import within
 from synthaudio.engine.programs import BusProgram, Lined, PlaceProgram, PostProgram, VoiceProgram
 from synthaudio.engine.score import Part, Score
 from synthaudio.graph.machine import Compiled, Kernel
+from synthaudio.graph.maths import Samples
 from synthaudio.graph.node import Processor, resolved
 from synthaudio.graph.signal import Number, Signal
 from synthaudio.nodes.delay import Delay
@@ -41,7 +44,7 @@ class Room(NamedTuple):
     last: bool  # nothing after it remembers, so what nobody hears need not be made
 
 
-Stage = Fused | Room | tuple[float, float]
+Stage = Fused | Room | float | Samples  # the last two are a gain, and one for each side
 
 
 class Chain(NamedTuple):
@@ -209,8 +212,8 @@ class _Builder:
                 program = BusProgram(fused, params, owner.scope, self.style.rate)
                 voicing = self.voicing(program, Blame(owner.preset.source, path))
                 stages.append(Fused(voicing, list(program.sidechains.values())))
-        if not fuses and level.constant not in (None, (1, 1)):
-            stages += [level.constant] if level.constant else []
+        if not fuses and (gains := level.constant) and gains != (1, 1):
+            stages.append(gains[0] if gains[0] == gains[1] else np.array([gains], np.float32).T)
         return Chain(stages, len(effects))
 
     def _account(self, effect: Effect | Processor, params: Mapping[str, float]) -> None:

@@ -149,7 +149,7 @@ class VoiceProgram(Lined):
         else:
             end = values["#stop", When.ONCE]
         backend.store(END, end.astype(np.float32))
-        # A release cannot be seen coming, so its fade must come after it; a set length keeps its own.
+        # A release cannot be seen coming, so the fade follows it. A set length holds its own.
         if "#stop" not in settings or "#stop" in self.graph.depending_on(["gate"]):
             end = end + LAST_FADE
         left, (uncut, gain) = end - context.time, self.uncut(backend)
@@ -180,7 +180,7 @@ class PlaceProgram(Lined):
 
 
 class BusProgram(Lined):
-    """Effects by their place in a list. Streams 0 and 1 are the bus; each sidechain has two more."""
+    """Effects by their place in a list. The bus is two streams, and so is each sidechain."""
 
     def __init__(
         self,

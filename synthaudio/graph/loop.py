@@ -77,6 +77,7 @@ class Loop(Assembler):
 
     def _chunks(self) -> None:
         layout = self.layout
+        input_words = len(layout.inputs) * self.width
         self.write(
             "define i32 @run(ptr %header, i64 %now, i64 %frames, ptr %out, i64 %out_stride,"
             ' ptr %streams, i64 %stream_stride) nounwind "no-stack-arg-probe" {\nentry:'
@@ -94,7 +95,7 @@ class Loop(Assembler):
             group:
             %g = phi i64 [0, %chunk], [%next_g, %group_done]
             %status = phi i32 [0, %chunk], [%next_status, %group_done]
-            %inputs = getelementptr [{len(layout.inputs) * self.width} x double], ptr {inputs}, i64 %g
+            %inputs = getelementptr [{input_words} x double], ptr {inputs}, i64 %g
             %cells = getelementptr [{layout.cell_rows * self.width} x i32], ptr {cells}, i64 %g
             %lines = getelementptr [{layout.line_rows * self.width} x i32], ptr {lines}, i64 %g""")
         self.write(f"br i1 {self._any_set(ALIVE)}, label %notes, label %group_done\nnotes:")

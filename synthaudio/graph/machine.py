@@ -50,7 +50,14 @@ class Compiled:
         scratch = aligned((layout.channels + self.buffers, SCRATCH_ROWS, layout.width), np.float32)
         constants = aligned(self.constants.shape, np.uint32)
         constants[:] = self.constants
-        arrays = [machine.inputs, machine.cells, machine.lines, scratch, constants, *self.tables]
+        arrays: list[NDArray[Any]] = [
+            machine.inputs,
+            machine.cells,
+            machine.lines,
+            scratch,
+            constants,
+            *self.tables,
+        ]
         arrays.append(np.array([len(machine.cells), *map(address, arrays)], np.uint64))
         header, channels, streamed = address(arrays[-1]), layout.channels, layout.streams
 
@@ -85,7 +92,8 @@ def aligned(shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
     size = math.prod(shape) * np.dtype(dtype).itemsize
     raw = np.zeros(size + 64, np.uint8)
     start = -address(raw) % 64
-    return raw[start : start + size].view(dtype).reshape(shape)
+    array: NDArray[Any] = raw[start : start + size].view(dtype)
+    return array.reshape(shape)
 
 
 class Machine:
