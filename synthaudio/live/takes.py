@@ -1,6 +1,7 @@
 """A stretch of play, as a preset whose timeline holds the commands that were given."""
 
 import os
+import warnings
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,9 +12,10 @@ from synthaudio.graph.signal import Signal
 from synthaudio.live.messages import Performance
 from synthaudio.music.clock import BarBeat, Meter
 from synthaudio.preset.commands import Command, voice_of
-from synthaudio.preset.loader import BUNDLED, MAX_BYTES
+from synthaudio.preset.loader import BUNDLED
 from synthaudio.preset.model import Preset
 from synthaudio.preset.options import Export
+from synthaudio.spec.allowances import BYTES
 from synthaudio.spec.errors import PresetError
 from synthaudio.spec.files import replacing
 
@@ -35,10 +37,11 @@ class Take(NamedTuple):
         if path.resolve() in {file.resolve() for file in self.original.files()}:
             raise PresetError(f"the take needs {path} as it is; save it under another name")
         text = tomli_w.dumps({"extends": self._reference(path), **self._table()}).encode()
-        if len(text) > MAX_BYTES:
-            raise PresetError(f"this take is over a file's {MAX_BYTES >> 20} MB; {_INSTEAD}")
         with replacing(path) as file:
             file.write(text)
+        if len(text) + 2 * len(self.original.source.text.encode()) > BYTES.limit:
+            excess = f"{path} is over the {BYTES.limit:,} bytes that can be loaded"
+            warnings.warn(f"{excess}; {_INSTEAD}", stacklevel=3)
 
     def _reference(self, path: Path) -> str:
         source = self.original.source.path
