@@ -23,21 +23,22 @@ _HEAD = 4096  # bytes, within which a FLAC file's comments lie
 def codec_writer(file: BinaryIO, encoding: Encoding) -> Iterator[Write]:
     def write(block: Samples) -> None:
         samples = block.astype(np.int32) << 32 - encoding.bits if encoding.integers else block
-        for start in range(0, len(samples), _WRITE):
-            sound.write(samples[start : start + _WRITE])
+        with _explained(file):
+            for start in range(0, len(samples), _WRITE):
+                sound.write(samples[start : start + _WRITE])
 
     stand_ins, swaps = _loop_comments(encoding)
-    try:
+    layout = encoding.rate, encoding.channels
+    with (
+        _explained(file),
         # By descriptor: the callbacks for a file object would swallow errors, and Ctrl-C.
-        with soundfile.SoundFile(
-            file.fileno(), "w", encoding.rate, encoding.channels, closefd=False, **_codec(encoding)
-        ) as sound:
-            for name, text in stand_ins.items():
-                setattr(sound, name, text)
-            yield write
-    except (soundfile.SoundFileError, AssertionError) as error:  # it asserts on a short write
-        _check_room(file)
-        raise OSError(errno.EIO, f"the encoder failed: {error}") from None
+        soundfile.SoundFile(
+            file.fileno(), "w", *layout, closefd=False, **_codec(encoding)
+        ) as sound,
+    ):
+        for name, text in stand_ins.items():
+            setattr(sound, name, text)
+        yield write
     _check_room(file)
     file.seek(0)
     if encoding.extension in ("ogg", "opus"):
@@ -78,6 +79,15 @@ def _swapped(data: bytes, swaps: dict[bytes, bytes]) -> bytes:
     for old, new in swaps.items():
         data = data.replace(old, new)
     return data
+
+
+@contextmanager
+def _explained(file: BinaryIO) -> Iterator[None]:
+    try:
+        yield
+    except (soundfile.SoundFileError, AssertionError) as error:  # it asserts on a short write
+        _check_room(file)
+        raise OSError(errno.EIO, f"the encoder failed: {error}") from None
 
 
 def _check_room(file: BinaryIO) -> None:
