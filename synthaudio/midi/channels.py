@@ -99,9 +99,10 @@ class Channel:
         if not 0 <= number <= 127:
             self._troubles[note.part, "has notes outside MIDI's range, moved in by octaves"] = None
             number = number % 12 if number < 0 else 127 - (127 - number) % 12
-        # A drum's length means nothing, and would only make the piece longer than its bars.
-        end = note.end if note.part.drum is None else min(note.end, max(self._end, note.start))
-        on, off = self._ruler.tick(note.start), self._ruler.tick(end)
+        on, off = self._ruler.tick(note.start), self._ruler.tick(note.end)
+        if note.part.drum is not None:
+            # Its length means nothing: make it long enough to see, but not past the last bar.
+            off = min(max(off, on + self._ruler.resolution // 8), self._ruler.tick(self._end))
         velocity = min(max(round(127 * velocity), 1), 127)
         return Key(note, on, max(off, on + 1), number, fraction, velocity)
 

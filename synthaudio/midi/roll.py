@@ -13,6 +13,7 @@ from synthaudio.spec.files import replacing
 
 _FORMATS = (".png", ".svg", ".pdf")
 _FAINTEST = 0.07
+_NARROWEST = 0.002  # of the width
 _MOST_LABELS = 24
 
 
@@ -40,10 +41,10 @@ def draw_roll(performance: Performance, channels: Sequence[Channel], path: Path)
         (*colours[note.part.name], max(_strength(note) / fullest[note.part], _FAINTEST))
         for note in (key.played for key in keys)
     ]
-    boxes = [_box(key.played, key.number) for key in keys]
+    boxes = [_box(key.played, key.number, performance.end * _NARROWEST) for key in keys]
     axes.add_collection(PolyCollection(boxes, facecolors=fills, edgecolors="w", linewidths=0.2))
     axes.autoscale_view()
-    for index, (frame, name) in enumerate(performance.markers):
+    for index, (frame, name) in enumerate(dict(performance.markers).items()):
         axes.axvline(frame / RATE, color="0.4", linewidth=0.8, linestyle=":")
         if index < _MOST_LABELS:
             label = axes.text(frame / RATE, 0.99, _label(name), rotation=90, va="top")
@@ -74,8 +75,9 @@ def _fullest(part: Part) -> float:
     return max(map(_strength, part.notes)) or 1
 
 
-def _box(note: Played, number: int) -> list[tuple[float, float]]:
-    left, right, low, high = note.start / RATE, note.end / RATE, number - 0.5, number + 0.5
+def _box(note: Played, number: int, shortest: float) -> list[tuple[float, float]]:
+    left, right = note.start / RATE, max(note.end, note.start + shortest) / RATE
+    low, high = number - 0.5, number + 0.5
     return [(left, low), (right, low), (right, high), (left, high)]
 
 

@@ -265,6 +265,13 @@ def test_huge_files_are_refused(file, monkeypatch):
         sa.load(file(smf(C4 * 3, C4 * 3)))
 
 
+def test_the_files_of_one_preset_share_a_limit(file):
+    for name in (b"AAAA", b"BBBB"):
+        file(smf(C4) + chunk(name, bytes(3_000_000)), f"{name.decode()}.mid")
+    with pytest.raises(sa.PresetError, match="bytes of different MIDI files"):
+        sa.load(file(b'use = ["AAAA.mid", "BBBB.mid"]', "both.toml"))
+
+
 def test_a_file_without_notes_or_with_a_wild_tempo_warns(file):
     with pytest.warns(UserWarning, match="has no notes"):
         assert not sa.render(file(smf(""))).any()

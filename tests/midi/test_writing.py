@@ -159,6 +159,13 @@ def test_a_sixteenth_pitched_part_shares_with_its_own_program(save):
     assert len(notes(path)) == 19
 
 
+def test_a_drum_is_long_enough_to_see_and_ends_with_the_piece(save):
+    drums = [
+        {"notes": "x W", "midi": {"drum": key}, "hold": hold} for key, hold in ((36, 0), (49, 2))
+    ]
+    assert [note[1] for note in notes(save(piece(*drums)))] == [0.0625, 2]
+
+
 def test_drums_in_different_layers_keep_their_balance(save):
     tracks = [{**track, "layer": track["name"]} for track in band(0)]
     scenes = {"calm": {"layers": {"d0": 1, "d1": 0.5, "d2": 0}}}
