@@ -2,7 +2,7 @@
 
 The response is cut into sections, each convolved by overlap-save in equal partitions. The first
 is worked out as its frames are asked for. Live, it has small partitions, and later sections have
-larger ones and start two partitions in, so their work can be spread over the time between.
+larger ones. The last starts two partitions in, so its work can be spread over the time between.
 Every output is a function of the kept input alone, so frames that nobody hears need no work.
 """
 
@@ -16,6 +16,7 @@ from synthaudio.graph.machine import address, aligned
 from synthaudio.graph.maths import Samples
 
 LIVE_PARTITIONS = (256, 2048, LARGEST)
+LIVE_STARTS = (0, 2048, 2 * LARGEST)
 _BATCH = 2 * LARGEST  # bins to multiply between pauses
 
 
@@ -31,7 +32,9 @@ class _Transform:
     def __init__(self, fourier: Fourier, size: int, samples: Samples, count: int) -> None:
         self.fourier, self.size, self.blocks = fourier, size, samples.reshape(2, -1, size)
         self.spectra, self.work = (aligned((n, 2, 2, size), np.float32) for n in (count, 2))
+        self.total = self.work[0]
         self.odd = (size.bit_length() - 1) % 2  # stages
+        self._newer: Samples = self.work[self.odd, 1]
         self._blocks_at, self.spectra_at, self.work_at, self._roots_at = map(
             address, (self.blocks, self.spectra, self.work, fourier.roots)
         )
@@ -54,12 +57,11 @@ class _Transform:
             self.spectra[slot, :, 1] = self.spectra[slot, :, 0]
 
     def inverse(self) -> Samples:
-        """The newer block of the spectrum in `work[0]`."""
+        """The newer block of the spectrum in `total`."""
         row = 4 * self.size
         for at in (self.work_at, self.work_at + row):
             self.fourier.inverse(self.size, 0, 0, at, at + 4 * row, self._roots_at, 0)
-        newer: Samples = self.work[self.odd, 1]
-        return newer
+        return self._newer
 
 
 class Response(NamedTuple):
@@ -71,7 +73,7 @@ class Response(NamedTuple):
     def cut(cls, samples: Samples, live: bool) -> "Response":
         frames, sections, fourier = samples.shape[1], [], Fourier()
         sizes = LIVE_PARTITIONS if live else (LARGEST,)
-        starts = [0, *(2 * size for size in sizes[1:])]
+        starts = LIVE_STARTS if live else (0,)
         for size, start, end in zip(sizes, starts, [*starts[1:], frames], strict=True):
             part = samples[:, start:end]
             if count := -(-part.shape[1] // size):
@@ -101,7 +103,7 @@ class _Running:
         for block in range(max(self._newest + 1, last - self._count + 1, 0), last + 1):
             self._transform.forward(block, block % self._count)
         self._newest = max(last if whole else last - 1, -1)
-        self._transform.work[0].fill(0)
+        self._transform.total.fill(0)
 
     def _multiply(self, last: int, first: int, count: int) -> None:
         transform, slots = self._transform, self._count

@@ -71,6 +71,10 @@ class Bank:
         """Add the next frames, and say if there were any. Notes `over_by` then are skipped."""
         first, cues, sounded = self.frame, self.cues, False
         end = first + out.shape[1]
+        if not cues:
+            if sounded := self.sounding:
+                self._run(out, streams)
+            self.frame = end
         while self.frame < end:
             if cues and cues[0].frame <= self.frame:
                 started = self._apply_due()

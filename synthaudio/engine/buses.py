@@ -58,7 +58,7 @@ class Bus:
     def process(
         self, block: Block, frames: int, layers: Mapping[str, Block], heard: bool = True
     ) -> Block:
-        """`block` is left as it is. `layers` holds the outputs under which a compressor may duck."""
+        """`block` is left as it is. A compressor may duck under one of `layers`."""
         for index, stage in enumerate(self._stages):
             if isinstance(stage, Fused):
                 block = self._fused(

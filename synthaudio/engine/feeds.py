@@ -12,6 +12,7 @@ from synthaudio.engine.plan import PartPlan
 from synthaudio.graph.maths import Samples
 
 _LAG = 2  # seconds by which the voices of a silent layer fall behind
+_NAP = 4096  # frames that they make at a time while they do
 
 
 class Feed:
@@ -66,9 +67,11 @@ class Feed:
             since, until = self._silences[0]
             if bank.frame < min(since, until):
                 sounded |= bank.add_to(out[:, bank.frame - now : int(min(since, until)) - now])
-            self._doze(end - self._lag if until > end else int(until), until)
             if until > end:
+                if end - self._lag - bank.frame >= _NAP:
+                    self._doze(end - self._lag, until)
                 return sounded
+            self._doze(int(until), until)
             self._silences.popleft()
         return bank.add_to(out[:, bank.frame - now :]) or sounded
 
@@ -76,7 +79,7 @@ class Feed:
         bank = self.bank
         while bank.frame < until:
             next_cue = next((cue.frame for cue in bank.cues if cue.frame > bank.frame), until)
-            frames = min(min(next_cue, until) - bank.frame, 8192)
+            frames = min(min(next_cue, until) - bank.frame, _NAP)
             if bank.sounding or (bank.cues and bank.cues[0].frame <= bank.frame):
                 bank.add_to(silence(frames), over_by=int(min(wakes, bank.frame + self._lag)))
             else:

@@ -144,19 +144,19 @@ def _refuse(blame: Blame) -> NoReturn:
 
 def gathered(rendering: Rendering) -> Samples:
     """All of a rendering in one array, shaped (frames, channels)."""
-    blocks = []
+    audio, start = np.empty((0, rendering.channels), np.float32), 0
     for block in rendering:
-        if max(rendering.expected, rendering.mix.frame) > MAX_IN_MEMORY:
-            raise PresetError(
-                f"more than {MAX_IN_MEMORY:,} frames is too long to hold in memory; use save()"
-            )
-        blocks.append(rendering.folded(block))
-    audio, start = np.empty((rendering.frames, rendering.channels), np.float32), 0
-    for block in blocks:
-        part = audio[start : start + block.shape[1]]
-        for channel, samples in enumerate(block):
-            part[:, channel] = samples[: len(part)]
-        start += block.shape[1]
+        end = start + block.shape[1]
+        if end > len(audio):
+            if (needed := max(rendering.expected, end)) > MAX_IN_MEMORY:
+                raise PresetError(f"over {MAX_IN_MEMORY:,} frames is too long to hold; use save()")
+            # Room that is never written costs nothing.
+            audio, made = np.empty((2 * needed, rendering.channels), np.float32), audio
+            audio[:start] = made[:start]
+        for channel, samples in enumerate(rendering.folded(block)):
+            audio[start:end, channel] = samples
+        start = end
+    audio.resize((rendering.frames, rendering.channels), refcheck=False)
     return audio
 
 

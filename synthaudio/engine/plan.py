@@ -125,7 +125,8 @@ class Plan:
 def _check_bytes(size: int) -> None:
     if size > MAX_MEMORY:
         raise PresetError(
-            f"its delays and reverbs need more than {MAX_MEMORY >> 20} MB; lower `voices`, `max_time` or `seconds`"
+            f"its delays and reverbs need more than {MAX_MEMORY >> 20} MB;"
+            " lower `voices`, `max_time` or `seconds`"
         )
 
 

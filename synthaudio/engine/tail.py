@@ -23,7 +23,7 @@ class Tail:
         self._quiet_since = -1
 
     def listen(self, frame: int, last_voice: float, voices: bool, blocks: Iterable[Block]) -> None:
-        """Take the blocks that end at `frame`. Of the voices, one that never ends is not the last."""
+        """Take the blocks that end at `frame`. A voice that never ends is not the last."""
         self._last_voice = max(self._last_voice, min(last_voice, frame))
         self.cap = self._last_voice + LONGEST_TAIL * self._rate
         if (

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from ctypes import addressof, c_char
 from typing import Any, Protocol
 
 import numpy as np
@@ -63,8 +64,9 @@ class Compiled:
 
         def run(now: int, out: Samples, streams: Samples | None, _keep: object = arrays) -> int:
             frames = out.shape[1]
-            source = _planar(streams, streamed, frames) if streamed else (0, 0)
-            return function(header, now, frames, *_planar(out, channels, frames), *source)
+            target, target_row = _planar(out, channels, frames)
+            source, source_row = _planar(streams, streamed, frames) if streamed else (0, 0)
+            return function(header, now, frames, target, target_row, source, source_row)
 
         return run
 
@@ -74,17 +76,15 @@ def lanes_for(voices: int, target: llvm.Target) -> int:
 
 
 def address(array: NDArray[Any]) -> int:
-    return array.ctypes.data
+    """Of a contiguous array. This is several times quicker than `array.ctypes.data`."""
+    return addressof(c_char.from_buffer(array)) if array.size else 0
 
 
 def _planar(block: Samples | None, channels: int, frames: int) -> tuple[int, int]:
     """The address and row length of a block, once sure that compiled code may use it."""
-    if block is None or block.dtype != np.float32 or frames < 1:
-        raise ValueError("a kernel needs float32 frames")
-    row, step = block.strides
-    if len(block) < channels or block.shape[1] != frames or (step != 4 and frames > 1):
-        raise ValueError("a kernel needs a contiguous row for each channel")
-    return address(block), row // 4
+    if block is None or block.itemsize != 4 or len(block) < channels or block.shape[1] != frames:
+        raise ValueError("a kernel needs a row of float32 frames for each channel")
+    return addressof(c_char.from_buffer(block[0])), block.strides[0] >> 2
 
 
 def aligned(shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
