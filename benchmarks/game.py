@@ -1,0 +1,54 @@
+"""The time that each block of 256 frames takes, as a share of its deadline."""
+
+import gc
+import math
+import time
+from collections.abc import Callable
+
+import numpy as np
+
+import synthaudio as sa
+
+BLOCK, RATE = 256, 48_000
+EFFECTS = 32
+
+
+def shares(
+    engine: sa.Engine, seconds: float, before: Callable[[int], None] | None = None
+) -> np.ndarray:
+    """CPU time, with the commands that `before` gives counted in."""
+    gc.collect()
+    gc.freeze()  # as the audio process does
+    times = []
+    for block in range(int(seconds * RATE / BLOCK)):
+        start = time.thread_time()
+        if before:
+            before(block)
+        engine.render(BLOCK)
+        times.append(time.thread_time() - start)
+    gc.unfreeze()
+    return np.array(times) * RATE / BLOCK
+
+
+def necromancer(moving: bool, seconds: float = 60) -> np.ndarray:
+    """The whole tour, and always 32 footsteps sounding around the listener.
+
+    If `moving`, the listener and all 32 also move at every third block: 62 times a second.
+    """
+    engine, voices = sa.Engine("necromancer"), {}
+    spacing = len(sa.render("footstep")) // BLOCK // EFFECTS  # each ends after its successor begins
+
+    def place(number: int, block: int) -> tuple[float, float, float]:
+        angle, distance = number + block / 500, 2 + number % 9
+        return distance * math.cos(angle), 0, distance * math.sin(angle)
+
+    def before(block: int) -> None:
+        if block % spacing == 0:
+            number = block // spacing % EFFECTS
+            voices[number] = engine.play("footstep", position=place(number, block))
+        if moving and block % 3 == 0:
+            engine.listener((math.sin(block / 300), 0, 0))
+            for number, voice in voices.items():
+                voice.move(place(number, block))
+
+    return shares(engine, seconds, before)

@@ -1,0 +1,46 @@
+"""Our side, run as a peer is: python ours.py WORKLOAD OUT.wav
+
+The time runs from the loaded preset to the samples, in a fresh process, so it includes compiling
+and sequencing.
+"""
+
+import json
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import soundfile
+import workloads
+from peers.common import SR, write_impulse_response
+
+from synthaudio import Engine, Preset, render
+
+BLOCK = 256
+
+
+def preset_for(workload: str) -> Preset:
+    if workload == "saw":
+        return workloads.saws()
+    if workload in workloads.NODES:
+        return workloads.voices(workload)
+    with tempfile.TemporaryDirectory() as folder:
+        write_impulse_response(f"{folder}/ir.wav")
+        return workloads.reverb(Path(folder, "ir.wav"))
+
+
+def main(workload: str, out: str) -> None:
+    preset, start = preset_for(workload), time.process_time()
+    if workload == "reverb-lowlat":
+        engine = Engine(preset)
+        blocks = [engine.render(BLOCK) for _ in range(60 * SR // BLOCK)]
+    else:
+        blocks = [render(preset)]
+    seconds = time.process_time() - start
+    soundfile.write(out, np.concatenate(blocks), SR, "FLOAT")
+    print(json.dumps({"cpu_s": seconds}))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
