@@ -38,6 +38,7 @@ class Voicing(NamedTuple):
     """A kernel, and how notes share its lanes."""
 
     kernel: Kernel
+    still: list[str]
     lines: list[str]
     rate: int
     blame: Blame
@@ -134,6 +135,8 @@ class Bank:
     def _inputs(self, note: Note) -> list[float]:
         frame, own, shared = note.frame, note.own, note.shared
         row = [frame, note.off, math.inf, note.key, note.take, hertz(own.get(NOTE, _ZERO).to)]
+        for name in self.voicing.still:
+            row.append(own[name].to)
         for name in self.voicing.lines:
             line = own.get(name) or shared.get(name) or (_ONE if name == LEVEL else _ZERO)
             row += line

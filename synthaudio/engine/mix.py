@@ -10,13 +10,12 @@ from synthaudio.engine.cues import Cue, Event, Fader, Gate, Glide, Note, Obeyed,
 from synthaudio.engine.feeds import Feed
 from synthaudio.engine.layers import Source, Strip
 from synthaudio.engine.lines import Line
+from synthaudio.engine.memory import MAX_WHOLES, WHOLES_MEMORY
 from synthaudio.engine.plan import Plan
 from synthaudio.engine.tail import Tail
 from synthaudio.graph.chance import derive
 from synthaudio.graph.maths import Samples
 from synthaudio.preset.options import LONGEST_RENDER
-
-MAX_WHOLES = 64  # used presets playing at once; past it the oldest fades out
 
 
 class Mix:
@@ -93,12 +92,18 @@ class Mix:
 
     def _open_inner(self, cue: Whole) -> None:
         assert self.plan.placer
+        plan = self.plan.wholes[cue.alias]
+
+        def crowded(inners: list[_Inner], times: int) -> bool:
+            size = plan.bytes + sum(inner.mix.plan.bytes for inner in inners)
+            return max(size / WHOLES_MEMORY, (len(inners) + 1) / MAX_WHOLES) > times
+
         playing = [inner for inner in self._inners if inner.cut_at is None]
-        if len(playing) >= MAX_WHOLES:
-            playing[0].cut_at = cue.frame
-        if len(self._inners) >= 2 * MAX_WHOLES:
+        while len(playing) > 1 and crowded(playing, 1):
+            playing.pop(0).cut_at = cue.frame
+        while len(self._inners) > 1 and crowded(self._inners, 2):
             self._close(self._inners[0])
-        mix = Mix(self.plan.wholes[cue.alias], cue.conductor, self.fail)
+        mix = Mix(plan, cue.conductor, self.fail)
         self._inners.append(_Inner(mix, Bank(self.plan.placer, cue.frame, self.fail), cue.note))
         self._open(cue.note.route, self._inners[-1])
 

@@ -32,9 +32,9 @@ _TRIM = 1e-5  # of the peak, or of full scale if that is lower: -100 dB
 _CAP_FADE = 0.05
 
 
-def conduct(preset: Preset, options: Export, score: Score | None = None) -> Conductor:
+def conduct(preset: Preset, options: Export) -> Conductor:
     """The conductor of a preset's one performance, as `options` have it."""
-    score = score or Score(preset)
+    score = Score(preset)
     with preset.blamed():
         params = settings(preset.knobs, options.set)
         check_name("scene", options.scene, preset.scenes)

@@ -10,6 +10,7 @@ from synthaudio.effects.convolution import Response
 from synthaudio.effects.effect import Effect
 from synthaudio.effects.levels import WET, Blend, Level
 from synthaudio.effects.reverb import Reverb
+from synthaudio.engine import memory
 from synthaudio.engine.bank import Blame, Voicing
 from synthaudio.engine.lines import within
 from synthaudio.engine.programs import BusProgram, Lined, PlaceProgram, PostProgram, VoiceProgram
@@ -23,9 +24,8 @@ from synthaudio.preset.commands import Move, Play
 from synthaudio.preset.model import Preset
 from synthaudio.preset.names import Found, instruments
 from synthaudio.preset.references import layer_order
-from synthaudio.spec.errors import KeyPath, PresetError, at_key
+from synthaudio.spec.errors import KeyPath, at_key
 
-MAX_MEMORY = 2**30  # bytes of delay lines and reverbs
 Effects = Sequence[Effect | Processor]
 
 
@@ -81,6 +81,9 @@ class Plan:
         style: Style,
         everything: bool = False,
     ) -> None:
+        with preset.blamed():
+            frames = memory.reverb_seconds(preset, params) * style.rate
+            memory.check_bytes(frames * memory.REVERB_BYTES)
         build = _Builder(preset, params, seed, style)
         self.score, self.rate = score, style.rate
         plays = [command for _, command in preset.commands() if isinstance(command, Play)]
@@ -113,20 +116,19 @@ class Plan:
         with preset.blamed("master"):
             self.master = build.chain(preset.master.effects, ("master",), preset.master.gain)
         self.memory: float = build.memory  # seconds for which silence may hide sound still to come
-        self.bytes: int = build.bytes + sum(plan.bytes for plan in self.wholes.values())
+        sizes = {alias: plan.bytes for alias, plan in self.wholes.items()}
+        played_bytes = sum(  # a scene may be entered again and again
+            sizes.get(command.play, 0) * (1 if path[0] == "timeline" else memory.MAX_WHOLES)
+            for path, command in preset.commands()
+            if isinstance(command, Play)
+        )
+        copies = min(max(0, played_bytes - sum(sizes.values())), 2 * memory.WHOLES_MEMORY)
+        self.bytes: int = memory.MIX_BYTES + build.bytes + sum(sizes.values()) + copies
         with preset.blamed():
-            _check_bytes(self.bytes)
-        panned = any(item.pan != 0 for item in (*plays, *preset.tracks))  # type: ignore[attr-defined]
+            memory.check_bytes(self.bytes)
+        panned = any(play.pan != 0 for play in plays) or any(t.pan != 0 for t in preset.tracks)
         self.stereo: bool = (
             build.stereo or moves or panned or any(p.stereo for p in self.wholes.values())
-        )
-
-
-def _check_bytes(size: int) -> None:
-    if size > MAX_MEMORY:
-        raise PresetError(
-            f"its delays and reverbs need more than {MAX_MEMORY >> 20} MB;"
-            " lower `voices`, `max_time` or `seconds`"
         )
 
 
@@ -136,10 +138,11 @@ class _Builder:
     ) -> None:
         self.preset, self.params, self.seed, self.style = preset, params, seed, style
         self.memory, self.bytes, self.stereo = 0.0, 0, False
+        self.layers_fed = memory.layers_fed(preset)
 
     def _spend(self, size: int) -> None:
         self.bytes += size
-        _check_bytes(self.bytes)
+        memory.check_bytes(self.bytes)
 
     def voicing(
         self, program: Lined, blame: Blame, voices: int = 0, glide: int | None = None
@@ -148,8 +151,18 @@ class _Builder:
         kernel = self.style.kernel(
             program, program.inputs, lanes if glide is None else min(lanes, 4)
         )
-        self._spend(4 * kernel.layout.line_rows * max(lanes, kernel.layout.width))
-        return Voicing(kernel, program.lines, self.style.rate, blame, voices, program.speed, glide)
+        layout = kernel.layout
+        self._spend(4 * (layout.line_rows + layout.cell_rows) * max(lanes, layout.width))
+        return Voicing(
+            kernel,
+            program.still,
+            program.lines,
+            self.style.rate,
+            blame,
+            voices,
+            program.speed,
+            glide,
+        )
 
     def part(self, found: Found, movable: bool, bends: bool) -> PartPlan:
         instrument, rate, scope = found.instrument, self.style.rate, found.scope
@@ -160,14 +173,16 @@ class _Builder:
                 resolved(instrument, n, params) for n in ("voices", "oversample", "glide")
             )
             glide = round(seconds * rate) if instrument.legato else None
-            blame, post = Blame(found.preset.source, path), None
+            blame, post, before = Blame(found.preset.source, path), None, self.bytes
             program = VoiceProgram(instrument, params, scope, rate, speed, movable, bends)
             if instrument.post is not None:
                 post = self.voicing(
                     PostProgram(instrument, params, scope, rate, bends=bends), blame, 0, glide
                 )
             chain = self.chain(instrument.effects, path, owner=found)
-            return PartPlan(self.voicing(program, blame, voices, glide), chain, post)
+            plan = PartPlan(self.voicing(program, blame, voices, glide), chain, post)
+            self._spend((self.bytes - before) * max(0, self.layers_fed[found.name] - 1))
+            return plan
 
     def layer(self, name: str) -> LayerPlan:
         layer, path = self.preset.all_layers[name], ("layers", name)
@@ -226,7 +241,7 @@ class _Builder:
 
     def _room(self, reverb: Reverb, params: Mapping[str, float], last: bool) -> Room:
         samples = reverb.response(params, self.seed, self.style.rate)
-        self._spend(5 * samples.nbytes)  # its spectra, those of the input, and the input itself
+        self._spend(memory.REVERB_BYTES * samples.shape[1])
         self.memory += samples.shape[1] / self.style.rate
         dry, wet = reverb.dry, reverb.wet
         gains = (dry, wet) if isinstance(dry, float) and isinstance(wet, float) else None

@@ -21,7 +21,8 @@ from synthaudio.spec.errors import at_key
 
 # A voice's inputs begin with these. `cut` is the frame by which it must be silent.
 FIXED_INPUTS = ("born", "off", "cut", "key", "take", "freq")
-# Then come four for each line: where it goes, its slope, when it arrives, and its first value.
+# Then come the values that stand still, and four for each line that can move:
+# where it goes, its slope, when it arrives, and its first value.
 LINE_INPUTS = ("to", "slope", "until", "first")
 END = "#end"  # a cell: the voice's length in seconds, as far as it is known
 LAST_FADE = 0.001
@@ -30,8 +31,6 @@ _PLACED = (LEVEL, *space.PLACE, space.REACH, *space.LISTENER)
 
 class Lined:
     """A program whose inputs are those of a note: see `FIXED_INPUTS`."""
-
-    lines: list[str]
 
     def __init__(
         self, graph: Graph, params: Mapping[str, float], scope: str, rate: int, speed: int = 1
@@ -45,17 +44,21 @@ class Lined:
         )
         self.reads = sorted(graph.outside_names() & params.keys())
         self.lines = [scope + name for name in self.reads]
+        self.still: list[str] = []  # lines that never move, and so need only their first value
 
     @property
     def inputs(self) -> list[str]:
-        return [*FIXED_INPUTS, *(f"{line}:{part}" for line in self.lines for part in LINE_INPUTS)]
+        moving = [f"{line}:{part}" for line in self.lines for part in LINE_INPUTS]
+        return [*FIXED_INPUTS, *(f"{line}:first" for line in self.still), *moving]
 
     def now(self, backend: Backend) -> Lanes:
         return backend.now() * (1 / self.speed)
 
     def line(self, backend: Backend, name: str, when: When = When.LIVE) -> Lanes:
-        to, slope, until, first = (backend.input(f"{name}:{part}") for part in LINE_INPUTS)
-        return to - slope * np.maximum(until - self.now(backend), 0) if when is When.LIVE else first
+        if when is not When.LIVE or name in self.still:
+            return backend.input(f"{name}:first")
+        to, slope, until = (backend.input(f"{name}:{part}") for part in LINE_INPUTS[:3])
+        return to - slope * np.maximum(until - self.now(backend), 0)
 
     def outside(self, context: Context, name: str, when: When) -> Lanes:
         return self.line(context.backend, self.scope + name, when) if name in self.params else None
@@ -85,13 +88,11 @@ class Lined:
         if LEVEL in self.lines:
             nearness, side, dullness = space.hearing(lambda name: self.line(backend, name))
             gain = gain * nearness * self.line(backend, LEVEL).astype(np.float32)
-            pan = pan + side + self.line(backend, PAN).astype(np.float32)
+            pan = pan + side
             signals = [
                 space.dulled(State(context, f"#ear{n}"), s, dullness) for n, s in enumerate(signals)
             ]
-        else:
-            pan = pan + self.line(backend, PAN, When.ONCE).astype(np.float32)
-        left, right = pan_gains(pan)
+        left, right = pan_gains(pan + self.line(backend, PAN).astype(np.float32))
         if len(signals) == 1:
             return [(signals[0] * gain, [left, right])]
         return [(signals[0] * gain, [left]), (signals[1] * gain, [right])]
@@ -112,7 +113,9 @@ class VoiceProgram(Lined):
     ) -> None:
         super().__init__(instrument.graph(params), params, scope, rate, speed)
         self.instrument, self.bends = instrument, bends
-        self.lines += [NOTE, VELOCITY, PAN, *[BEND] * bends, *_PLACED * movable]
+        self.lines += [*[BEND] * bends, *(PAN, *_PLACED) * movable]
+        self.still += [] if movable else [PAN]
+        (self.lines if instrument.legato else self.still).extend((NOTE, VELOCITY))
         self.moving = {"time", "gate"} | ({"freq", "note"} if bends or instrument.legato else set())
         self.moving |= {"velocity"} if instrument.legato else set()
 

@@ -16,7 +16,7 @@ from synthaudio.graph.maths import Lanes
 from synthaudio.graph.recording import ALIVE, Recording
 from synthaudio.graph.trace import BOOL, F32, I32, Pace, Value
 
-LONGEST_STRETCH = 128
+LONGEST_STRETCH = 256
 TOLERANCE = 6e-5
 NEGLIGIBLE = 1e-12
 DENORMAL_GUARD = 1e-20

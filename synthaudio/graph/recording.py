@@ -44,7 +44,8 @@ class Recording:
         self.lines: dict[str, int] = {}
         self.writes: dict[str, Value] = {}
         self.streams = 0
-        self.outputs = [output.astype(F32) for output in guarded(program, self)]
+        with np.errstate(all="ignore"):  # constants are folded as the kernel would work them out
+            self.outputs = [output.astype(F32) for output in guarded(program, self)]
 
     def now(self) -> Value:
         return self.tape.record("now", F64, pace=Pace.SLOW)

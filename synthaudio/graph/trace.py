@@ -12,6 +12,7 @@ from synthaudio.spec.errors import PresetError
 
 F32, F64, I32, U32, BOOL = map(np.dtype, ("float32", "float64", "int32", "uint32", "bool"))
 
+_BREADTH = {dtype: rank for rank, dtype in enumerate((BOOL, I32, U32, F32, F64))}
 COMPARISONS = {"less", "less_equal", "greater", "greater_equal", "equal", "not_equal"}
 BITWISE = {"bitwise_and", "bitwise_or", "bitwise_xor"}
 INSTRUCTIONS = {
@@ -61,8 +62,7 @@ class Tape:
         return value
 
     def constant(self, number: Any, dtype: np.dtype[Any]) -> "Value":
-        with np.errstate(all="ignore"):
-            return self.record("constant", dtype, detail=np.array(number).astype(dtype).tobytes())
+        return self.record("constant", dtype, detail=np.array(number).astype(dtype).tobytes())
 
     def corner(self, value: "Value", sign: "Value") -> None:
         """Note that `value` may jump or bend wherever `sign` changes."""
@@ -140,15 +140,8 @@ class Value(NDArrayOperatorsMixin):
         return COMPOSITES[function.__name__](*args)
 
     def _unify(self, args: tuple[Any, ...], real: bool = False) -> list["Value"]:
-        """Bring operands to one type. As in numpy, plain numbers take the type of the signal."""
-        if any(np.ndim(arg) for arg in args if not isinstance(arg, Value | float | int)):
-            refuse("mixing a signal with an array")
-        types = {arg.dtype for arg in args if isinstance(arg, Value)}
-        if real or any(isinstance(arg, float | np.floating) for arg in args):
-            types.add(F32)
-        elif any(type(arg) is int for arg in args):
-            types.add(I32)
-        dtype = next((dtype for dtype in (F64, F32, U32, I32) if dtype in types), BOOL)
+        """Bring operands to the broadest of their types. Plain floats count as float32."""
+        dtype = max(F32 if real else BOOL, *map(_type_of, args), key=_BREADTH.__getitem__)
         return [
             arg.astype(dtype) if isinstance(arg, Value) else self.tape.constant(arg, dtype)
             for arg in args
@@ -168,8 +161,7 @@ class Value(NDArrayOperatorsMixin):
             refuse(f"np.{op}")
         args = self._unify(operands, real=op in ("divide", "sqrt"))
         if all(arg.op == "constant" for arg in args):
-            with np.errstate(all="ignore"):
-                folded = getattr(np, op)(*(arg.number for arg in args))
+            folded = getattr(np, op)(*(arg.number for arg in args))
             return self.tape.constant(folded, folded.dtype)
         if op in COMPOSITES:
             composite: Value = COMPOSITES[op](*args)
@@ -180,6 +172,16 @@ class Value(NDArrayOperatorsMixin):
         if dtype.kind == "f" and (op in BITWISE or op.endswith("shift")):
             refuse(f"np.{op} of floats")
         return _cheapest(op, *args)
+
+
+def _type_of(operand: Any) -> np.dtype[Any]:
+    if isinstance(operand, Value):
+        return operand.dtype
+    if isinstance(operand, float | np.floating):
+        return F32
+    if not isinstance(operand, int | np.integer | np.bool_):
+        refuse(f"mixing a signal with {type(operand).__name__}")
+    return BOOL if isinstance(operand, bool | np.bool_) else I32
 
 
 def _cheapest(op: str, *args: Value) -> Value:
