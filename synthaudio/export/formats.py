@@ -48,6 +48,8 @@ def extension_for(path: Path, options: Export) -> str:
         cause += "; for MIDI, use `synthaudio midi`" if extension in ("mid", "midi") else ""
     elif extension == "flac" and options.bits == 32:
         cause = "FLAC holds 16 or 24 bits; for 32, write a WAV"
+    elif extension == "flac" and options.rate > 0xFFFF and options.rate % 10:
+        cause = "above 65535 Hz, a FLAC file's rate must be a multiple of 10"
     elif rates and options.rate not in rates:
         known = f"at most {rates[-1]}" if isinstance(rates, range) else ", ".join(map(str, rates))
         cause = f"this format cannot hold a rate of {options.rate} Hz; use {known}"

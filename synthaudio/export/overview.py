@@ -36,8 +36,9 @@ def overview(spool: Spool, part: int, gain: float, rate: int, columns: int, rows
     window = np.hanning(size).astype(np.float32)
     centres = (2 * np.arange(columns) + 1) * spool.frames // (2 * columns)
     slices = np.array([spool.read(centre - size // 2, size)[part] for centre in centres.tolist()])
-    spectra = abs(np.fft.rfft(slices * window)).max(axis=1) * (2 * gain / window.sum())
+    padded = max(size, 1 << (8 * rows).bit_length())  # so that the low rows are not blocks
+    spectra = abs(np.fft.rfft(slices * window, padded)).max(axis=1) * (2 * gain / window.sum())
     edges = np.geomspace(LOWEST_HZ, rate / 2, rows + 1).astype(np.float32)
-    bands = np.maximum.reduceat(spectra, np.rint(edges[:-1] * size / rate).astype(int), axis=1)
+    bands = np.maximum.reduceat(spectra, np.rint(edges[:-1] * padded / rate).astype(int), axis=1)
     levels = 20 * np.log10(np.maximum(bands.T, 1e-12))
     return Overview(spool.frames / rate, lows * gain, highs * gain, edges, levels)

@@ -11,8 +11,8 @@ from synthaudio.engine.lines import SHORTEST_FADE
 class Repeater(Conductor):
     """Every `length` frames it starts `model`'s performance again, with the same draws.
 
-    Notes that the first pass leaves held go on, and are not begun again. With `hold`, that is
-    every play that names no gate.
+    Sounds that the first pass leaves held go on, and are not begun again; with `hold`, that is
+    every play that names no gate. Held music does begin again, to stay in step.
     """
 
     def __init__(self, model: Conductor, scene: str | None, length: int, hold: bool) -> None:
@@ -66,6 +66,9 @@ class Repeater(Conductor):
         """What still sounds carries on. Params and faders that have moved go back, unclicking."""
         self.held = {id: c for id, c in self.held.items() if c is None or c.ended is None}
         lines, faders, wholes = self.desk.lines, self.faders, self.plays.wholes
+        for playing in wholes.values():
+            if playing.held and playing.id not in self.held:
+                self.plays.release(playing)
         self._first_id = next(self.desk.ids)
         self._begin(frame)
         self.desk.ids, self.plays.wholes = count(self._first_id), wholes

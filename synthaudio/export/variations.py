@@ -9,7 +9,7 @@ from synthaudio.export.levels import shortfall
 from synthaudio.export.takes import stem_paths, suffixed
 from synthaudio.graph.node import SEED
 from synthaudio.preset.model import Preset
-from synthaudio.preset.options import Export
+from synthaudio.preset.options import LOUDNESS, Export
 from synthaudio.spec.errors import at_key
 
 
@@ -47,8 +47,7 @@ def matched(options: Export, reaches: Iterable[float]) -> tuple[Export, list[str
     reach = min(reaches)
     if reach >= options.loudness:
         return options, []
-    lowered = options.replace(loudness=max(reach, Export.fields["loudness"].kind.low))  # type: ignore[attr-defined]
-    return lowered, [shortfall(reach, options)]
+    return options.replace(loudness=max(reach, LOUDNESS.low)), [shortfall(reach, options)]
 
 
 def sameness(checksums: Sequence[int]) -> list[str]:

@@ -10,12 +10,13 @@ from synthaudio.music.pitch import Pitch
 from synthaudio.preset.params import dotted
 from synthaudio.spec.errors import Mistake, PresetError
 from synthaudio.spec.kinds import Choice, Flag, Plain, TableOf, Text
-from synthaudio.spec.record import Record, field
+from synthaudio.spec.record import Record, Schema, field
 
 LONGEST_RENDER = 24 * 3600
 MAX_VARIATIONS = 10_000
 EXTENSIONS = ("wav", "flac", "ogg", "opus", "mp3")
 RATE = Plain(8000, 384_000, unit="Hz", whole=True)
+LOUDNESS = Plain(-60, 0, unit="LUFS")
 TEMPO = fixed("Quarter notes a minute", 120, span=TEMPO_SPAN)
 DURATION = fixed("How much of the tracks a file holds", None, "s", (0.001, LONGEST_RENDER))
 BARS = fixed("The same, in bars", None, span=(0.001, 100_000))
@@ -29,6 +30,9 @@ def check_one_length(record: Record) -> None:
 class _Settings(TableOf):
     def read(self, value: Any) -> dict[str, Any]:
         return super().read(dict(dotted(value)) if isinstance(value, Mapping) else value)
+
+    def schema(self, definitions: Schema) -> Schema:
+        return {"type": "object", "additionalProperties": {"type": ["number", "object"]}}
 
 
 class _Extension(Choice):
@@ -55,9 +59,7 @@ class Export(Record):
         "Scales the sound to this peak; with `loudness`, the true-peak ceiling (-1)",
         None,
     )
-    loudness: float | None = field(
-        Plain(-60, 0, unit="LUFS"), "Scales the sound to this loudness (ITU-R BS.1770)", None
-    )
+    loudness: float | None = field(LOUDNESS, "Scales the sound to this (ITU-R BS.1770)", None)
     quality: float = field(Plain(0, 10), "Of OGG, Opus and MP3", 6)
     loop: bool = field(Flag(), "Make a seamless loop", False)
     stems: bool = field(Flag(), "Also write a file for each layer", False)

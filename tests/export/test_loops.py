@@ -97,6 +97,14 @@ def test_a_drone_under_music_is_held_and_not_piled_up(tmp_path, whole):
     assert max(map(abs, levels)) < 0.3
 
 
+@pytest.mark.parametrize("gate", [None, math.inf])
+def test_a_used_piece_starts_again_in_step(tmp_path, gate):
+    piece = song(effects=[{**REVERB, "seed": 1}])
+    timeline = [{"at": 0, "play": "piece", "gate": gate}]
+    preset = sa.Preset(use={"piece": piece}, timeline=timeline, duration=2)
+    assert difference_db(loop(tmp_path, preset), loop(tmp_path, piece)) < -80
+
+
 def test_an_ambience_keeps_its_power_through_the_crossfade(tmp_path):
     nodes = {"n": {"type": "noise"}, "e": {"type": "adsr", "attack": 3, "sustain": 1, "release": 3}}
     audio = loop(tmp_path, lone("n * e * 0.2", nodes), duration=4)

@@ -70,6 +70,7 @@ def test_the_plot_shows_a_tone_as_a_line(tmp_path):
         ("a", "", ".wav, .flac"),
         ("a.mid", "", "synthaudio midi"),
         ("a.flac", "--bits 32", "16 or 24"),
+        ("a.flac", "--rate 96001", "multiple of 10"),
         ("a.opus", "--rate 44100", "48000"),
         ("a.mp3", "--rate 96000", "44100"),
         ("a.ogg", "--rate 384000", "192000"),
