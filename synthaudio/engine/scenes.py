@@ -13,6 +13,8 @@ from synthaudio.engine.tracks import Cursor
 from synthaudio.preset.arrangement import FADER
 from synthaudio.preset.commands import Command
 
+_WEIGHT = 40  # an entry counts as so many notes, so that a loop which takes no time fails soon
+
 
 class Scenes:
     """`obey` carries out the commands of a scene's timeline."""
@@ -43,6 +45,7 @@ class Scenes:
         if name == self.present and not chained:
             return
         desk, ending, scene = self._desk, self._ending, self._score.scenes[name]
+        desk.tally(_WEIGHT * chained)
         restarted = [c for c in self._cursors if c.staff.route.layer in scene.restart]
         desk.agenda.cancel(self.timeline)
         ending.arrive(self.timeline, *restarted)

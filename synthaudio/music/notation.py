@@ -32,6 +32,10 @@ _TOKEN = re.compile(r"[()|?]|\*\s*[0-9]*|[^\s()|?*]+")
 _HITS = {"x": 1.0, "X": 1.0, "o": 0.5} | {str(digit): digit / 9 for digit in range(1, 10)}
 
 
+class _Quarters(Fraction):
+    """A length that has been read, unlike a `Fraction` that is given as a divisor."""
+
+
 @lru_cache(maxsize=1024)
 def read_length(word: str) -> Fraction:
     """In quarter notes. A divisor of many digits is taken as the fraction it stands for: 8 / 3."""
@@ -49,7 +53,7 @@ def read_length(word: str) -> Fraction:
         raise PresetError(
             f"{shown(word)} is out of range: lengths run from 1/1024 to 1024 whole notes"
         )
-    return total
+    return _Quarters(total)
 
 
 def _read_pitch(text: str) -> float | None:
@@ -179,7 +183,7 @@ class Notes(Kind):
 
 class Length(Kind):
     def read(self, value: Any) -> Fraction:
-        return value if isinstance(value, Fraction) else read_length(_word(value).strip())
+        return value if isinstance(value, _Quarters) else read_length(_word(value).strip())
 
     def schema(self, definitions: Schema) -> Schema:
         return {"type": ["number", "string"]}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 from synthaudio.graph.chance import Dice
@@ -57,15 +58,20 @@ class Series(Pattern):
                 yield from part.steps(dice, phrases)
 
     def extent(self, phrases: Mapping[str, Extent]) -> Extent:
-        steps, length = 0, (0, 1)
-        for part in self.parts:
-            extent = part if isinstance(part, Step) else part.extent(phrases)
-            steps += extent.steps if isinstance(extent, Extent) else 1
-            length = plus(length, extent.length)
-        return Extent(steps, Fraction(*length))
+        parts = [self._own_extent, *(inner.extent(phrases) for inner in self._inner)]
+        return Extent(sum(p.steps for p in parts), sum((p.length for p in parts), Fraction(0)))
+
+    @cached_property
+    def _own_extent(self) -> Extent:
+        lengths = [part.length for part in self.parts if isinstance(part, Step)]
+        return Extent(len(lengths), Fraction(*reduce(plus, lengths, (0, 1))))
+
+    @cached_property
+    def _inner(self) -> list[Pattern]:
+        return [part for part in self.parts if isinstance(part, Pattern)]
 
     def phrase_names(self) -> set[str]:
-        return {name for p in self.parts if isinstance(p, Pattern) for name in p.phrase_names()}
+        return {name for inner in self._inner for name in inner.phrase_names()}
 
     def controls(self) -> set[str]:
         return {part.control[0] for part in self.parts if isinstance(part, Step) and part.control}
