@@ -9,6 +9,7 @@ from peers.common import SR
 
 import synthaudio as sa
 from synthaudio.engine.offline import Rendering
+from synthaudio.engine.plan import kernel_for
 from synthaudio.graph import llvm
 from synthaudio.preset.options import Export
 
@@ -18,6 +19,7 @@ def cost(preset: sa.Preset, runs: int, **options: object) -> tuple[float, float]
     compiling, playing = [], []
     for _ in range(runs):
         llvm.forget()
+        kernel_for.cache_clear()
         start = time.process_time()
         rendering = Rendering(preset, Export(**options))
         compiled = time.process_time()

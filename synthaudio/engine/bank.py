@@ -178,8 +178,10 @@ class Bank:
 
     def _skip(self, lanes: list[int], over_by: int) -> None:
         born, lengths = self.frame, self.machine.reading(END).tolist()
+        retimed = {cue.id for cue in self.cues if isinstance(cue, Gate)}  # they may last longer
         for lane in lanes:
-            if born + (lengths[lane] + 2 * LAST_FADE) * self.voicing.rate < over_by:
+            end = born + (lengths[lane] + 2 * LAST_FADE) * self.voicing.rate
+            if end < over_by and self._notes[lane].id not in retimed:
                 self.machine.stop(lane)
 
     def _join(self, note: Note) -> bool:
@@ -216,7 +218,7 @@ class Bank:
                     self._notes[lane] = note._replace(own={**note.own, name: _ZERO})
 
     def _move(self, lane: int, name: str, to: float, until: int) -> None:
-        line = Line(*self.machine.read(lane, f"{name}:to", 3))  # type: ignore[arg-type]
+        line = Line._make(self.machine.read(lane, f"{name}:to", 3))
         self.machine.write(lane, f"{name}:to", *line.toward(to, self.frame, until))
 
     def cut(self, frame: int) -> None:

@@ -1,6 +1,7 @@
 """A preset, compiled: kernels, responses and routing. It can be pickled, and runs without nodes."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from synthaudio.engine.bank import Blame, Voicing
 from synthaudio.engine.lines import within
 from synthaudio.engine.programs import BusProgram, Lined, PlaceProgram, PostProgram, VoiceProgram
 from synthaudio.engine.score import Part, Score
+from synthaudio.graph.llvm import host
 from synthaudio.graph.machine import Compiled, Kernel
 from synthaudio.graph.maths import Samples
 from synthaudio.graph.node import Processor, resolved
@@ -132,6 +134,12 @@ class Plan:
         )
 
 
+@lru_cache(maxsize=128)
+def kernel_for(program: Lined, lanes: int, kind: Callable[..., Kernel], _cpu: object) -> Kernel:
+    """No kernel depends on the seed, so variations share theirs."""
+    return kind(program, program.inputs, lanes)
+
+
 class _Builder:
     def __init__(
         self, preset: Preset, params: Mapping[str, float], seed: int, style: Style
@@ -148,8 +156,8 @@ class _Builder:
         self, program: Lined, blame: Blame, voices: int = 0, glide: int | None = None
     ) -> Voicing:
         lanes = max(1, 2 * voices)
-        kernel = self.style.kernel(
-            program, program.inputs, lanes if glide is None else min(lanes, 4)
+        kernel = kernel_for(
+            program, lanes if glide is None else min(lanes, 4), self.style.kernel, host()
         )
         layout = kernel.layout
         self._spend(4 * (layout.line_rows + layout.cell_rows) * max(lanes, layout.width))

@@ -1,7 +1,7 @@
 """What a kernel does for one sample: an instrument's voice, or a run of effects on a bus."""
 
 from collections.abc import Collection, Mapping, Sequence
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -12,12 +12,12 @@ from synthaudio.engine.cues import BEND, LEVEL, NOTE, PAN, VELOCITY
 from synthaudio.engine.lines import SHORTEST_FADE
 from synthaudio.graph.maths import Lanes, pan_gains
 from synthaudio.graph.node import Amount, Processor, When
-from synthaudio.graph.signal import Signal
+from synthaudio.graph.signal import Number, Signal
 from synthaudio.graph.state import Backend, Context, Output, State
 from synthaudio.graph.tick import Tick
 from synthaudio.graph.wiring import Graph
 from synthaudio.preset.instrument import Instrument
-from synthaudio.spec.errors import at_key
+from synthaudio.spec.errors import KeyPath, at_key
 
 # A voice's inputs begin with these. `cut` is the frame by which it must be silent.
 FIXED_INPUTS = ("born", "off", "cut", "key", "take", "freq")
@@ -45,6 +45,14 @@ class Lined:
         self.reads = sorted(graph.outside_names() & params.keys())
         self.lines = [scope + name for name in self.reads]
         self.still: list[str] = []  # lines that never move, and so need only their first value
+        self.recipe: tuple[object, ...] = (type(self), *params.items(), scope, rate, speed)
+
+    def __hash__(self) -> int:
+        return hash(self.recipe)
+
+    def __eq__(self, other: object) -> bool:
+        """Programs made from the same things compile to the same kernel."""
+        return isinstance(other, Lined) and self.recipe == other.recipe
 
     @property
     def inputs(self) -> list[str]:
@@ -70,7 +78,7 @@ class Lined:
         )
         keys = (backend.input(name).astype(np.int32).view(np.uint32) for name in ("key", "take"))
         context = Context(backend, self.rate * self.speed, time, gate, *keys)
-        outside = lambda name, when: self.outside(context, name, when)  # noqa: E731
+        outside = partial(self.outside, context)
         tick = Tick(self.graph, context, outside, [*self.reads, *moving], self.params)
         tick.run(roots)
         return tick
@@ -113,6 +121,7 @@ class VoiceProgram(Lined):
     ) -> None:
         super().__init__(instrument.graph(params), params, scope, rate, speed)
         self.instrument, self.bends = instrument, bends
+        self.recipe += (instrument, movable, bends)
         self.lines += [*[BEND] * bends, *(PAN, *_PLACED) * movable]
         self.still += [] if movable else [PAN]
         (self.lines if instrument.legato else self.still).extend((NOTE, VELOCITY))
@@ -192,18 +201,19 @@ class BusProgram(Lined):
         scope: str,
         rate: int,
     ) -> None:
-        leaves = {
-            f"#{index}.{path[0]}": (("effects", index, *path), value)
-            for index, effect in effects.items()
-            for path, kind, value in effect.leaves()
-            if isinstance(kind, Amount)
-            and kind.when is not When.FIXED
-            and isinstance(value, Signal)
-        }
-        steps, paths = ({name: leaf[part] for name, leaf in leaves.items()} for part in (1, 0))
-        super().__init__(Graph(steps, params, paths), params, scope, rate)  # type: ignore[arg-type]
+        steps: dict[str, Number] = {}
+        paths: dict[str, KeyPath] = {}
+        for index, effect in effects.items():
+            for path, kind, value in effect.leaves():
+                moves = isinstance(kind, Amount) and kind.when is not When.FIXED
+                if moves and isinstance(value, Signal):
+                    name = ".".join(map(str, (f"#{index}", *path)))
+                    steps[name], paths[name] = value, ("effects", index, *path)
+        super().__init__(Graph(steps, params, paths), params, scope, rate)
         self.effects = effects
-        self.sidechains = {n: e.key for n, e in effects.items() if getattr(e, "key", None)}  # type: ignore[union-attr]
+        self.recipe += tuple((n, type(e), *e.given.items()) for n, e in effects.items())
+        keys = {index: getattr(effect, "key", None) for index, effect in effects.items()}
+        self.sidechains: dict[int, str] = {index: key for index, key in keys.items() if key}
 
     def __call__(self, backend: Backend) -> tuple[list[Output], Lanes]:
         tick, bus = self.tick(backend, self.graph.steps), _stereo(backend, 0)
