@@ -9,7 +9,7 @@ from synthaudio.graph.expression import NAME
 from synthaudio.graph.node import Amount, Node, Processor, When
 from synthaudio.graph.signal import CONSTANTS, Name, Number, terms
 from synthaudio.spec.allowances import TERMS
-from synthaudio.spec.errors import KeyPath, Mistakes, Overload, unknown
+from synthaudio.spec.errors import KeyPath, Mistakes, Overload, cycle, unknown
 
 MAX_NODES = 1000
 MAX_TERMS = 10_000  # the time to compile grows with these
@@ -34,6 +34,7 @@ class Graph:
     ) -> None:
         self.steps, self.paths = dict(steps), dict(paths)
         self._names = {id(s): name for name, s in self.steps.items() if isinstance(s, Node)}
+        self._read: dict[str, list[tuple[KeyPath, When, Number]]] = {}
         self._name_inner_nodes()
         self._check_size()
         mistakes = Mistakes()
@@ -48,20 +49,23 @@ class Graph:
                 hint = f'this name hides the "{loop[0]}" that it reads, so choose another'
             else:
                 hint = "feedback must pass through a delay's input"
-            mistakes.add(f"{' -> '.join(loop)} is a cycle; {hint}", *self.paths[loop[0]])
+            mistakes.add(f"{cycle(loop)}; {hint}", *self.paths[loop[0]])
         else:
             self._check_read_once(read_once, mistakes)
         mistakes.report(salvaged=self)
 
-    def _numbers(self, name: str) -> Iterator[tuple[KeyPath, When, Number]]:
+    def _numbers(self, name: str) -> list[tuple[KeyPath, When, Number]]:
         """Each number that a step reads as it runs, with its key within the step."""
         step = self.steps[name]
-        if not self.is_node(name):
-            yield (), When.LIVE, step
-        elif isinstance(step, Node):
-            for path, kind, value in step.leaves():
-                if isinstance(kind, Amount) and kind.when is not When.FIXED:
-                    yield path, kind.when, value
+        if not (isinstance(step, Node) and self.is_node(name)):
+            return [((), When.LIVE, step)]
+        if name not in self._read:
+            self._read[name] = [
+                (path, kind.when, value)
+                for path, kind, value in step.leaves()
+                if isinstance(kind, Amount) and kind.when is not When.FIXED
+            ]
+        return self._read[name]
 
     def nodes(self) -> Iterator[tuple[KeyPath, Node]]:
         for name, step in self.steps.items():

@@ -12,7 +12,7 @@ from synthaudio.preset.references import check_references
 from synthaudio.preset.source import Source
 from synthaudio.preset.strays import check_strays, explained
 from synthaudio.spec.allowances import BYTES, FILES, counting
-from synthaudio.spec.errors import Mistake, PresetError, at_key, unknown
+from synthaudio.spec.errors import Mistake, PresetError, at_key, cycle, unknown
 from synthaudio.spec.kinds import keyword, located, ordinary_file
 
 MAX_CHAIN = 12
@@ -56,7 +56,7 @@ def load(source: str | os.PathLike[str] | Preset) -> Preset:
     identity = path.resolve()
     if identity in chain:
         loop = [file.name for file in (*chain[chain.index(identity) :], identity)]
-        raise PresetError(f"{' -> '.join(loop)} is a cycle; a preset cannot hold itself")
+        raise PresetError(f"{cycle(loop)}; a preset cannot hold itself")
     if len(chain) >= MAX_CHAIN:
         raise PresetError(f"presets may use or extend each other {MAX_CHAIN} deep")
     token = _chain.set((*chain, identity))

@@ -18,7 +18,7 @@ from synthaudio.preset.names import find_instrument, find_playable
 from synthaudio.preset.numbers import check_numbers
 from synthaudio.preset.params import Param, find_param
 from synthaudio.spec.allowances import PARTS
-from synthaudio.spec.errors import KeyPath, Mistakes, Overload, PresetError, at_key, unknown
+from synthaudio.spec.errors import KeyPath, Mistakes, Overload, PresetError, at_key, cycle, unknown
 
 MAX_LAYERS = 128
 MAX_STEPS = 1_000_000  # in one pass of a track
@@ -42,7 +42,7 @@ def check_references(preset: Preset) -> None:
     for name, value in preset.export.set.items():
         with mistakes.at("export", "set", name):
             _check_value(find_param(preset.knobs, name), value)
-    mistakes.report()
+    mistakes.report(salvaged=())  # there is nowhere left to look
 
 
 def check_name(what: str, name: str | None, known: Collection[str]) -> None:
@@ -55,7 +55,7 @@ def in_order(needs: Mapping[str, Iterable[str]]) -> list[str]:
         return list(TopologicalSorter(needs).static_order())
     except CycleError as error:
         loop = error.args[1]
-        raise PresetError(f"{' -> '.join(loop)} is a cycle").under(loop[0]) from None
+        raise PresetError(cycle(loop)).under(loop[0]) from None
 
 
 def phrase_extents(phrases: Mapping[str, Pattern]) -> dict[str, Extent]:

@@ -6,6 +6,7 @@ from typing import Any
 
 import tomli
 
+from synthaudio.spec.allowances import ENTRIES
 from synthaudio.spec.errors import Mistake, PresetError
 from synthaudio.spec.kinds import Written
 
@@ -22,6 +23,7 @@ _HINTS = {
     "[“”‘’„«»]": "use straight quotes, not curly ones",
     "[\xa0\u2000-\u200f\u202f\u3000\ufeff]": "there is a special space here; retype it",
     "[−–]": "write a minus as a plain -",
+    "^```": "remove the ``` lines that were copied with it",
     r"\r(?=.)": "save the file with LF or CRLF line endings",
     r"=\s*-?[0-9]+,[0-9]+": "write decimals with a point, not a comma",
     r"[=\[,]\s*[-+]?\.[0-9]": "write a 0 before the point, as in 0.5",
@@ -57,6 +59,7 @@ def decode(content: bytes) -> str:
 
 def parse(text: str, folder: Path) -> dict[str, Any]:
     """Its text remembers `folder`, so that paths hold even once another preset extends it."""
+    ENTRIES.spend(max(map(text.count, "=,[")))  # near enough, and known before the work is done
     if deep := _DEEP_KEY.search(text):
         raise PresetError(Mistake(_TOO_DEEP, line=text.count("\n", 0, deep.start()) + 1))
     try:
@@ -69,6 +72,8 @@ def parse(text: str, folder: Path) -> dict[str, Any]:
         raise PresetError(_TOO_DEEP) from None
     except ValueError:
         raise PresetError("a number has thousands of digits") from None
+    if not document:
+        raise PresetError("this file is empty; `synthaudio new kick` makes one to start from")
     return dict(_anchored(document, folder, 0))
 
 

@@ -31,10 +31,14 @@ class Allowance(NamedTuple):
 
 FILES = Allowance(512, "preset files")
 BYTES = Allowance(2_000_000, "bytes of text")
+ENTRIES = Allowance(200_000, "keys or list entries")
 SYMBOLS = Allowance(200_000, "symbols in expressions and note strings")
-TERMS = Allowance(100_000, "numbers, names and operations in graphs")
+TABLES = Allowance(15_000, "nodes, points and other tables outside timelines")
+TERMS = Allowance(50_000, "numbers, names and operations in graphs")
 PARTS = Allowance(2000, "instruments, layers, sends and effects")
-SAMPLES = Allowance(2**26, "samples of sound files")  # 11 minutes of stereo at 48 kHz
+SAMPLES = Allowance(
+    2**26, "samples of sound files and noise loops"
+)  # 11 minutes of stereo at 48 kHz
 
 
 @contextmanager

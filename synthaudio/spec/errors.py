@@ -1,7 +1,7 @@
 """What is wrong with a preset, and where."""
 
 import heapq
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple, Self
 
@@ -92,8 +92,16 @@ def shown(value: object) -> str:
         return "a table" if isinstance(value, dict) else "a list"
     if isinstance(value, int) and value.bit_length() > 128:
         return "a huge number"
+    if isinstance(value, float):
+        return repr(float(value)).removesuffix(".0")
     text = _printable(str(value).lower() if isinstance(value, bool) else str(value), 60)
     return f'"{text}"' if isinstance(value, str) else text
+
+
+def cycle(names: Sequence[str]) -> str:
+    """Say that these lead back to where they began."""
+    brief = names if len(names) <= 12 else [*names[:8], "...", *names[-2:]]
+    return f"{' -> '.join(brief)} is a cycle"
 
 
 def nearest(name: str, known: Iterable[str]) -> str | None:
@@ -106,9 +114,8 @@ def nearest(name: str, known: Iterable[str]) -> str | None:
     likely = heapq.nsmallest(
         _MOST_CHOICES, spellings, lambda c: len(letters ^ set(c)) + abs(len(c) - len(name))
     )
-    close = get_close_matches(name, likely, n=1) or [
-        choice for choice in likely if len(choice) > 2 and name.startswith(choice)
-    ]
+    begun = [choice for choice in likely if len(choice) > 2 and name.startswith(choice)]
+    close = get_close_matches(name, likely, 1, 0.75) or begun or get_close_matches(name, likely, 1)
     return spellings[close[0]] if close else None
 
 

@@ -9,10 +9,11 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
+from synthaudio.spec.allowances import TABLES
 from synthaudio.spec.errors import KeyPath, Mistakes, PresetError, at_key, nearest, shown, unknown
 from synthaudio.spec.record import Kind, Leaf, Record, Schema
 
-LONGEST_NAME = 100
+LONGEST_NAME = 80
 
 
 def expected(what: str, value: object) -> PresetError:
@@ -241,6 +242,7 @@ class Nested(Kind):
             return value
         if not isinstance(value, Mapping):
             raise PresetError(f"expected a table, not {shown(value)}", salvaged=self.record.blank())
+        TABLES.spend(1)
         return self.record(**value)
 
     def schema(self, definitions: Schema) -> Schema:
@@ -263,6 +265,7 @@ class Typed(Nested):
     def read(self, value: Any) -> Any:
         if not isinstance(value, Mapping):
             return super().read(value)
+        TABLES.spend(1)
         if "type" not in value:
             if key := nearest("type", map(str, value)):
                 raise PresetError(unknown("key", key, ["type"])).under(key)

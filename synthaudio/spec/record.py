@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, ClassVar, NamedTuple, Self
 
-from synthaudio.spec.errors import KeyPath, Mistakes, PresetError, nearest, unknown
+from synthaudio.spec.errors import KeyPath, Mistakes, Overload, PresetError, nearest, unknown
 
 Schema = dict[str, Any]
 REQUIRED: Any = object()
@@ -93,7 +93,12 @@ class Record:
                 mistakes.add(f'"{name}" is missing: {self.fields[name].doc or "it has no default"}')
         vars(self).update(self._defaults, **read, given=read)
         mistakes.report(salvaged=self)
-        self.check()
+        try:
+            self.check()
+        except PresetError as error:
+            if error.salvaged is None and not isinstance(error, Overload):
+                error.salvaged = self
+            raise
 
     @classmethod
     def blank(cls) -> Self:
