@@ -1,7 +1,7 @@
 import argparse
 
-from synthaudio.engine.offline import conduct
 from synthaudio.engine.plan import Plan, Style
+from synthaudio.engine.score import Score
 from synthaudio.preset.loader import load
 from synthaudio.preset.params import settings
 from synthaudio.spec.errors import Mistakes
@@ -17,10 +17,14 @@ def run(args: argparse.Namespace) -> None:
         with mistakes.at():
             preset = load(source)
             # Some limits show only once it is compiled.
-            score, params = (
-                conduct(preset, preset.export).score,
-                settings(preset.knobs, preset.export.set),
+            params = settings(preset.knobs, preset.export.set)
+            Plan(
+                preset,
+                Score(preset),
+                params,
+                preset.seed,
+                Style(preset.export.rate),
+                everything=True,
             )
-            Plan(preset, score, params, preset.seed, Style(preset.export.rate), everything=True)
             print(f"{source}: ok")
     mistakes.report()

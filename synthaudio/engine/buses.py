@@ -33,10 +33,10 @@ class Start(NamedTuple):
 
 class Bus:
     def __init__(self, chain: Chain, start: Start) -> None:
-        self._stages, self._start, self._frame = chain.stages, start, start.frame
+        self._stages, self._start, self._frame = [*enumerate(chain.stages)], start, start.frame
         self._banks: dict[int, Bank] = {}
         self._convolvers: dict[int, Convolver] = {}
-        for index, stage in enumerate(chain.stages):
+        for index, stage in self._stages:
             if isinstance(stage, Fused):
                 self._banks[index] = Bank(stage.voicing, start.frame, start.fail)
                 self._switch_on(self._banks[index])
@@ -59,7 +59,7 @@ class Bus:
         self, block: Block, frames: int, layers: Mapping[str, Block], heard: bool = True
     ) -> Block:
         """`block` is left as it is. A compressor may duck under one of `layers`."""
-        for index, stage in enumerate(self._stages):
+        for index, stage in self._stages:
             if isinstance(stage, Fused):
                 block = self._fused(
                     self._banks[index], [block, *map(layers.get, stage.sidechains)], frames

@@ -35,7 +35,8 @@ class Mix:
 
     def render(self, frames: int) -> Samples:
         """The next frames, shaped (2, frames)."""
-        now, self.news, stems = self.frame, [], dict[str, Block]()
+        now, self.news = self.frame, []
+        stems: dict[str, Block] = {}
         for cue in self.conductor.advance(now + frames):
             self._dispatch(cue)
         sent: dict[str, Samples] = {}
@@ -115,8 +116,9 @@ class Mix:
 
     def _let_go(self) -> None:
         """Of what has finished, so that memory stays flat."""
-        for inner in [inner for inner in self._inners if not inner.busy]:
-            self._close(inner)
+        for inner in self._inners[::-1]:
+            if not inner.busy:
+                self._close(inner)
         conductor = self.conductor
         if conductor.remembered > self._forget_at:
             conductor.forget({id for source in self._sources.values() for id in source.bank.ids()})

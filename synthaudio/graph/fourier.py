@@ -36,10 +36,11 @@ class Fourier:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self._code, self.roots = state["code"], state["roots"]
-        # (size, real, imaginary, spectrum, spare, roots, 0). After an odd number of stages the
+        # (size, real, imaginary, spectrum, spare, roots, bytes from the left's samples to the
+        # right's; 0 for the left alone). After an odd number of stages the
         # result is in `spectrum`, after an even number in `spare`.
         self.forward = llvm.link(self._code, "forward")
-        # (size, 0, 0, spectrum, spare, roots, 0), `size` times too large. After an odd number of
+        # (size, 0, 0, spectrum, spare, roots, 1), `size` times too large. After an odd number of
         # stages the result is in `spare`, after an even number in `spectrum`.
         self.inverse = llvm.link(self._code, "inverse")
         # (size, total, ring, response, first slot, how many, slots in the ring)
@@ -91,11 +92,19 @@ class _Writer(Assembler):
 
     def _transform(self, name: str) -> None:
         width, forward = self.width, name == "forward"
-        self.write(f"""define i32 @{name}(i64 %size, ptr %real, ptr %imaginary, ptr %spectrum,
-              ptr %spare, ptr %roots, i64 %unused) nounwind {{
-            entry:
+        self.write(f"""define i32 @{name}(i64 %size, ptr %reals, ptr %imaginaries, ptr %spectra,
+              ptr %spares, ptr %roots, i64 %to_right) nounwind {{
+            start:
             %half = lshr i64 %size, 1
             %apart = shl i64 %size, 1
+            br label %entry
+            entry:
+            %skip = phi i64 [0, %start], [%to_right, %channelled]
+            %side = phi i64 [0, %start], [%size, %channelled]
+            %real = getelementptr i8, ptr %reals, i64 %skip
+            %imaginary = getelementptr i8, ptr %imaginaries, i64 %skip
+            %spectrum = getelementptr float, ptr %spectra, i64 %side
+            %spare = getelementptr float, ptr %spares, i64 %side
             %spectrum_im = getelementptr float, ptr %spectrum, i64 %apart
             br label %stage
             stage:
@@ -146,7 +155,10 @@ class _Writer(Assembler):
             staged:
             %next_moduli = {"shl" if forward else "lshr"} i64 %moduli, 1
             %more_stages = icmp ne i64 %next_moduli, {"%size" if forward else 0}
-            br i1 %more_stages, label %stage, label %done
+            br i1 %more_stages, label %stage, label %channelled
+            channelled:
+            %more_sides = icmp ne i64 %skip, %to_right
+            br i1 %more_sides, label %entry, label %done
             done:
             ret i32 0
             }}""")

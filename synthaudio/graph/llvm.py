@@ -2,14 +2,16 @@
 
 import ctypes
 import os
+import threading
 from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any, NamedTuple
 
 from llvmlite import binding
 
 # PYFUNCTYPE keeps the GIL: a call is short, and winning the GIL back from a busy game is not.
 _RUN = ctypes.PYFUNCTYPE(ctypes.c_int32, *[ctypes.c_int64] * 7)
+_FITS_ANY_STACK = 2000  # lines
 _WIDE_CPUS = ("x86-64-v4",)
 _ARGUMENTS = "ptr %a, i64 %b, i64 %c, ptr %d, i64 %e, ptr %f, i64 %g"
 # Windows grows a stack one page at a time, through a `__chkstk` that nothing here could link to.
@@ -76,8 +78,21 @@ def assemble(text: str, target: Target) -> bytes:
     """The tracer has folded, shared and hoisted already, so LLVM's optimiser is not run."""
     if "windows" in target.triple and "@run(" in text:
         text = text.replace("define i32 @run(", "define internal i32 @loop(", 1) + _STACK_PROBE
-    code: bytes = _compiler(target).emit_object(binding.parse_assembly(text))
-    return code
+    emit: Callable[[], bytes] = partial(_compiler(target).emit_object, binding.parse_assembly(text))
+    return emit() if text.count("\n") < _FITS_ANY_STACK else _on_a_deep_stack(emit)
+
+
+def _on_a_deep_stack(work: Callable[[], bytes]) -> bytes:
+    """LLVM's recursion deepens with the kernel, by about 100 bytes of stack a line."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(1) as pool:
+        usual = threading.stack_size(64 * 2**20)
+        try:
+            future = pool.submit(work)
+        finally:
+            threading.stack_size(usual)
+        return future.result()
 
 
 @lru_cache(maxsize=256)

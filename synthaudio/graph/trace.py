@@ -12,6 +12,7 @@ from synthaudio.spec.errors import PresetError
 
 F32, F64, I32, U32, BOOL = map(np.dtype, ("float32", "float64", "int32", "uint32", "bool"))
 
+MAX_OPERATIONS = 40_000  # the time to compile grows faster than these
 _BREADTH = {dtype: rank for rank, dtype in enumerate((BOOL, I32, U32, F32, F64))}
 COMPARISONS = {"less", "less_equal", "greater", "greater_equal", "equal", "not_equal"}
 BITWISE = {"bitwise_and", "bitwise_or", "bitwise_xor"}
@@ -52,6 +53,11 @@ class Tape:
     ) -> "Value":
         key = (op, dtype, detail, *(arg.id for arg in args))
         if key not in self._known:
+            if len(self._known) >= MAX_OPERATIONS:
+                raise PresetError(
+                    f"this graph needs over {MAX_OPERATIONS:,} operations a sample;"
+                    " split it into several instruments"
+                )
             pace = max([pace, *(arg.pace for arg in args)])
             if pace is Pace.SLOW and dtype.kind in "iu" and not self._smooth:
                 pace = Pace.AUDIO  # whole numbers cannot be interpolated
