@@ -176,7 +176,8 @@ class Convolver:
                 self._middle_output += self._from_last(
                     self._last, start - offset, self._middle.size
                 )
-        return wet + self._middle_output[:, offset : offset + frames]
+        total: Samples = wet + self._middle_output[:, offset : offset + frames]
+        return total
 
     def _from_last(self, last: _Running, start: int, frames: int) -> Samples:
         number, offset = divmod(start, last.size)

@@ -37,12 +37,12 @@ def layers_fed(preset: Preset) -> Counter[str]:
 def reverb_seconds(preset: Preset, params: Mapping[str, float]) -> float:
     """Of all that it holds. Responses are slow to make, so this is checked before any is."""
     fed = layers_fed(preset)
-    buses = [(bus, 1) for bus in (preset.master, *preset.layers.values())]
-    buses += [(bus, max(1, fed[name])) for name, bus in preset.instruments.items()]
+    buses = [(bus.effects, 1) for bus in (preset.master, *preset.layers.values())]
+    buses += [(bus.effects, max(1, fed[name])) for name, bus in preset.instruments.items()]
     own: float = sum(
         copies * current(effect, "seconds", params)
-        for bus, copies in buses
-        for effect in bus.effects
+        for effects, copies in buses
+        for effect in effects
         if isinstance(effect, Reverb)
     )
     used = preset.use.items()

@@ -77,7 +77,7 @@ def lanes_for(voices: int, target: llvm.Target) -> int:
 
 def address(array: NDArray[Any]) -> int:
     """Of a contiguous array. This is several times quicker than `array.ctypes.data`."""
-    return addressof(c_char.from_buffer(array)) if array.size else 0
+    return addressof(c_char.from_buffer(array.data)) if array.size else 0
 
 
 def _planar(block: Samples | None, channels: int, frames: int) -> tuple[int, int]:
