@@ -36,7 +36,7 @@ def conduct(preset: Preset, options: Export) -> Conductor:
     """The conductor of a preset's one performance, as `options` have it."""
     score = Score(preset)
     with preset.blamed():
-        if not (score.lone or score.staves or any(preset.commands())):
+        if score.playable and not (score.lone or score.staves or any(preset.commands())):
             raise PresetError(
                 "nothing plays: add a track or a timeline, or keep just one instrument"
             )
