@@ -56,7 +56,7 @@ class Bank:
         self._notes: dict[int, Note] = {}  # by lane, the oldest first
         self._lanes: dict[int, int] = {}  # by the note's id
         self._stolen: set[int] = set()
-        self._lines = set(voicing.lines)
+        self._lines = {name: f"{name}:to" for name in voicing.lines}
         self._fade = round(SHORTEST_FADE * voicing.rate)
         self._oversampler = Oversampler(self.machine, voicing.speed) if voicing.speed > 1 else None
 
@@ -65,7 +65,7 @@ class Bank:
         return self.sounding or bool(self.cues)
 
     def take(self, cue: Note | Gate | Glide) -> None:
-        if not isinstance(cue, Glide) or (self.busy and not self._lines.isdisjoint(cue.values)):
+        if not isinstance(cue, Glide) or (self.busy and self._lines.keys() & cue.values):
             self.cues.append(cue)
 
     def add_to(self, out: Samples, streams: Samples | None = None, over_by: int = 0) -> bool:
@@ -209,7 +209,7 @@ class Bank:
             lanes = [
                 n for n, note in self._notes.items() if alive[n] and cue.track in (None, note.track)
             ]
-        for name in self._lines.intersection(cue.values):
+        for name in self._lines.keys() & cue.values:
             for lane in lanes:
                 note = self._notes[lane]
                 if cue.route or name not in note.own:
@@ -218,8 +218,13 @@ class Bank:
                     self._notes[lane] = note._replace(own={**note.own, name: _ZERO})
 
     def _move(self, lane: int, name: str, to: float, until: int) -> None:
-        line = Line._make(self.machine.read(lane, f"{name}:to", 3))
-        self.machine.write(lane, f"{name}:to", *line.toward(to, self.frame, until))
+        """`Line.toward`, on the numbers in a lane: a game may ask for thousands a second."""
+        frame, first_input = self.frame, self._lines[name]
+        goal, slope, arrives = self.machine.read(lane, first_input, 3)
+        present = goal - slope * (arrives - frame) if arrives > frame else goal
+        if not present == goal == to:
+            slope = (to - present) / (until - frame) if until > frame else 0
+            self.machine.write(lane, first_input, to, slope, until)
 
     def cut(self, frame: int) -> None:
         """Fade out a bank of one lane."""
