@@ -7,7 +7,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from synthaudio.graph.expression import NAME
 from synthaudio.graph.node import Amount, Node, Processor, When
-from synthaudio.graph.signal import CONSTANTS, Name, Number, terms
+from synthaudio.graph.signal import CONSTANTS, Name, Number, names_in, terms
 from synthaudio.spec.allowances import TERMS
 from synthaudio.spec.errors import KeyPath, Mistakes, Overload, cycle, unknown
 
@@ -128,12 +128,10 @@ class Graph:
         if isinstance(step, Processor) and step.input is None:
             mistakes.add('"input" is missing: name the signal to work on', *self.paths[name])
         for path, _, number in self._numbers(name):
-            for term in terms(number):
-                if isinstance(term, Name) and not any(
-                    term.name in names for names in (self.steps, outside, CONSTANTS)
-                ):
+            for read in sorted(names_in(number)):
+                if not any(read in names for names in (self.steps, outside, CONSTANTS)):
                     known = [*outside, *filter(_NAME.fullmatch, self.steps), *CONSTANTS]
-                    mistakes.add(_unknown_name(term.name, known), *self.paths[name], *path)
+                    mistakes.add(_unknown_name(read, known), *self.paths[name], *path)
 
     def _check_read_once(self, read_once: Collection[str], mistakes: Mistakes) -> None:
         moving = self.depending_on(())

@@ -11,6 +11,7 @@ from synthaudio.graph.signal import Number
 from synthaudio.music.clock import TEMPO_SPAN, BarBeat, Meter, MeterKind, Time
 from synthaudio.music.pitch import Pitch
 from synthaudio.preset.instrument import GATE, PAN
+from synthaudio.spec.allowances import TIMELINE_ENTRIES
 from synthaudio.spec.errors import PresetError, unknown
 from synthaudio.spec.kinds import ListOf, Nested, TableOf, Text, expected
 from synthaudio.spec.record import Record, Schema, field
@@ -143,6 +144,7 @@ class _AnyCommand(Nested):
             return value
         if not isinstance(value, Mapping):
             raise expected('a command, such as { at = 1, play = "kick" }', value)
+        TIMELINE_ENTRIES.spend(1)
         verbs = [key for key in value if key in COMMANDS]
         if len(verbs) == 1:
             return COMMANDS[verbs[0]](**value)

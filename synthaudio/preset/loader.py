@@ -64,6 +64,9 @@ def load(source: str | os.PathLike[str] | Preset) -> Preset:
         with counting():
             FILES.spend(1)
             return _read(path)
+    except PresetError as error:
+        # A file that is used twice has its mistakes found twice.
+        raise type(error)(*(error.mistakes if chain else dict.fromkeys(error.mistakes))) from None
     finally:
         _chain.reset(token)
 

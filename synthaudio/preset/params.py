@@ -34,7 +34,9 @@ class Param(Record):
 class _OneParam(Nested):
     def read(self, value: Any) -> Any:
         try:
-            table = value if isinstance(value, Mapping | Param) else Param(Plain().read(value))
+            table = (
+                value if isinstance(value, Mapping | Param) else {"default": Plain().read(value)}
+            )
             return super().read(table)
         except PresetError as error:  # its name stands, but nothing can be worked out from it
             raise PresetError(*error.mistakes, salvaged=Param.blank()) from None

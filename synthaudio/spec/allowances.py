@@ -31,9 +31,10 @@ class Allowance(NamedTuple):
 
 FILES = Allowance(512, "preset files")
 BYTES = Allowance(2_000_000, "bytes of text")
-ENTRIES = Allowance(200_000, "keys or list entries")
+ENTRIES = Allowance(160_000, "keys or list entries")
 SYMBOLS = Allowance(200_000, "symbols in expressions and note strings")
-TABLES = Allowance(15_000, "nodes, points and other tables outside timelines")
+TABLES = Allowance(15_000, "nodes, points, params and other tables outside timelines")
+TIMELINE_ENTRIES = Allowance(40_000, "timeline entries")
 TERMS = Allowance(50_000, "numbers, names and operations in graphs")
 PARTS = Allowance(2000, "instruments, layers, sends and effects")
 SAMPLES = Allowance(

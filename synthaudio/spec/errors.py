@@ -53,11 +53,11 @@ class Mistakes(list[Mistake]):
         self.take(PresetError(cause), *path)
 
     def take(self, error: PresetError, *path: str | int) -> None:
-        self[:] = dict.fromkeys([*self, *error.under(*path).mistakes])
+        self.extend(error.under(*path).mistakes)
         if isinstance(error, Overload):
             raise Overload(*self) from None
         if len(self) > MAX_MISTAKES:
-            more = f"there are more mistakes than these {MAX_MISTAKES}"
+            more = f"stopped looking after {MAX_MISTAKES} mistakes"
             raise Overload(*self[:MAX_MISTAKES], more) from None
 
     @contextmanager
@@ -109,7 +109,7 @@ def nearest(name: str, known: Iterable[str]) -> str | None:
     from difflib import get_close_matches
 
     name = str(name)[:100].lower()
-    letters, spellings = set(name), {choice.lower(): choice for choice in sorted(known)}
+    letters, spellings = set(name), {choice.lower(): choice for choice in sorted(known)[:2000]}
     # Comparing in full is slow, so first sift by something cheap.
     likely = heapq.nsmallest(
         _MOST_CHOICES, spellings, lambda c: len(letters ^ set(c)) + abs(len(c) - len(name))

@@ -50,12 +50,25 @@ HOSTILE = {
     "deep table": ("[a" + ".a" * 900 + "]\n" + each(100_000, "k# = 1\n"), "nest 24 deep"),
     "long number": ("seed = " + "9" * 5000, "thousands of digits"),
     "long name": (f"[layers.{'a' * 81}]", "1 to 80 characters"),
-    "many wrong keys": (each(100_000, "k# = 1\n"), "more mistakes than these 50"),
+    "many wrong keys": (each(100_000, "k# = 1\n"), "after 50 mistakes"),
     "many wrong names": (
         graph(each(999, f'{"n" * 70}# = "{"n" * 69}m#"\n')),
-        "more mistakes than these 50",
+        "after 50 mistakes",
     ),
-    "many values": ("timeline = [" + "1," * 990_000 + "]", "200,000 keys or list entries"),
+    "one wrong name many times": (
+        graph(SINES.replace("n1 =", "#") + f'a = "{"typo+" * 1900}1"'),
+        '"typo"',
+    ),
+    "one wrong file many times": (
+        files(8, fan(2, "@").replace("@", "%")) | {"p8.toml": each(25, "temp# = 1\n")},
+        '"temp0"',
+    ),
+    "many params": (
+        {"p0.toml": fan(128, "p1.toml"), "p1.toml": each(1000, "params.p# = 1\n")},
+        "15,000 nodes, points, params",
+    ),
+    "many commands": ("timeline = [" + '{mark="m"},' * 159_000 + "]", "40,000 timeline entries"),
+    "many values": ("timeline = [" + "1," * 990_000 + "]", "160,000 keys or list entries"),
     "long expression": (graph(f'n0 = "{"1+" * 5000}1"'), "10000 characters"),
     "deep expression": (graph(f'n0 = "{"(" * 4000}1{")" * 4000}"'), "64 deep"),
     "many long expressions": (graph(each(200, f"n# = {SUM}\n")), "200,000 symbols"),
@@ -65,13 +78,17 @@ HOSTILE = {
         "200,000 symbols",
     ),
     "many notes": (f'phrases.a = "{"C4 Q " * 390_000}"', "200,000 symbols"),
+    "lengths with no common measure": (
+        f'phrases.a = "{each(60_000, "A4 900.#1 ")}"\nphrases.b = "$a*99"',
+        "1,000,000 notes",
+    ),
     "many nodes": (graph(SINES + "a = 1\nb = 1"), "the limit is 1000"),
     "many inner nodes": (
         graph(each(600, 'n# = { type = "sine", freq = { type = "sine" } }\n')),
         "1,000 nodes",
     ),
-    "many long ramps": (graph(each(380, f"n# = {RAMP}\n")), "15,000 nodes, points"),
-    "many instruments of many nodes": (each(70, graph(SINES, "i#")), "the limit is"),
+    "many long ramps": (graph(each(300, f"n# = {RAMP}\n")), "15,000 nodes, points"),
+    "many instruments of many nodes": (each(60, graph(SINES, "i#")), "the limit is"),
     "many costly nodes": (
         graph(each(998, 'n# = { type = "ladder", input = "n%", freq = "n%" }\n') + "n998 = 1"),
         "40,000 operations",
@@ -110,9 +127,12 @@ HOSTILE = {
         | {"p11.toml": "timeline = [" + each(12_000, '{ at = #, mark = "m" },') + "]"},
         "the limit is",
     ),
-    "long timeline that ends in a mistake": (
-        "timeline = [" + each(30_000, '{ at = #, mark = "m" },\n') + '{ scene = "x" }]',
-        'unknown scene "x"',
+    "longest timeline, then a cycle": (
+        "timeline = ["
+        + each(39_000, '{ at = #, play = "it", pan = 1 },\n')
+        + "]\n"
+        + graph('n0 = "n0"'),
+        "is a cycle",
     ),
     "long render": ('timeline = [{ at = 1e6, play = "it" }]\n' + TONE, "24 hours"),
     "dense notes": (

@@ -189,6 +189,11 @@ def test_a_mistake_in_another_file_is_placed_there(write, complaints, text):
     assert complaints(text)[0].startswith("other.toml:3: tempo:")
 
 
+def test_a_file_that_is_used_twice_is_reported_once(write, complaints):
+    write("tempo = 0", "other.toml")
+    assert len(complaints('use = { a = "other.toml", b = "other.toml" }')) == 1
+
+
 def test_an_inherited_key_is_placed_where_it_was_written(write, complaints):
     write('use = ["kick"]\ntimeline = [{ play = "kick" }]', "other.toml")
     (message,) = complaints('extends = "other.toml"\nuse = []')
