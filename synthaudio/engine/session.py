@@ -87,6 +87,7 @@ class Session:
         self.rate, self._plan, self._record = plan.rate, plan, record
         self.obeyed: list[Obeyed] = []
         self._events: deque[Event] = deque(maxlen=MAX_EVENTS)
+        self._faults: deque[Event] = deque(maxlen=MAX_EVENTS)
         self._reported: dict[object, int] = {}
         self.conductor: Conductor = _Steadfast(
             partial(self._fault, "dense"),
@@ -129,8 +130,11 @@ class Session:
         return silence(frames)
 
     def events(self) -> list[Event]:
-        """Those since the last call."""
-        return [self._events.popleft() for _ in range(len(self._events))]
+        """Those since the last call. Faults come last, so that no flood can push them out."""
+        events = [*self._events, *self._faults]
+        self._events.clear()
+        self._faults.clear()
+        return events
 
     @property
     def position(self) -> Position:
@@ -149,4 +153,4 @@ class Session:
         """Each trouble is reported at most once a second."""
         if self.mix.frame >= self._reported.get(trouble, 0):
             self._reported[trouble] = self.mix.frame + self.rate
-            self._events.append(fault(message, self.position))
+            self._faults.append(fault(message, self.position))

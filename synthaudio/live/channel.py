@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 _LENGTH = struct.Struct("<I")
-_GULP = 2**16
+_GULP = 2**16  # bytes read at once
 
 
 class Channel:
@@ -26,6 +26,11 @@ class Channel:
     def clear(self) -> bool:
         """Whether all that was sent has left this process."""
         return not self._unsent
+
+    @property
+    def midway(self) -> bool:
+        """Whether only a part of some message has come."""
+        return bool(self._unread)
 
     def send(self, *messages: object) -> None:
         """Send these, and what could not be sent before."""

@@ -21,7 +21,6 @@ from synthaudio.live.seeking import catch_up
 FRAMES_PER_COMMAND = 8  # so that a flood leaves time for the sound: 6,000 a second at 48 kHz
 _MAX_INBOX = 256
 _MAX_REPORTS = 4096  # while the game is stopped, as in a debugger
-_TICK = 0.01  # seconds between reports
 _SLICE = 0.002  # seconds for which a reload may keep the callback waiting
 _DRAIN = 0.05  # seconds of silence after the end, besides the latency: closing drops the buffer
 
@@ -67,7 +66,7 @@ class _Speaker:
             stream.start()
             with suppress(EOFError):
                 while True:
-                    self._exchange()
+                    self._exchange(tick=stream.blocksize / stream.samplerate / 2)
                     if self._crash:
                         raise self._crash
                     if not stream.active:
@@ -76,19 +75,21 @@ class _Speaker:
             time.sleep(self._latency + _DRAIN)
             self._report()
 
-    def _exchange(self) -> None:
-        if len(self._inbox) > _MAX_INBOX:
-            time.sleep(_TICK)
-        else:
-            self._channel.wait(0 if self._reload else _TICK)
-            for message in self._channel.receive():
-                if isinstance(message, Performance):
-                    self._reload = self._take_over(Session(*message))
-                else:
-                    self._inbox.append(message)
-        self._report()
+    def _exchange(self, tick: float) -> None:
+        """It polls: if a command woke this process, the game could lose its core to it."""
         if self._reload:
             self._work_on(self._reload)
+        elif self._channel.midway and len(self._inbox) < _MAX_INBOX:
+            self._channel.wait(tick)
+        else:
+            time.sleep(tick)
+        for message in self._channel.receive() if len(self._inbox) < _MAX_INBOX else ():
+            if isinstance(message, Performance):
+                self._reload = self._take_over(Session(*message))
+            else:
+                self._inbox.append(message)
+        if len(self._reports) > 1:
+            self._report()
 
     def _report(self) -> None:
         count = len(self._reports) if self._channel.clear else 0
