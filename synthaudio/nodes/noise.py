@@ -11,10 +11,12 @@ from synthaudio.graph.signal import Number
 from synthaudio.graph.state import State
 from synthaudio.nodes.oscillators import advance
 from synthaudio.nodes.playhead import play, wrap
+from synthaudio.spec.allowances import SAMPLES
 from synthaudio.spec.kinds import Choice
 from synthaudio.spec.record import field
 
 NOISE_RATE = 48_000
+LONGEST_LOOP = 60
 PIN = field(SEED, "Pins the node: the same for every note and every seed of the preset", None)
 
 
@@ -33,11 +35,16 @@ class Noise(Node, tag="noise"):
         Choice(("white", "pink", "brown", "metallic"), "color"), "The spectrum", "white"
     )
     rate: Number = live("Speed: 0.1 lowers everything tenfold", 1, span=(-64, 64))
-    seconds: Number = fixed("The length of the loop", 4, "s", (0.01, 60))
+    seconds: Number = fixed("The length of the loop", 4, "s", (0.01, LONGEST_LOOP))
     start: Number | None = once(
-        "Where to begin; by default at random for each note", None, "s", (0, 60)
+        "Where to begin; by default at random for each note", None, "s", (0, LONGEST_LOOP)
     )
     seed: int | None = PIN
+
+    def check(self) -> None:
+        if self.color != "white" and "seconds" in self.given:  # it needs a table of its own
+            seconds = self.seconds if isinstance(self.seconds, float) else LONGEST_LOOP
+            SAMPLES.spend(round(seconds * NOISE_RATE))
 
     def tick(self, state: State, rate: Lanes, seconds: float, start: Lanes) -> Lanes:
         size, loop_key = round(seconds * NOISE_RATE), state.random_key(self.seed, shared=True)

@@ -5,9 +5,11 @@ from pathlib import Path
 import numpy as np
 
 from synthaudio.graph.maths import Samples
+from synthaudio.spec.allowances import SAMPLES
 from synthaudio.spec.errors import PresetError
 
 MAX_SAMPLES = 2**26  # 11 minutes of stereo at 48 kHz
+RATES = range(1000, 768_001)
 
 
 def read_recording(path: Path) -> tuple[Samples, int]:
@@ -18,6 +20,12 @@ def read_recording(path: Path) -> tuple[Samples, int]:
         with path.open("rb") as file, soundfile.SoundFile(file) as sound:
             if sound.frames * sound.channels > MAX_SAMPLES:
                 raise PresetError(f"{path.name} is too long; the limit is {MAX_SAMPLES:,} samples")
+            if sound.samplerate not in RATES:
+                raise PresetError(
+                    f"{path.name} claims a rate of {sound.samplerate:,} Hz;"
+                    f" use {RATES[0]:,} to {RATES[-1]:,}"
+                )
+            SAMPLES.spend(sound.frames * sound.channels)
             samples, rate = sound.read(dtype="float32", always_2d=True), sound.samplerate
     except (OSError, soundfile.SoundFileError) as error:
         cause = getattr(error, "error_string", None) or getattr(error, "strerror", error)
