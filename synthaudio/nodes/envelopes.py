@@ -91,7 +91,7 @@ _CURVES = {"linear": mix, "exp": _exponential}
 
 
 class Point(Record):
-    """A point of a ramp: `{ at, to, curve }` arrives at `at`; `{ at, toward, tau }` leaves at `at`."""
+    """In a ramp, `{ at, to, curve }` arrives at `at`, and `{ at, toward, tau }` leaves at `at`."""
 
     at: Number = once('When. "gate" and "gate + 0.2" follow the release', unit="s", span=(0, 1e30))
     to: Number | None = once("The value to arrive at", None)

@@ -47,8 +47,10 @@ class Sample(Node, tag="sample"):
         sample = polynomial(fraction, catmull_rom)
         if self.loop:
             return sample
-        playing = (index >= 0) & (index < size) & (state.ended == 0)
-        state.ended = np.where(playing | (state.ended > 0), state.ended, state.time + 1e-9)
+        inside = (index >= 0) & (index < size)
+        # It is over once it has run off either end, or has been slowed to a standstill.
+        playing = inside & (rate != 0)
+        state.last_played = np.where(playing, state.time, state.last_played)
         left = (size + 1 - index).astype(np.float32) / (abs(rate) * file_rate)
-        state.lasts_until(np.where(playing, state.time + left, state.ended.astype(np.float64)))
-        return np.where(playing, sample, 0)
+        state.lasts_until(np.where(playing, state.time + left, state.last_played))
+        return np.where(inside, sample, 0)

@@ -29,7 +29,8 @@ class Crush(Processor, tag="crush"):
     def tick(self, state: State, input: Lanes, bits: Lanes, rate: Lanes) -> Lanes:
         if rate is not None:
             # The clock runs at half speed to stay within an int32; its top bit flips at each take.
-            lap = ((advance(state, rate * 0.5, state.is_steady("rate")) + 2**12) >> 31) + 1
+            # It gains a hair, or rounding would make a take that is due on a frame one frame late.
+            lap = (advance(state, rate * 0.5000002, state.is_steady("rate")) >> 31) + 1
             due = (lap != state.recall("lap", np.uint32)) | (rate >= state.rate)
             state.lap = lap
             input = state.held = np.where(due, input, state.held)
