@@ -38,7 +38,9 @@ def gaps_in(recording):
     runs = stretches(recording)
     start, end = runs[0][0], runs[-1][1]
     lost = end - start - sum(last - first for first, last in runs)
-    return f"{len(runs) - 1} gaps ({lost / RATE * 1000:.0f} ms) in {(end - start) / RATE:.0f} s"
+    first = f", the first at {(runs[0][1] - start) / RATE:.2f} s" if lost else ""
+    seconds = (end - start) / RATE
+    return f"{len(runs) - 1} gaps ({lost / RATE * 1000:.0f} ms{first}) in {seconds:.0f} s"
 
 
 def play(folder, seconds, busy, **options):

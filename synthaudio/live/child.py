@@ -11,9 +11,9 @@ from threading import Thread
 _GRACE = 0.7  # seconds in which to fade out, once the game has gone
 
 
-def _follow_game() -> None:
+def _follow_game(pipe: int) -> None:
     """Its end of our stdin closes however it dies, and this works even if the device is frozen."""
-    os.read(sys.stdin.fileno(), 1)
+    os.read(pipe, 1)
     time.sleep(_GRACE)
     os._exit(0)
 
@@ -26,7 +26,10 @@ def main() -> None:
             os.nice(-10)
     from synthaudio.live.speaker import speak
 
-    Thread(target=_follow_game, daemon=True).start()
+    # On Windows, a read that waits on stdin itself would block the loading of libraries.
+    pipe = os.dup(0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    Thread(target=_follow_game, args=(pipe,), daemon=True).start()
     speak(socket.socket(fileno=int(sys.argv[1])), alone=True)
     os._exit(0)
 

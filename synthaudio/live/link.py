@@ -102,22 +102,23 @@ class Link:
                     self._settings.heard_scene(event.name)
 
     def _listen(self) -> None:
-        last_report = time.perf_counter()
+        silence, looked = 0.0, time.perf_counter()
         while not (self._ended or self._abandoned):
-            # Measured before reading, so that a long wait for the GIL is not taken for a stall.
-            silence = time.perf_counter() - last_report
             self._channel.wait(0.05, bool(self._outbox) and not self._closed)
             try:
                 messages = self._channel.receive()
             except EOFError:
-                messages = [DeviceError("" if self._closed else self._host.last_words())]
+                if self._closed:
+                    break
+                messages = [DeviceError(self._host.last_words())]
+            # Time in which this thread could not run, as under Ctrl-Z, is not the device's fault.
+            before, looked = looked, time.perf_counter()
+            silence = 0 if messages else silence + min(looked - before, STALL / 3)
             with self._lock:
                 for message in messages:
                     self._take(message)
                 self._catch_up()
-                if messages:
-                    last_report = time.perf_counter()
-                elif silence > STALL + self.latency / 2 and self._begun.is_set():
+                if silence > STALL + self.latency / 2 and self._begun.is_set():
                     self._fail(DeviceError("the output device has stopped taking sound"))
                 if not self._closed:
                     self._channel.send(*self._outbox.take(_BATCH if self._channel.clear else 0))
@@ -127,7 +128,7 @@ class Link:
         if isinstance(message, Opened):
             self.latency = message.latency
         elif isinstance(message, DeviceError):
-            self._ended, self.error = True, None
+            self._ended = True
             self._fail(message)
         else:
             self._coming.append(message)
@@ -146,7 +147,7 @@ class Link:
                 self._fault(f"the take ends here, as it holds {MAX_TAKE:,} commands")
 
     def _fail(self, error: DeviceError) -> None:
-        if not (self.error or self._closed):
+        if not self._closed and str(error) != str(self.error):
             self.error = error
             self._fault(str(error))
 

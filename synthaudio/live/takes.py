@@ -12,10 +12,9 @@ from synthaudio.graph.signal import Signal
 from synthaudio.live.messages import Performance
 from synthaudio.music.clock import BarBeat, Meter
 from synthaudio.preset.commands import Command, voice_of
-from synthaudio.preset.loader import BUNDLED
+from synthaudio.preset.loader import BUNDLED, load
 from synthaudio.preset.model import Preset
 from synthaudio.preset.options import Export
-from synthaudio.spec.allowances import BYTES
 from synthaudio.spec.errors import PresetError
 from synthaudio.spec.files import replacing
 
@@ -39,9 +38,11 @@ class Take(NamedTuple):
         text = tomli_w.dumps({"extends": self._reference(path), **self._table()}).encode()
         with replacing(path) as file:
             file.write(text)
-        if len(text) + 2 * len(self.original.source.text.encode()) > BYTES.limit:
-            excess = f"{path} is over the {BYTES.limit:,} bytes that can be loaded"
-            warnings.warn(f"{excess}; {_INSTEAD}", stacklevel=3)
+        try:
+            load(path)
+        except PresetError as error:  # past one of a file's limits
+            cause = error.mistakes[0].cause
+            warnings.warn(f"{path} will not load ({cause}); {_INSTEAD}", stacklevel=3)
 
     def _reference(self, path: Path) -> str:
         source = self.original.source.path

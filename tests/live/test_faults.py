@@ -7,7 +7,7 @@ import time
 import psutil
 import pytest
 from live_tools import Running, wait_for
-from support import command
+from support import ROOT, command
 
 import synthaudio as sa
 from synthaudio.live.outbox import ROOM
@@ -110,6 +110,33 @@ while not player.error:
     with Running("-c", script) as running:
         running.line_with("playing")
         card.freeze()
+        assert running.status() == 0
+
+
+def test_without_isolation_a_lost_device_and_a_crash_are_reported_and_mended(card, game):
+    script = f"""
+import os, pathlib, sys, synthaudio as sa
+sys.path.append({str(ROOT / "tests")!r})
+from live_tools import Card, wait_for
+from synthaudio.live.deck import Deck
+
+player = sa.Player({str(game)!r}, isolated=False)
+print("playing")
+print(wait_for(lambda: player.error))
+other = Card(pathlib.Path({str(game.parent)!r}))
+os.environ.update(other.environment)
+player.reopen()
+print("back", wait_for(player.peak))
+Deck.render = lambda *_: 1 / 0
+print(wait_for(lambda: player.error))
+player.close()
+other.close()
+"""
+    with Running("-c", script) as running:
+        running.line_with("playing")
+        card.unplug()
+        for text in ("the output device has", "back", "engine failed: ZeroDivisionError"):
+            running.line_with(text)
         assert running.status() == 0
 
 

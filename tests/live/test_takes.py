@@ -123,6 +123,6 @@ def test_a_take_that_is_too_long_to_load_is_saved_with_a_warning(game, tmp_path)
     for _ in range(BYTES.limit // 10_000):
         player.mark("x" * 10_000)
     player.render(256)
-    with pytest.warns(UserWarning, match="bytes that can be loaded"):
+    with pytest.warns(UserWarning, match="will not load.*bytes"):
         player.take().save(tmp_path / "take.toml")
     assert (tmp_path / "take.toml").stat().st_size > BYTES.limit
