@@ -50,6 +50,8 @@ def specimen(tag, folder=None):
     """The table of a node, or of an effect that is not one."""
     fields = (NODES | EFFECTS)[tag].fields
     table = {"type": tag} | {name: value for name, value in _TELLING.items() if name in fields}
+    if tag == "chorus":
+        table["freq"] = 30
     if "file" in fields:
         table["file"] = recorded(folder / "specimen.wav", white(300), SLOW_RATE)
     return table

@@ -35,6 +35,7 @@ class Envelope:
         self._pieces: list[tuple[Lanes, Curve]] = []
         self._start = _single(start)
         self._resting: Lanes = self._start  # where the last piece arrived, if it has
+        self._span = self._start, self._start  # if not, where it set out from and is heading
         self.time = state.constant(0, np.float64)  # of the last point
 
     def at(self, time: Lanes) -> Lanes:
@@ -56,11 +57,14 @@ class Envelope:
         begins, at, to = self.time, np.maximum(at, self.time), _single(to)
         resting = self._resting
         under_way = self._pieces[-1][1] if resting is None else lambda _: resting
+        span = self._span if resting is None else (resting, resting)
 
         def piece(time: Lanes) -> Lanes:
-            origin = under_way(time)
-            share = _single(time - begins) / _single(at - begins)
-            moving = origin if curve == "step" else _CURVES[curve](origin, to, share)
+            moving, share = under_way(time), _single(time - begins) / _single(at - begins)
+            if curve == "linear":
+                moving = mix(moving, to, share)
+            elif curve == "exp":
+                moving = _exponential(moving, to, share, span)
             return np.where(time >= at - self._slack, to, moving)
 
         self._pieces.append((begins, piece))
@@ -76,18 +80,19 @@ class Envelope:
 
         self._pieces.append((at, piece))
         self._resting, self.time = None, at
+        self._span = _single(target) + gap, _single(target)
 
 
-def _exponential(origin: Lanes, to: Lanes, share: Lanes) -> Lanes:
-    """A constant ratio a second. To, from or across zero, the shape of a 60 dB sweep."""
-    geometric = origin * to > 0
-    sweep = np.where(abs(to) > abs(origin), _SIXTY_DB, -_SIXTY_DB).astype(np.float32)
+def _exponential(origin: Lanes, to: Lanes, share: Lanes, span: tuple[Lanes, Lanes]) -> Lanes:
+    """A constant ratio a second. To, from or across zero, the shape of a 60 dB sweep.
+
+    `origin` may itself be moving within `span`. That decides the shape, which must not flip midway.
+    """
+    geometric = (span[0] * to > 0) & (span[1] * to > 0)
+    sweep = np.where(abs(to) > abs(span[0]), _SIXTY_DB, -_SIXTY_DB).astype(np.float32)
     growth = np.where(geometric, np.log(to / origin), sweep)
     scale = np.where(geometric, origin, (to - origin) / (np.exp(sweep) - 1))
     return (origin - scale) + scale * np.exp(growth * share)
-
-
-_CURVES = {"linear": mix, "exp": _exponential}
 
 
 class Point(Record):

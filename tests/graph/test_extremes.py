@@ -71,14 +71,16 @@ def test_extremes_in_random_graphs(seed):
 @pytest.mark.parametrize("tag", EFFECTS)
 def test_extremes_in_every_input_of_an_effect(tag):
     names = [name for name in numbers(tag, When.LIVE) if name != "input"]
-    effect = as_effect(specimen(tag)) | {name: quotient(name) for name in names}
+    usual = as_effect(specimen(tag))
+    effect = usual | {name: quotient(name) for name in names}
     engine = sa.Engine(lone(SOURCE, None, quotient_params(names), effects=[effect]), rate=SLOW_RATE)
     engine.play("it", gate=60)
     for name in names:
-        for top, bottom in [*EXTREMES, (0.3, 1)]:
+        sane = usual.get(name, EFFECTS[tag].fields[name].default)
+        for top, bottom in [*EXTREMES, (1000 if sane is None else sane, 1)]:
             engine.set(f"top_{name}", top)
             engine.set(f"bottom_{name}", bottom)
-            assert np.isfinite(audio := pull(engine, 128)).all()
+            assert np.isfinite(pull(engine, 128)).all()
     assert np.isfinite(audio := pull(engine, SLOW_RATE)).all()
     assert 1e-4 < abs(audio[-1000:]).max() < 10, "it must recover"
 

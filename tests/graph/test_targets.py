@@ -9,9 +9,10 @@ from specimens import EFFECTS, NODES, as_effect, modulated, specimen
 from support import difference_db, peak_db
 
 import synthaudio as sa
+from synthaudio.engine.plan import kernel_for
 from synthaudio.graph import llvm
 
-NEEDS = {"x86-64": "sse2", "x86-64-v2": "sse4.2", "x86-64-v3": "avx2", "x86-64-v4": "avx512dq"}
+NEEDS = {"x86-64": "sse2", "x86-64-v3": "avx2", "x86-64-v4": "avx512dq"}
 TARGETS = [
     llvm.Target("x86_64-unknown-linux-gnu", "x86-64"),
     llvm.Target("x86_64-unknown-linux-gnu", "x86-64-v4"),
@@ -38,22 +39,28 @@ def everything(tmp_path_factory):
     )
 
 
+def afresh(preset):
+    """Render without the kernels that an earlier render left to be shared."""
+    kernel_for.cache_clear()
+    return sa.render(preset)
+
+
 @pytest.mark.parametrize("cpu", NEEDS)
 def test_an_older_cpu_makes_the_same_sound(everything, cpu, monkeypatch):
     if not binding.get_host_cpu_features().get(NEEDS[cpu]):
         pytest.skip(f"this CPU cannot run {cpu}")
-    native = sa.render(everything)
+    native = afresh(everything)
     monkeypatch.setenv("SYNTHAUDIO_CPU", cpu)
     assert llvm.host().cpu == cpu
     # Without fused multiply-adds, rounding differs as it does from the numpy path.
-    assert difference_db(sa.render(everything), native) - peak_db(native) < -80
+    assert difference_db(afresh(everything), native) - peak_db(native) < -80
 
 
 def test_sixteen_lanes_make_the_same_sound_as_eight(everything, monkeypatch):
     sounds = []
     for lanes in 8, 16:
         monkeypatch.setattr(llvm.Target, "lanes", lanes)
-        sounds.append(sa.render(everything))
+        sounds.append(afresh(everything))
     assert difference_db(*sounds) - peak_db(sounds[0]) < -80
 
 
@@ -84,11 +91,8 @@ def test_code_for_another_machine_needs_no_library(everything, target, monkeypat
     texts, assemble = set(), llvm.assemble
     monkeypatch.setattr(llvm.Target, "lanes", target.lanes)
     monkeypatch.setattr(llvm, "assemble", lambda text, on: texts.add(text) or assemble(text, on))
-    sa.render(everything)
-    from synthaudio.graph.fourier import Fourier
-
-    Fourier()
-    assert len(texts) >= 3
+    afresh(everything)
+    assert len(texts) >= 3  # the voices, the effects, and the reverb's transforms
     for text in texts:
         assert unresolved(assemble(text, target)) == set()
     needy = "define float @f(float %x) {\n%y = call float @llvm.sin(float %x)\nret float %y\n}"

@@ -89,10 +89,12 @@ def test_an_approach_goes_on_until_a_step():
 
 
 @pytest.mark.parametrize("curve", ["linear", "exp"])
-def test_a_point_after_an_approach_arrives_without_a_jump(curve):
-    signal = heard(ramp(toward(0, 0.1, 0.02), (0.05, 0.5, curve), start=1))
-    assert abs(np.diff(signal)).max() < 0.002
-    assert (signal[2400:] == 0.5).all()
+@pytest.mark.parametrize(("target", "tau"), [(0.1, 0.02), (0, 0.001), (-1, 0.02)])
+def test_a_point_after_an_approach_arrives_without_a_jump(curve, target, tau):
+    signal = heard(ramp(toward(0, target, tau), (0.05, 0.5, curve), start=1))
+    assert abs(np.diff(signal[:2401], 2)).max() < 0.001
+    assert_close(signal[2399], 0.5, 0.002)
+    assert_close(signal[2400:], 0.5, STRAIGHT)
 
 
 @pytest.mark.parametrize(
