@@ -44,7 +44,7 @@ def voices(workload: str, count: int = VOICES, notes: int = NOTES) -> sa.Preset:
         for voice in range(count)
     ]
     # The peers' pans have a gain of 1 at the edge, where ours has it in the centre.
-    instrument = {"nodes": nodes, "voices": count, "stop": 0.5}
+    instrument = {"nodes": nodes, "voices": count}
     return sa.Preset(
         instruments={"voice": instrument}, tracks=tracks, master={"gain": math.sqrt(0.5)}
     )

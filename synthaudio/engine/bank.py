@@ -47,6 +47,11 @@ class Voicing(NamedTuple):
     glide: int | None = None  # in frames, if it is legato
 
 
+def most_lanes(voices: int) -> int:
+    """With those in which stolen voices fade. It shapes the sound, so the CPU has no say in it."""
+    return max(2 * voices, 16) if voices else 1
+
+
 class Bank:
     def __init__(self, voicing: Voicing, frame: int, fail: Callable[[Blame], None]) -> None:
         self.voicing, self.frame, self.fail = voicing, frame, fail
@@ -158,7 +163,7 @@ class Bank:
             for lane in playing[: max(0, len(playing) + wanted - limit)]:
                 machine.write(lane, "cut", self.frame + self._fade)
                 self._stolen.add(lane)
-        if (excess := len(self._notes) + wanted - max(2 * limit, machine.width)) > 0:
+        if (excess := len(self._notes) + wanted - most_lanes(limit)) > 0:
             self._drop(sorted(self._notes, key=lambda lane: lane not in self._stolen)[:excess])
         needed = len(self._notes) + wanted
         machine.reserve(needed)

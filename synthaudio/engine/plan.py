@@ -1,5 +1,6 @@
 """A preset, compiled: kernels, responses and routing. It can be pickled, and runs without nodes."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from itertools import groupby
@@ -12,7 +13,7 @@ from synthaudio.effects.effect import Effect
 from synthaudio.effects.levels import WET, Blend, Level
 from synthaudio.effects.reverb import Reverb
 from synthaudio.engine import memory
-from synthaudio.engine.bank import Blame, Voicing
+from synthaudio.engine.bank import Blame, Voicing, most_lanes
 from synthaudio.engine.lines import within
 from synthaudio.engine.programs import BusProgram, Lined, PlaceProgram, PostProgram, VoiceProgram
 from synthaudio.engine.score import Part, Score
@@ -22,7 +23,7 @@ from synthaudio.graph.maths import Samples
 from synthaudio.graph.node import Processor, resolved
 from synthaudio.graph.signal import Number, Signal
 from synthaudio.nodes.delay import Delay
-from synthaudio.preset.commands import Move, Play
+from synthaudio.preset.commands import Command, Move, Play
 from synthaudio.preset.model import Preset
 from synthaudio.preset.names import Found, instruments
 from synthaudio.preset.references import layer_order
@@ -99,8 +100,11 @@ class Plan:
             isinstance(t.pan, Signal) or t.controls & {"level", "pan"} for t in preset.tracks
         )
         bent = {staff.part.name for staff in score.staves if "bend" in staff.track.controls}
+        notes = {} if everything else _notes_at_most(score)
         self.parts = {
-            found.name: build.part(found, everything or moves, found.name in bent)
+            found.name: build.part(
+                found, everything or moves, found.name in bent, notes.get(found.name)
+            )
             for found in instruments(preset)
             if found.name in needed
         }
@@ -134,6 +138,19 @@ class Plan:
         )
 
 
+def _notes_at_most(score: Score) -> dict[str, int]:
+    """For the instruments that only a lone note or the preset's own timeline plays."""
+
+    def played(timeline: Sequence[Command]) -> list[str]:
+        sounds = (score.playable[c.play] for c in timeline if isinstance(c, Play))
+        return [sound.name for sound in sounds if isinstance(sound, Part)]
+
+    counts = Counter([score.lone] if score.lone else played(score.timeline))
+    endless = {name for scene in score.scenes.values() for name in played(scene.timeline)}
+    endless |= {staff.part.name for staff in score.staves}
+    return {name: count for name, count in counts.items() if name not in endless}
+
+
 @lru_cache(maxsize=128)
 def kernel_for(program: Lined, lanes: int, kind: Callable[..., Kernel], _cpu: object) -> Kernel:
     """No kernel depends on the seed, so variations share theirs."""
@@ -153,14 +170,19 @@ class _Builder:
         memory.check_bytes(self.bytes)
 
     def voicing(
-        self, program: Lined, blame: Blame, voices: int = 0, glide: int | None = None
+        self,
+        program: Lined,
+        blame: Blame,
+        voices: int = 0,
+        glide: int | None = None,
+        notes: int | None = None,
     ) -> Voicing:
         lanes = max(1, 2 * voices)
-        kernel = kernel_for(
-            program, lanes if glide is None else min(lanes, 4), self.style.kernel, host()
-        )
+        # A narrower kernel is quicker for few voices; more than it holds just take more groups.
+        likely = min(lanes, notes or lanes, lanes if glide is None else 4)
+        kernel = kernel_for(program, likely, self.style.kernel, host())
         layout = kernel.layout
-        self._spend(4 * (layout.line_rows + layout.cell_rows) * max(lanes, layout.width))
+        self._spend(4 * (layout.line_rows + layout.cell_rows) * most_lanes(voices))
         return Voicing(
             kernel,
             program.still,
@@ -172,7 +194,7 @@ class _Builder:
             glide,
         )
 
-    def part(self, found: Found, movable: bool, bends: bool) -> PartPlan:
+    def part(self, found: Found, movable: bool, bends: bool, notes: int | None) -> PartPlan:
         instrument, rate, scope = found.instrument, self.style.rate, found.scope
         params, path = within(scope, self.params), ("instruments", found.instrument_name)
         self.stereo |= len(instrument.outputs) == 2 or instrument.pan != 0
@@ -188,7 +210,7 @@ class _Builder:
                     PostProgram(instrument, params, scope, rate, bends=bends), blame, 0, glide
                 )
             chain = self.chain(instrument.effects, path, owner=found)
-            plan = PartPlan(self.voicing(program, blame, voices, glide), chain, post)
+            plan = PartPlan(self.voicing(program, blame, voices, glide, notes), chain, post)
             self._spend((self.bytes - before) * max(0, self.layers_fed[found.name] - 1))
             return plan
 

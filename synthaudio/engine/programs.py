@@ -11,11 +11,12 @@ from synthaudio.effects.effect import Effect, Stereo
 from synthaudio.engine.cues import BEND, LEVEL, NOTE, PAN, VELOCITY
 from synthaudio.engine.lines import SHORTEST_FADE
 from synthaudio.graph.maths import Lanes, pan_gains
-from synthaudio.graph.node import Amount, Processor, When
-from synthaudio.graph.signal import Number, Signal
+from synthaudio.graph.node import Amount, Node, Processor, When
+from synthaudio.graph.signal import Call, Name, Number, Signal
 from synthaudio.graph.state import Backend, Context, Output, State
 from synthaudio.graph.tick import Tick
 from synthaudio.graph.wiring import Graph
+from synthaudio.nodes.envelopes import ADSR, Ramp
 from synthaudio.preset.instrument import Instrument
 from synthaudio.spec.errors import KeyPath, at_key
 
@@ -150,6 +151,15 @@ class VoiceProgram(Lined):
             return self.line(backend, VELOCITY, when)
         return context.gate if name == "gate" else None
 
+    def _silencers(self) -> list[str]:
+        """Envelopes that end at zero and multiply the whole voice, which may then go early."""
+        if self.instrument.legato:  # the next note would start afresh, and not stay silent
+            return []
+        first, *others = (_factors(self.graph, name) for name in self.instrument.outputs)
+        return sorted(
+            name for name in first.intersection(*others) if _ends_at_zero(self.graph.steps[name])
+        )
+
     def __call__(self, backend: Backend) -> tuple[list[Output], Lanes]:
         settings = [
             name for name in ("#pan", "#post", "#stop", "#tail") if name in self.graph.steps
@@ -157,7 +167,10 @@ class VoiceProgram(Lined):
         tick = self.tick(backend, [*self.instrument.outputs, *settings], self.moving)
         context, values = tick.context, tick.values
         if "#stop" not in settings:
-            end = reduce(np.maximum, context.ends, context.gate) + values["#tail", When.ONCE]
+            end = (
+                reduce(np.maximum, context.ends.values(), context.gate) + values["#tail", When.ONCE]
+            )
+            end = reduce(np.minimum, map(context.ends.__getitem__, self._silencers()), end)
         else:
             end = values["#stop", When.ONCE]
         backend.store(END, end.astype(np.float32))
@@ -232,13 +245,36 @@ class BusProgram(Lined):
         return [(side, [1.0]) for side in bus], self.uncut(backend)[0]
 
 
+def _factors(graph: Graph, step: str) -> set[str]:
+    """The nodes of which a step is a plain product."""
+    seen, pending, opened = {step}, [graph.steps[step]], set()
+    while pending:
+        term = pending.pop()
+        if isinstance(term, Call) and term not in opened:
+            opened.add(term)
+            pending += {"*": term.args, "/": term.args[:1]}.get(term.function, ())
+        elif (
+            isinstance(term, Name | Node)
+            and (name := graph.name_of(term)) in graph.steps.keys() - seen
+        ):
+            seen.add(name)
+            pending.append(graph.steps[name])
+    return set(filter(graph.is_node, seen))
+
+
+def _ends_at_zero(node: Number) -> bool:
+    if isinstance(node, Ramp):
+        return bool(node.points) and node.points[-1].to == 0
+    return isinstance(node, ADSR)
+
+
 def _stereo(backend: Backend, pair: int) -> Stereo:
     return backend.stream(2 * pair), backend.stream(2 * pair + 1)
 
 
 def _process(tick: Tick, node: Processor, state: State, signal: Lanes) -> Any:
     if not node.late:
-        return tick.call(node, node.tick, state, input=signal)
-    result = tick.call(node, node.tick, state)
+        return tick.sample(node, state, input=signal)
+    result = tick.sample(node, state)
     tick.call(node, node.feed, state, input=signal)
     return result

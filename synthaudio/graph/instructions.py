@@ -154,6 +154,11 @@ class Assembler:
             cast = "zext" if source == BOOL else "bitcast"
         return self(f"{cast} {self.vector(source)} {x} to {self.vector(target)}")
 
+    def _turn(self, value: Value, x: str) -> str:
+        """Frozen, an overflow is whatever the CPU gives, and no longer undefined."""
+        source, target = self.vector(value.args[0].dtype), self.vector(I32)
+        return self(f"freeze {target} {self(f'fptosi {source} {x} to {target}')}")
+
     def load_rows(self, value: Value, table: str, indices: str) -> str:
         """Load four words for each lane and transpose them; returns four registers in a string.
 

@@ -9,7 +9,7 @@ import numpy as np
 from synthaudio.graph.recording import Recording
 
 CHUNK = 256  # frames that all groups make before their lanes are summed
-SCRATCH_ROWS = CHUNK + 6  # buffers a power of two apart would look alike to the CPU
+SCRATCH_ROWS = CHUNK + 50  # buffers a power of two apart would look alike to the CPU
 SOUNDING, FAILED = 1, 2  # bits of a run's result
 # Rows of counters, before the cells. Zeroing them starts a new stretch from scratch.
 STRETCH, POSITION, NEXT_STRETCH = range(3)

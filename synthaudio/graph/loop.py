@@ -26,7 +26,7 @@ class Loop(Assembler):
     """Writes `run(header, now, frames, out, out_stride, streams, stream_stride)`.
 
     The header holds 64-bit words: the number of groups, then the addresses of the inputs, cells,
-    lines, scratch, and of each table. The first table is the constants.
+    lines, scratch, and of each table. The first table is the whole numbers, then the constants.
     """
 
     def __init__(self, recording: Recording, inputs: Sequence[str], width: int) -> None:
@@ -41,7 +41,7 @@ class Loop(Assembler):
         self.tables: list[Table] = list({v.detail: None for v in self.values if v.op == "gather"})
         self.frame = ""  # the register of the frame that `now` means, in the part being written
         self._constants: dict[int, int] = {}  # where each lies in their table
-        self._words: list[bytes] = []
+        self._words = [np.arange(LONGEST_STRETCH, dtype=F32).tobytes()]
         self._chunks()
         self.constants = np.frombuffer(b"".join(self._words), np.uint32)
 
@@ -166,16 +166,18 @@ class Loop(Assembler):
         held = {id: value for id, value in self.pacing.stand_ins.items() if value.dtype == BOOL}
         scope.update(zip(held, self.emit(held.values(), scope), strict=True))
         self.emit(self.passes.steady, scope)
-        first_position, block = self._as_floats(position), "samples"
+        # A table of the whole numbers spares the loops an addition.
+        offset = self(f"sub i64 {position}, %i")
+        positions, block = self(f"getelementptr float, ptr {self.pool}, i64 {offset}"), "samples"
         for number in range(len(self.passes.passes)):
-            self._pass(number, self._without_constants(scope), first_position, block)
+            self._pass(number, self._without_constants(scope), positions, block)
             block = f"passed{number}"
         self.write("br label %samples_done\nsamples_done:")
         self._set_counter(POSITION, self(f"add i64 {position}, %run"))
         more = self("icmp slt i64 %next_i, %count")
         self.write(f"br i1 {more}, label %stretch, label %group_done")
 
-    def _pass(self, number: int, scope: Scope, first_position: str, entry: str) -> None:
+    def _pass(self, number: int, scope: Scope, positions: str, entry: str) -> None:
         recording, passes, floats = self.recording, self.passes, self.vector(F32)
         (work, imports, exports), label = passes.passes[number], f"pass{number}"
         outputs = {n: v for n, v in enumerate(recording.outputs) if passes.home(v) == number}
@@ -192,18 +194,17 @@ class Loop(Assembler):
         carried = [value for value in work if value.op == "cell" and value.detail in stores]
         first_values = self.emit(carried, scope)
 
-        self.sample, position = f"%{label}.j", f"%{label}.position"
+        self.sample = f"%{label}.j"
         self.write(f"br label %{label}\n{label}:")
-        phis = [("i64", self.sample, "%i"), (floats, position, first_position)]
+        phis = [("i64", self.sample, "%i")]
         for cell, first in zip(carried, first_values, strict=True):
             scope[cell.id] = f"%cell{cell.id}"
             phis.append((self.vector(cell.dtype), scope[cell.id], first))
         for kind, name, first in phis:
             self.write(f"{name} = phi {kind} [{first}, %{entry}], [{name}.next, %{label}]")
-        self.frame, scope[self.pacing.position.id] = (
-            self(f"add i64 %chunk_frame, {self.sample}"),
-            position,
-        )
+        self.frame = self(f"add i64 %chunk_frame, {self.sample}")
+        position = self(f"getelementptr float, ptr {positions}, i64 {self.sample}")
+        scope[self.pacing.position.id] = self.splat(self(f"load float, ptr {position}"), F32)
         for value in imports:
             address = self._buffer(value)
             scope[value.id] = self(f"load {self.vector(value.dtype)}, ptr {address}, align 4")
@@ -230,8 +231,7 @@ class Loop(Assembler):
             self.write(
                 f"%cell{cell.id}.next = bitcast {kind} {scope[stores[cell.detail].id]} to {kind}"
             )
-        self.write(f"""{position}.next = fadd {floats} {position}, splat (float 1.0)
-            {self.sample}.next = add i64 {self.sample}, 1""")
+        self.write(f"{self.sample}.next = add i64 {self.sample}, 1")
         more = self(f"icmp slt i64 {self.sample}.next, %next_i")
         self.write(f"br i1 {more}, label %{label}, label %passed{number}\npassed{number}:")
         for name, value in stores.items():
@@ -241,7 +241,9 @@ class Loop(Assembler):
         self.write(f"store {self.vector(value.dtype)} {scope[value.id]}, ptr {address}, align 4")
 
     def _buffer(self, value: Value) -> str:
-        return self._scratch(self.layout.channels + self.passes.buffers[value.id], self.sample)
+        """Counted from the start of the run, so that a short one keeps to a few cache lines."""
+        row = self(f"sub i64 {self.sample}, %i")
+        return self._scratch(self.layout.channels + self.passes.buffers[value.id], row)
 
     def _scratch(self, channel: int, frame: str) -> str:
         return self._row(self._row(self.scratch, channel * SCRATCH_ROWS), frame)

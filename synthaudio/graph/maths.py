@@ -42,6 +42,13 @@ def to_int(x: Lanes) -> Lanes:
     return (x if isinstance(x, Value) else saturate(x, I32)).astype(I32)
 
 
+def to_turn(x: Lanes) -> Lanes:
+    """A step of a uint32 phase. Past half a turn either way it is half a turn; of NaN, any step."""
+    if isinstance(x, Value) and x.pace > Pace.NOTE:
+        return x.tape.record("turn", U32, x)  # what CPUs do by themselves, and so it is free
+    return to_int(np.where(abs(x) < 2.0**31, x, -(2.0**31))).view(U32)
+
+
 def pan_gains(pan: Lanes) -> tuple[Lanes, Lanes]:
     """The constant-power sine law, exactly 1 in the centre and 0 on the far side."""
     sine = sin_pi(np.clip(pan, -1, 1), 0.25)

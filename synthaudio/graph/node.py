@@ -136,7 +136,7 @@ class Node(Record, Signal):
 
     def tick(self, state: Any, *args: Any, **inputs: Any) -> Lanes:
         """One sample."""
-        raise NotImplementedError
+        raise PresetError(f"{type(self).__name__} needs a method tick(self, state, ...)")
 
     def feed(self, state: Any, *args: Any, **inputs: Any) -> None:
         """Take the `late` inputs."""

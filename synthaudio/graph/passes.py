@@ -13,7 +13,8 @@ from synthaudio.graph.pacing import Pacing
 from synthaudio.graph.recording import Recording
 from synthaudio.graph.trace import F32, Pace, Value
 
-_WORTH_A_BUFFER = 14  # operations
+_WORTH_A_BUFFER = 9  # operations
+_HIDDEN_BY_A_FILTER = 24  # a pass with one waits on it anyway, and has time for this many
 
 
 class Pass(NamedTuple):
@@ -61,21 +62,23 @@ class Passes:
         return iter(places.values())
 
     def _cut(self) -> Iterator[Pass]:
-        work, start, open_values = self._work, 0, list[Value]()
+        work, start, open_values, filters = self._work, 0, list[Value](), False
         joined = {n for places in self._recurrences() for n in range(min(places), max(places))}
         for place, value in enumerate(work):
             open_values = [v for v in (*open_values, value) if self._last_use.get(v.id, 0) > place]
             size, left = place + 1 - start, len(work) - place - 1
             # A table's indices are wanted one by one, which is cheapest from memory anyway.
             looks_up = left and work[place + 1].op == "gather"
+            filters |= value.op == "cell" and value.dtype == F32
             pays = min(size / max(len(open_values), 1), left) >= _WORTH_A_BUFFER
+            pays &= not filters or size + min(left, _WORTH_A_BUFFER) > _HIDDEN_BY_A_FILTER
             storable = all(v.dtype.itemsize == 4 and v.op != "gather" for v in open_values)
             if not left or ((looks_up or pays) and storable and place not in joined):
                 own = work[start : place + 1]
                 args = {arg.id: arg for v in own for arg in v.args}
                 imports = [arg for id, arg in args.items() if self._place.get(id, start) < start]
                 yield Pass(own, imports, open_values)
-                start, open_values = place + 1, []
+                start, open_values, filters = place + 1, [], False
 
     def _share_buffers(self) -> None:
         """Few enough to stay in the cache: each is used again once its value has been read."""

@@ -52,7 +52,7 @@ class Context:
     gate: Lanes
     note_key: Lanes
     take_key: Lanes
-    ends: list[Lanes] = field(default_factory=list)
+    ends: dict[str, Lanes] = field(default_factory=dict)  # of envelopes, by name
 
 
 class State:
@@ -116,7 +116,7 @@ class State:
 
     def lasts_until(self, time: Lanes) -> None:
         """Keep the voice going until then, as an envelope does."""
-        self._context.ends.append(time)
+        self._context.ends[self._name] = time
 
     def random_key(self, seed: int | None = None, shared: bool = False) -> Lanes:
         """This node's random stream: new for each note unless `shared`, or pinned by `seed`."""

@@ -13,7 +13,7 @@ from synthaudio.graph.node import ANY, Amount, Node, When
 from synthaudio.graph.signal import CONSTANTS, Name, Number, calculate
 from synthaudio.graph.state import Context, State
 from synthaudio.graph.wiring import Graph
-from synthaudio.spec.errors import at_key
+from synthaudio.spec.errors import PresetError, at_key, unknown
 from synthaudio.spec.kinds import ListOf, Nested
 from synthaudio.spec.record import Kind, Record
 
@@ -48,8 +48,7 @@ class Tick:
                         name,
                         *(self.graph.inputs_reading(name, names) for names in (self.moving, gated)),
                     )
-                    value = self.call(step, step.tick, state)
-                    value = state.constant(value) if np.isscalar(value) else value
+                    value = self.sample(step, state)
                     self.values[name, When.LIVE] = value.astype(np.float32)
                     self.values[name, When.ONCE] = value.astype(np.float64)
                     feeds += [(step, step.feed, state)] if step.late else []
@@ -60,9 +59,20 @@ class Tick:
         for feed in feeds:
             self.call(*feed)
 
+    def sample(self, node: Node, state: State, **given: Lanes) -> Lanes:
+        value = self.call(node, node.tick, state, **given)
+        if np.isscalar(value):
+            return state.constant(value)
+        if not hasattr(value, "astype"):
+            raise PresetError(f"tick must return one signal, not {type(value).__name__}")
+        return value
+
     def call(self, record: Record, method: Any, state: State, **given: Lanes) -> Lanes:
         """Call a node's method with the fields that its parameters name."""
-        names = sorted(_parameters(method.__func__) & record.fields.keys() - given.keys())
+        named, required = _parameters(method.__func__)
+        for name in required - record.fields.keys() - given.keys():
+            raise PresetError(f"in {method.__name__}: {unknown('input', name, record.fields)}")
+        names = sorted(named & record.fields.keys() - given.keys())
         return method(state, **given, **{name: self._field(record, name) for name in names})
 
     def _field(self, record: Record, name: str) -> Any:
@@ -102,5 +112,8 @@ class Tick:
 
 
 @cache
-def _parameters(function: Callable[..., Any]) -> set[str]:
-    return set(inspect.signature(function).parameters)
+def _parameters(function: Callable[..., Any]) -> tuple[set[str], set[str]]:
+    """Those after `self` and `state`, and those of them that have no default."""
+    spec = inspect.getfullargspec(function)
+    required = spec.args[2 : len(spec.args) - len(spec.defaults or ())]
+    return {*spec.args[2:], *spec.kwonlyargs}, set(required)

@@ -130,6 +130,9 @@ class Value(NDArrayOperatorsMixin):
     def __bool__(self) -> NoReturn:
         raise PresetError("a signal cannot decide an `if`, as voices differ; use np.where")
 
+    def __float__(self) -> NoReturn:
+        raise PresetError("a signal is not one number; use numpy's functions, not math's")
+
     def __array__(self, *args: Any, **kwargs: Any) -> NoReturn:
         refuse("making an array of a signal")
 

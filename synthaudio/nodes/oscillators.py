@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from synthaudio.graph.maths import Lanes, sin_pi, to_int
+from synthaudio.graph.maths import Lanes, sin_pi, to_turn
 from synthaudio.graph.node import Amount, Node, When, live
 from synthaudio.graph.signal import Number
 from synthaudio.graph.state import State
@@ -23,12 +23,12 @@ def advance(state: State, freq: Lanes, steady: bool = False) -> Lanes:
     if steady:
         step = freq.astype(np.float64) * (2**32 / state.rate) + np.where(freq < 0, -0.5, 0.5)
     phase = state.recall("phase", np.uint32)
-    state.phase = phase + to_int(step).view(np.uint32)
+    state.phase = phase + to_turn(step)
     return phase
 
 
 def as_phase(cycles: Lanes) -> Lanes:
-    return to_int((cycles - np.floor(cycles + 0.5)) * 2.0**32).view(np.uint32)
+    return to_turn((cycles - np.floor(cycles + 0.5)) * 2.0**32)
 
 
 def sine(phase: Lanes) -> Lanes:
