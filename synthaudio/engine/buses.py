@@ -22,6 +22,14 @@ def silence(frames: int, channels: int = 2) -> Samples:
     return np.zeros((channels, frames), np.float32)
 
 
+def interleaved(block: Samples) -> Samples:
+    """From (channels, frames) to (frames, channels). numpy's own transposing copy is far slower."""
+    out = np.empty(block.shape[::-1], block.dtype)
+    for channel in range(len(block)):
+        out[:, channel] = block[channel]
+    return out
+
+
 class Start(NamedTuple):
     """The moment at which a part of the mix comes into being."""
 

@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from operator import index
 from threading import Lock
 
-import numpy as np
-
+from synthaudio.engine.buses import interleaved
 from synthaudio.engine.controls import At, Controls, Source
 from synthaudio.engine.cues import Event
 from synthaudio.engine.plan import Plan, Style
@@ -69,11 +68,3 @@ class Engine(Controls):
         """The beats, marks, scene changes and faults rendered since the last call."""
         with self._lock:
             return self._session.events()
-
-
-def interleaved(block: Samples) -> Samples:
-    """From (channels, frames) to (frames, channels). numpy's own transposing copy is far slower."""
-    out = np.empty(block.shape[::-1], np.float32)
-    for channel, samples in enumerate(block):
-        out[:, channel] = samples
-    return out

@@ -6,9 +6,10 @@ from typing import BinaryIO
 
 import numpy as np
 
+from synthaudio.engine.buses import interleaved
 from synthaudio.export.formats import Encoding, Write
 from synthaudio.export.progress import Progress, followed
-from synthaudio.export.spool import Spool, interleaved
+from synthaudio.export.spool import Spool
 from synthaudio.export.wav import wav_writer
 from synthaudio.graph.chance import derive, uniforms
 from synthaudio.graph.maths import Samples

@@ -8,6 +8,7 @@ from typing import IO
 
 import numpy as np
 
+from synthaudio.engine.buses import interleaved
 from synthaudio.graph.maths import Samples
 
 _IN_MEMORY = 2**24  # bytes
@@ -55,8 +56,3 @@ class Spool:
 
     def close(self) -> None:
         self._file.close()
-
-
-def interleaved(channels: Samples) -> Samples:
-    """Shaped (frame, channel), and several times sooner than by copying the transpose."""
-    return np.stack(tuple(channels), axis=1)
