@@ -78,10 +78,6 @@ HOSTILE = {
         "200,000 symbols",
     ),
     "many notes": (f'phrases.a = "{"C4 Q " * 390_000}"', "200,000 symbols"),
-    "lengths with no common measure": (
-        f'phrases.a = "{each(60_000, "A4 900.#1 ")}"\nphrases.b = "$a*99"',
-        "1,000,000 notes",
-    ),
     "many nodes": (graph(SINES + "a = 1\nb = 1"), "the limit is 1000"),
     "many inner nodes": (
         graph(each(600, 'n# = { type = "sine", freq = { type = "sine" } }\n')),
@@ -159,6 +155,10 @@ HOSTILE = {
         graph(each(999, 'n# = { type = "sample", file = "long.flac" }\n')),
         "samples",
     ),
+    "lengths with no common measure": (
+        f'phrases.a = "{each(60_000, "A4 900.#1 ")}"\nphrases.b = "$a*99"',
+        "1,000,000 notes",
+    ),
 }
 
 
@@ -175,7 +175,7 @@ def write_hostile(folder, name):
 GUARDED = """
 import resource, sys
 resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30))
-resource.setrlimit(resource.RLIMIT_CPU, (120, 120))
+resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
 import synthaudio as sa
 for path in sys.argv[1:]:
     try:
