@@ -51,7 +51,7 @@ def report(runs: int, folder: Path) -> None:
         compiling, playing = cost(workloads.filters(nodes), runs)
         each = playing / (10 * SR * 8 * nodes) * 1e9
         print(
-            f"  {nodes:4} nodes: {compiling:.2f} s to compile, {each:.2f} ns a node, voice and sample"
+            f"  {nodes:4} nodes: {compiling:.2f} s to compile, {each:.2f} ns a node, voice, sample"
         )
     piece = sa.load("necromancer")
     for seconds in (60, 600):
@@ -66,6 +66,4 @@ def report(runs: int, folder: Path) -> None:
         heard, silent = (
             cost(faded(workloads.voices("poly", 8), f, effects), runs)[1] for f in (1, 0)
         )
-        print(
-            f"  a silent layer of 8 voices with {label} takes {silent / heard:.2f} x the time of a heard one"
-        )
+        print(f"  a silent layer with {label} takes {silent / heard:.2f} x the time of a heard one")

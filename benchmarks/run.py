@@ -113,9 +113,7 @@ def build(runs: int, folder: Path) -> None:
         shutil.rmtree(folder / "built", ignore_errors=True)
         arguments = ("build", preset, "--out", folder / "built", "--jobs", str(cores))
         best[cores] = min(best[cores], process_times(COMMAND, *arguments)[1])
-    print(
-        f"  one core {best[1]:.2f} s, two {best[2]:.2f} s by the wall clock: {best[1] / best[2]:.2f} x"
-    )
+    print(f"  one core {best[1]:.2f} s, two {best[2]:.2f} s (wall): {best[1] / best[2]:.2f} x")
 
 
 SECTIONS = {

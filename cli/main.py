@@ -1,4 +1,4 @@
-"""The entry point. Each command is a module with `add_arguments` and `run`, imported only if asked for."""
+"""The entry point. A command is a module with `add_arguments` and `run`, imported on demand."""
 
 import argparse
 import gc
@@ -78,7 +78,7 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 
 
 def main() -> NoReturn:
-    # Nothing here multiplies matrices, and starting BLAS's threads is a good part of a short render.
+    # Nothing here multiplies matrices, and starting BLAS's threads would slow a short render.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(100_000)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it leaves no litter either

@@ -24,7 +24,7 @@ from synthaudio.spec.record import REQUIRED, Record
 PAGE = Path(__file__).with_name("reference.md")
 INTRODUCTION = """# Reference
 
-Every key of a preset, and every flag. `python docs/make_reference.py` writes this page from the code.
+Every key of a preset, and every flag. `python docs/make_reference.py` writes this from the code.
 [presets.md](presets.md) and [music.md](music.md) explain the ideas.
 
 Where the *Read* column has an entry, the number may be an expression:

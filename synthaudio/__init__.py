@@ -21,7 +21,9 @@ _HOMES = {
     "nodes.noise": "Dust Noise Perlin Random",
     "nodes.sample": "Sample",
     "nodes.envelopes": "ADSR Ramp",
-    "nodes.filters": "Allpass Bandpass Highpass Highshelf Ladder Lowpass Lowshelf Notch Peak Smooth",
+    "nodes.filters": (
+        "Allpass Bandpass Highpass Highshelf Ladder Lowpass Lowshelf Notch Peak Smooth"
+    ),
     "nodes.shapers": "Crush Drive",
     "nodes.delay": "Delay",
     "effects.dynamics": "Compressor Limiter",

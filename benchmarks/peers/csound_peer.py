@@ -15,8 +15,6 @@ import time
 
 from common import NOTES, SR, VOICES, child_cpu, write_impulse_response
 
-
-
 HEADER = f"sr = {SR}\nksmps = 64\nnchnls = 2\n0dbfs = 1\n"
 
 # p4 is the frequency and p5 the pan angle. Sweeps and the ADSR run per 64-frame block;

@@ -19,7 +19,6 @@ from common import NOTES, SR, VOICES, child_cpu, write_impulse_response
 from supriya import Envelope, OscBundle, OscMessage, synthdef
 from supriya.ugens import RLPF, EnvGen, Out, Pan2, Saw, SinOsc, UGen, XLine, param, ugen
 
-
 PARTITIONS = {"reverb": 16384, "reverb-lowlat": 256}
 
 

@@ -1,1 +1,1 @@
-"""The one engine: a conductor turns commands and tracks into cues, and a mix turns cues into sound."""
+"""The one engine: a conductor turns commands and tracks into cues, and a mix those into sound."""

@@ -92,6 +92,7 @@ class _Writer(Assembler):
 
     def _transform(self, name: str) -> None:
         width, forward = self.width, name == "forward"
+        first_im = "%imaginary" if forward else "%spectrum_im"
         self.write(f"""define i32 @{name}(i64 %size, ptr %reals, ptr %imaginaries, ptr %spectra,
               ptr %spares, ptr %roots, i64 %to_right) nounwind {{
             start:
@@ -110,7 +111,7 @@ class _Writer(Assembler):
             stage:
             %moduli = phi i64 [{1 if forward else "%half"}, %entry], [%next_moduli, %staged]
             %from = phi ptr [{"%real" if forward else "%spectrum"}, %entry], [%to, %staged]
-            %from_im = phi ptr [{"%imaginary" if forward else "%spectrum_im"}, %entry], [%to_im, %staged]
+            %from_im = phi ptr [{first_im}, %entry], [%to_im, %staged]
             %to = phi ptr [{"%spectrum" if forward else "%spare"}, %entry], [%other, %staged]
             %other = phi ptr [{"%spare" if forward else "%spectrum"}, %entry], [%to, %staged]
             %to_im = getelementptr float, ptr %to, i64 %apart

@@ -1,9 +1,9 @@
 """Slow values, worked out every so often and joined by straight lines.
 
 Envelopes, fades and the filter coefficients that follow them depend on time alone. The loop works
-them out at the end of a stretch of up to `LONGEST_STRETCH` samples. If a branch flips on the way, or
-a value bends away from its last slope, the stretch is halved, down to a single exact sample. So a
-step lands on its frame, and a line stays within about `TOLERANCE / 8` of its curve.
+them out at the end of a stretch of up to `LONGEST_STRETCH` samples. If a branch flips on the way,
+or a value bends away from its last slope, the stretch is halved, down to a single exact sample. So
+a step lands on its frame, and a line stays within about `TOLERANCE / 8` of its curve.
 """
 
 from functools import reduce
@@ -90,7 +90,7 @@ class Pacing:
         self.stand_ins[value.id] = self._cell(f"{name}.start", I32) != 0
 
     def _interpolate(self, name: str, value: Lanes) -> tuple[Lanes, Lanes]:
-        """Plan a line to `value`. Returns how far it bends from the last one, and how far it may."""
+        """Plan a line to `value`. Returns how far it bends from the last, and how far it may."""
         start, slope = self._cell(f"{name}.end"), self._cell(f"{name}.slope")
         stretch: Lanes = self.stretch
         rise = value - start

@@ -9,9 +9,9 @@ import pyloudnorm
 import pytest
 from export_tools import STEP, names, read, tone, write
 from support import RATE, command
-from synthaudio.cli.main import run
 
 import synthaudio as sa
+from synthaudio.cli.main import run
 
 HOSTILE = '</p></section><script>document.title="x"</script><img src=x onerror=alert(1)> &amp; $a'
 BEAT = """

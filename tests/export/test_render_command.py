@@ -11,9 +11,9 @@ import pytest
 import soundfile
 from export_tools import STEP, names, read, tone, write
 from support import EXAMPLES, command, peak_db
-from synthaudio.cli.main import run
 
 import synthaudio as sa
+from synthaudio.cli.main import run
 
 LASER = EXAMPLES / "laser.toml"
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals, limits or terminals")

@@ -1,0 +1,65 @@
+"""Old programs keep working, and old presets keep their sound."""
+
+import ast
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import pytest
+from promises.fingerprints import FROZEN, NAMES, fingerprint, stored
+from promises.surface import PINNED, surface
+
+import synthaudio as sa
+from synthaudio.effects.effect import EFFECT_TYPES
+from synthaudio.graph.node import NODE_TYPES
+from synthaudio.music.generators import GENERATOR_TYPES
+from synthaudio.preset.commands import COMMANDS
+from synthaudio.spec.record import Record
+
+SOUNDS = stored()
+
+
+def test_nothing_public_has_gone_or_changed():
+    assert sorted(set(PINNED.read_text("utf-8").splitlines()) - surface()) == []
+
+
+def test_all_that_is_public_is_pinned():
+    new = surface().difference(PINNED.read_text("utf-8").splitlines()) | set(NAMES) - SOUNDS.keys()
+    assert sorted(new) == [], "if these are meant to last for ever, run tests/promises/record.py"
+
+
+def test_type_checkers_see_the_public_names():
+    stub = ast.parse(Path(sa.__file__).with_suffix(".pyi").read_text("utf-8"))
+    imports = [line for line in stub.body if isinstance(line, ast.ImportFrom)]
+    assert sorted(alias.asname for line in imports for alias in line.names) == sa.__all__
+
+
+@pytest.mark.parametrize("name", SOUNDS)
+def test_an_old_preset_sounds_the_same(name):
+    then, now = SOUNDS[name], fingerprint(name)
+    assert now["notes"] == then["notes"]
+    assert now["seconds"] == pytest.approx(then["seconds"], rel=0.02, abs=0.002)
+    # 0.2 dB is under what anyone hears. The wave's 0.01 allows for FM, whose phase adds up the
+    # rounding of each CPU, but not for a changed phase, sign or random stream.
+    np.testing.assert_allclose(now["energy_db"], then["energy_db"], rtol=0, atol=0.2)
+    np.testing.assert_allclose(now["wave"], then["wave"], rtol=0, atol=0.01)
+
+
+def records(value):
+    if isinstance(value, Record):
+        yield value
+        value = value.given
+    if isinstance(value, Mapping | tuple):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from records(item)
+
+
+def test_the_frozen_presets_use_every_type_and_key():
+    found = [record for path in FROZEN for record in records(sa.load(path))]
+    used = {(type(record), key) for record in found for key in record.given}
+    used |= {(sa.Preset, "extends") for path in FROZEN if "\nextends = " in path.read_text("utf-8")}
+    kinds = {type(record) for record in found}
+    for types in (NODE_TYPES, EFFECT_TYPES, GENERATOR_TYPES, COMMANDS):
+        kinds |= {kind for kind in types.values() if kind.__module__.startswith("synthaudio.")}
+    missing = {(kind, key) for kind in kinds for key in kind.fields} - used
+    assert sorted(f"{kind.__name__}.{key}" for kind, key in missing) == []
