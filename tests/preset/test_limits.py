@@ -208,7 +208,8 @@ def test_a_large_graph_compiles_on_a_small_stack(write):
     path = write(graph(f'n0 = {{ type = "harmonics", amplitudes = {[0.01] * 256} }}'))
     program = (
         "import threading, synthaudio as sa; threading.stack_size(2**20);"
-        f"threading.Thread(target=lambda: print(sa.render({path!r}).any())).start()"
+        f"thread = threading.Thread(target=lambda: print(sa.render({path!r}).any()));"
+        "thread.start(); thread.join()"
     )
     run = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert (run.returncode, run.stdout) == (0, "True\n")
