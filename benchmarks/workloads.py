@@ -33,7 +33,8 @@ def pitch(voice: int, note: int) -> int:
 
 def voices(workload: str, count: int = VOICES, notes: int = NOTES) -> sa.Preset:
     """A track for each voice, of notes half a second long, spread from left to right."""
-    nodes = {**NODES[workload], "level": LEVEL, "out": f"source * level / {count}"}
+    # The peers' pans have a gain of 1 at the edge, where ours has it in the centre.
+    nodes = {**NODES[workload], "level": LEVEL, "out": f"source * level * sqrt(0.5) / {count}"}
     tracks = [
         {
             "instrument": "voice",
@@ -43,11 +44,8 @@ def voices(workload: str, count: int = VOICES, notes: int = NOTES) -> sa.Preset:
         }
         for voice in range(count)
     ]
-    # The peers' pans have a gain of 1 at the edge, where ours has it in the centre.
     instrument = {"nodes": nodes, "voices": count}
-    return sa.Preset(
-        instruments={"voice": instrument}, tracks=tracks, master={"gain": math.sqrt(0.5)}
-    )
+    return sa.Preset(instruments={"voice": instrument}, tracks=tracks)
 
 
 def reverb(impulse: Path) -> sa.Preset:

@@ -86,8 +86,8 @@ class Lined:
 
     def uncut(self, backend: Backend) -> tuple[Lanes, Lanes]:
         """Whether the voice goes on, and its gain while it is being stolen."""
-        left = backend.input("cut") - self.now(backend)
-        return left > 0, np.minimum(left * (1 / (SHORTEST_FADE * self.rate)), 1).astype(np.float32)
+        left = (backend.input("cut") - self.now(backend)).astype(np.float32)
+        return left > 0, np.minimum(left * (1 / (SHORTEST_FADE * self.rate)), 1)
 
     def placed(
         self, context: Context, signals: Sequence[Lanes], gain: Lanes, pan: Lanes
@@ -177,8 +177,8 @@ class VoiceProgram(Lined):
         # A release cannot be seen coming, so the fade follows it. A set length holds its own.
         if "#stop" not in settings or "#stop" in self.graph.depending_on(["gate"]):
             end = end + LAST_FADE
-        left, (uncut, gain) = end - context.time, self.uncut(backend)
-        gain = gain * np.minimum(left * (1 / LAST_FADE), 1).astype(np.float32)
+        left, (uncut, gain) = (end - context.time).astype(np.float32), self.uncut(backend)
+        gain = gain * np.minimum(left * (1 / LAST_FADE), 1)
         signals = [values[name, When.LIVE] for name in self.instrument.outputs]
         alive = uncut & (left > 0.01 / context.rate)
         return self.placed(context, signals, gain, values["#pan", When.LIVE]), alive

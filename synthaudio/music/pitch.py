@@ -1,6 +1,7 @@
 """Pitch is an index: semitones from A4 = 0 = 440 Hz."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 from synthaudio.graph.node import Amount, When
@@ -30,6 +31,7 @@ def pitch_name(pitch: float) -> str:
     return f"{('C', 'C#', 'D', 'Eb', 'E', 'F', 'F#', 'G', 'Ab', 'A', 'Bb', 'B')[step]}{octave + 4}"
 
 
+@lru_cache(maxsize=1024)
 def hertz(pitch: float) -> float:
     return float(440 * 2 ** (pitch / 12))
 

@@ -36,13 +36,18 @@ class Envelope:
         self._start = _single(start)
         self._resting: Lanes = self._start  # where the last piece arrived, if it has
         self._span = self._start, self._start  # if not, where it set out from and is heading
-        self.time = state.constant(0, np.float64)  # of the last point
+        self.time = self._zero = state.constant(0, np.float64)  # of the last point
 
     def at(self, time: Lanes) -> Lanes:
         value = self._start
         for begins, piece in self._pieces:
-            value = np.where(time >= begins - self._slack, piece(time), value)
+            value = np.where(
+                begins is self._zero or self._reached(time, begins), piece(time), value
+            )
         return value
+
+    def _reached(self, time: Lanes, moment: Lanes) -> Lanes:
+        return _single(time - moment) >= -self._slack
 
     def _value_at(self, time: Lanes) -> Lanes:
         """Within the last piece."""
@@ -65,7 +70,7 @@ class Envelope:
                 moving = mix(moving, to, share)
             elif curve == "exp":
                 moving = _exponential(moving, to, share, span)
-            return np.where(time >= at - self._slack, to, moving)
+            return np.where(self._reached(time, at), to, moving)
 
         self._pieces.append((begins, piece))
         self._resting, self.time = to, at
@@ -76,7 +81,7 @@ class Envelope:
         speed = _single(-1 / np.maximum(tau, 1e-9))
 
         def piece(time: Lanes) -> Lanes:
-            return _single(target) + gap * np.exp(_single(np.maximum(time - at, 0)) * speed)
+            return _single(target) + gap * np.exp(np.maximum(_single(time - at), 0) * speed)
 
         self._pieces.append((at, piece))
         self._resting, self.time = None, at
