@@ -84,15 +84,15 @@ def assemble(text: str, target: Target) -> bytes:
 
 def _on_a_deep_stack(work: Callable[[], bytes]) -> bytes:
     """LLVM's recursion deepens with the kernel, by about 100 bytes of stack a line."""
-    from concurrent.futures import ThreadPoolExecutor
-
-    with ThreadPoolExecutor(1) as pool:
-        usual = threading.stack_size(64 * 2**20)
-        try:
-            future = pool.submit(work)
-        finally:
-            threading.stack_size(usual)
-        return future.result()
+    results: list[bytes] = []
+    thread = threading.Thread(target=lambda: results.append(work()), daemon=True)
+    usual = threading.stack_size(64 * 2**20)
+    try:
+        thread.start()
+    finally:
+        threading.stack_size(usual)
+    thread.join()
+    return results[0]
 
 
 @lru_cache(maxsize=256)

@@ -1,5 +1,6 @@
 """Note strings, flat lists, lengths and drum grids, into patterns."""
 
+import math
 import re
 from collections.abc import Iterable
 from fractions import Fraction
@@ -23,6 +24,8 @@ from synthaudio.spec.errors import PresetError, shown
 from synthaudio.spec.kinds import Text, expected, tidy
 from synthaudio.spec.record import Kind, Schema
 
+# Lengths are multiples of 1 / this, so that no sum of them has a larger denominator.
+_GRID = math.lcm(*range(1, 65)) * 2**8 * 5**4
 MAX_NESTING = 8
 MAX_CHORD = 32
 SHORTEST, LONGEST = Fraction(4, 1024), Fraction(4 * 1024)  # quarter notes
@@ -53,7 +56,7 @@ def read_length(word: str) -> Fraction:
         raise PresetError(
             f"{shown(word)} is out of range: lengths run from 1/1024 to 1024 whole notes"
         )
-    return _Quarters(total)
+    return _Quarters(Fraction(round(total * _GRID), _GRID))
 
 
 def _read_pitch(text: str) -> float | None:
@@ -93,7 +96,7 @@ class _Parser:
     def __init__(self, text: str) -> None:
         self.tokens = _TOKEN.findall(tidy(text).replace("−", "-"))
         self.index = 0
-        SYMBOLS.spend(len(self.tokens))
+        SYMBOLS.spend(len(self.tokens) + text.count("~"))
 
     def peek(self) -> str:
         return self.tokens[self.index] if self.index < len(self.tokens) else ""
