@@ -100,5 +100,10 @@ def test_check_reports_every_mistake_of_every_file(said, tmp_path):
     assert 'did you mean "sine"' in error
 
 
+def test_check_takes_a_folder(said):
+    status, out, _ = said("check", EXAMPLES)
+    assert (status, len(out.splitlines())) == (0, len(list(EXAMPLES.glob("*.toml"))))
+
+
 def test_schema_is_json(said):
     assert "instruments" in json.loads(said("schema")[1])["properties"]

@@ -22,7 +22,7 @@ def _delayed(state: State, sample: Lanes, frames: int) -> Lanes:
     if not frames:
         return sample
     line = state.line(frames)
-    earlier = line.read(state.constant(frames, np.int32))
+    earlier = line.read(frames)
     line.write(sample)
     return earlier
 

@@ -10,6 +10,7 @@ import synthaudio.graph.approximations  # noqa: F401 (teaches the tracer numpy's
 from synthaudio.graph.maths import Lanes
 from synthaudio.graph.state import Backend, Program
 from synthaudio.graph.trace import F32, F64, I32, Pace, Tape, Value
+from synthaudio.spec.errors import PresetError
 
 RUNAWAY = 1e6  # +120 dB: a voice this loud has failed
 _RUNAWAY_BITS = int(np.float32(RUNAWAY).view(np.int32))
@@ -46,6 +47,8 @@ class Recording:
         self.streams = 0
         with np.errstate(all="ignore"):  # constants are folded as the kernel would work them out
             self.outputs = [output.astype(F32) for output in guarded(program, self)]
+        for name in sorted(self.types.keys() - self.stores.keys()):
+            raise PresetError(f"a node reads state.{name.rpartition('.')[2]}, but never assigns it")
 
     def now(self) -> Value:
         return self.tape.record("now", F64, pace=Pace.SLOW)

@@ -18,7 +18,8 @@ class Function(NamedTuple):
 
 
 def _smoothstep(low: Lanes, high: Lanes, x: Lanes) -> Lanes:
-    share = np.clip((x - low) / (high - low), 0, 1)
+    # The gate of a held note is infinite, and an edge there has not been reached.
+    share = np.where(low == np.inf, 0, np.clip((x - low) / (high - low), 0, 1))
     return share * share * (3 - 2 * share)
 
 

@@ -139,6 +139,7 @@ class Line:
 
     def read(self, ago: Lanes) -> Lanes:
         """The sample written `ago` samples back: an int32 of at least 1."""
+        ago = self._backend.constant(ago, np.int32) if np.isscalar(ago) else ago
         filled = self._backend.load(f"{self._name}.filled", np.int32)
         return np.where(ago <= filled, self._backend.read_line(self._name, self._size, ago), 0)
 

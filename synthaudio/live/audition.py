@@ -52,14 +52,15 @@ class Audition(Player):
             vars(self).pop("_performance", None)
             self._link.send(self._performance)
         except PresetError as error:
-            self._watch(Path(m.file).absolute() for m in error.mistakes if m.file)
+            files = [
+                *self._preset.files(),
+                *(Path(m.file).absolute() for m in error.mistakes if m.file),
+            ]
+            # The folders too, as the mistake may be a file that is not there yet.
+            self._read = {**_stamps([*files, *(file.parent for file in files)]), **self._read}
             raise
-        finally:
-            self._watch(self._preset.files())
+        self._read = {path: self._read.get(path) or _stamp(path) for path in self._preset.files()}
         return True
-
-    def _watch(self, paths: Iterable[Path]) -> None:
-        self._read = {**_stamps(paths), **self._read}
 
 
 def _stamps(paths: Iterable[Path]) -> dict[Path, object]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from synthaudio.graph.maths import Lanes, mix
 from synthaudio.graph.node import LONGEST, Node, once
-from synthaudio.graph.signal import Number
+from synthaudio.graph.signal import Call, Name, Number
 from synthaudio.graph.state import State
 from synthaudio.spec.errors import Mistakes, PresetError
 from synthaudio.spec.kinds import Choice, ListOf, Nested
@@ -17,6 +17,7 @@ from synthaudio.spec.record import Record, field
 SECONDS = (0, LONGEST)
 SETTLED = 10  # time constants after which an approach counts as over: -87 dB
 _SIXTY_DB = math.log(1000)
+_BRIDGE = 0.003  # seconds: the time constant
 _SLACK = 0.01  # of a sample, so that rounding never moves a step to the next frame
 
 Curve = Callable[[Lanes], Lanes]
@@ -139,10 +140,11 @@ class Ramp(Node, tag="ramp"):
         mistakes.report()
 
     def tick(self, state: State, points: list[Any], start: Lanes) -> Lanes:
-        envelope, released = Envelope(state, start), False
+        envelope, released, foresees = Envelope(state, start), False, False
         for index, point in enumerate(points):
             releases = not released and state.follows_gate("points", index, "at")
             released |= releases
+            foresees |= releases and not _is_after_gate(self.points[index].at)
             if point.to is None:
                 envelope.approach(point.at, point.toward, point.tau, interrupts=releases)
                 continue
@@ -151,7 +153,23 @@ class Ramp(Node, tag="ramp"):
             envelope.arrive(point.at, point.to, point.curve)
         settling = SETTLED * points[-1].tau if points and points[-1].to is None else 0
         state.lasts_until(envelope.time + settling)
-        return envelope.at(state.time)
+        return _bridged(state, envelope.at(state.time)) if foresees else envelope.at(state.time)
+
+
+def _is_after_gate(at: Number) -> bool:
+    """Whether it is plainly `gate`, or `gate` plus something."""
+    parts = at.args if isinstance(at, Call) and at.function == "+" else (at,)
+    early = any(isinstance(part, float) and part < 0 for part in parts)
+    return not early and any(isinstance(part, Name) and part.name == "gate" for part in parts)
+
+
+def _bridged(state: State, value: Lanes) -> Lanes:
+    """A curve that sets out before the gate is redrawn when that moves. Fade over the jump."""
+    gate = _single(state.gate)
+    moved = (gate != state.known_gate) & (state.time > 0)
+    gap = np.where(moved, state.last - value, state.gap * math.exp(-1 / (_BRIDGE * state.rate)))
+    state.known_gate, state.gap, state.last = gate, gap, value + gap
+    return state.last
 
 
 class ADSR(Node, tag="adsr"):

@@ -10,7 +10,7 @@ from synthaudio.preset import syntax
 from synthaudio.preset.model import Preset
 from synthaudio.preset.references import check_references
 from synthaudio.preset.source import Source
-from synthaudio.preset.strays import check_strays, explained
+from synthaudio.preset.strays import check_strays, explained, warn_of_stray_layers
 from synthaudio.spec.allowances import BYTES, FILES, counting
 from synthaudio.spec.errors import Mistake, PresetError, at_key, cycle, unknown
 from synthaudio.spec.kinds import keyword, located, ordinary_file
@@ -52,6 +52,8 @@ def load(source: str | os.PathLike[str] | Preset) -> Preset:
     """Read a preset, by bundled name or by path. Raises `PresetError`."""
     if isinstance(source, Preset):
         return source
+    if not isinstance(source, str | os.PathLike):
+        raise PresetError(f"expected a name, a path or a Preset, not {type(source).__name__}")
     path, chain = find(source), _chain.get()
     identity = path.resolve()
     if identity in chain:
@@ -91,6 +93,7 @@ def _read(path: Path) -> Preset:
     except PresetError as error:
         raise source.locate(type(error)(*map(explained, error.mistakes))) from None
     vars(preset)["source"] = source
+    warn_of_stray_layers(preset)
     return preset
 
 

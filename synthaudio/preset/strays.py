@@ -1,13 +1,15 @@
-"""In TOML a key belongs to the [table] above it, which surprises people."""
+"""Slips that are easy to make and hard to see, such as a key under the wrong [table]."""
 
+import warnings
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from synthaudio.effects.effect import EFFECT_TYPES
 from synthaudio.graph.node import Node
 from synthaudio.graph.signal import Name, Signal, terms
 from synthaudio.preset.instrument import Instrument
 from synthaudio.preset.model import Preset
-from synthaudio.spec.errors import KeyPath, Mistake, Mistakes
+from synthaudio.spec.errors import KeyPath, Mistake, Mistakes, nearest
 from synthaudio.spec.kinds import tidy
 from synthaudio.spec.record import Record
 
@@ -25,6 +27,12 @@ def _advice(path: KeyPath) -> str | None:
 def explained(mistake: Mistake) -> Mistake:
     """With advice, if the key would have been right further up."""
     path, cause = mistake.path, mistake.cause
+    if cause.startswith('"nodes" is missing') and len(path) == 2:
+        return mistake._replace(
+            cause=f'"nodes" is missing: put them under [instruments.{path[1]}.nodes]'
+        )
+    if any(cause.startswith(f'unknown node type "{tag}"') for tag in EFFECT_TYPES):
+        return mistake._replace(cause="this works on a whole bus; put it in a list of `effects`")
     if mistake.file or not (advice := _advice(path)):
         return mistake
     if cause.startswith(("unknown key", "an entry holds")) or path[-2] in _TABLES_OF_NAMES:
@@ -46,6 +54,17 @@ def check_strays(preset: Preset, document: Mapping[str, Any]) -> None:
         for key in suspects and sorted(set(suspects) - set(_names_read(reader))):
             mistakes.add("nothing reads this name", *path, key)
     mistakes.report()
+
+
+def warn_of_stray_layers(preset: Preset) -> None:
+    """To feed a layer is to make it, so a misspelt one would quietly bypass the real one."""
+    fed = {track.layer for track in preset.tracks} | {i.layer for i in preset.instruments.values()}
+    fed |= {target for layer in preset.layers.values() for target in layer.sends}
+    in_scenes = {name for scene in preset.scenes.values() for name in scene.layers}
+    for name in sorted(filter(None, fed - preset.layers.keys() - in_scenes)):
+        if meant := nearest(name, preset.layers.keys() - fed):
+            cause = f'nothing feeds the layer "{meant}"; is "{name}" meant to be that?'
+            warnings.warn(f"{preset.source.label}: {cause}", stacklevel=2)
 
 
 def _names_read(record: Record) -> Iterator[str]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 KeyPath = tuple[str | int, ...]
 MAX_MISTAKES = 50
-_MOST_CHOICES = 24
+_MOST_CHOICES = 32
 
 
 class Mistake(NamedTuple):

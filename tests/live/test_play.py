@@ -67,6 +67,19 @@ def test_watching_replays_a_sound_and_outlives_a_mistake(card, game):
     assert pitches(card.recording()) == [400, 900]
 
 
+def test_watching_notices_a_missing_file_appear(card, tmp_path):
+    song = tmp_path / "song.toml"
+    song.write_text(BEEP.format(400))
+    with Audition(str(song), latency=0.1) as audition:
+        song.write_text('extends = "later.toml"')
+        with pytest.raises(sa.PresetError, match="there is no file"):
+            wait_for(audition.reload_if_saved)
+        (tmp_path / "later.toml").write_text(BEEP.format(900))
+        wait_for(audition.reload_if_saved)
+        (tmp_path / "unrelated.wav").touch()
+        assert not any(audition.reload_if_saved() for _ in range(3))
+
+
 def test_music_keeps_its_place_when_a_file_that_it_uses_is_saved(card, tmp_path):
     song, beep = tmp_path / "song.toml", tmp_path / "beep.toml"
     song.write_text('use = ["./beep.toml"]\ntracks = [{ instrument = "beep", notes = "A4 0.01" }]')
