@@ -115,8 +115,6 @@ class Assembler:
         kind = self.vector(dtype)
         if value.op.endswith("shift") and value.args[1].op == "constant":
             b = self.literal(value.args[1])
-        if value.op.endswith("shift"):  # a longer shift is undefined
-            b = self(f"and {kind} {b}, splat (i32 31)")
         return self(f"{_BINARY[value.op][{'f': 0, 'i': 1}.get(dtype.kind, 2)]} {kind} {a}, {b}")
 
     def _negative(self, value: Value, x: str) -> str:

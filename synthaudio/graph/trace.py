@@ -180,6 +180,8 @@ class Value(NDArrayOperatorsMixin):
             return self._apply(op, *(arg.astype(I32) for arg in args))
         if dtype.kind == "f" and (op in BITWISE or op.endswith("shift")):
             refuse(f"np.{op} of floats")
+        if op.endswith("shift"):
+            args[1] = args[1] & 31  # a longer shift is undefined
         return _cheapest(op, *args)
 
 

@@ -40,7 +40,7 @@ class Wavetables(NamedTuple):
         offset = ((phase << size) ^ 0x80000000).view(np.int32).astype(np.float32) * 2.0**-31
         a, b, c, d = self.knots.four(start + (phase >> (32 - size)))
         outer, inner, rise, step = a + d, b + c, d - a, c - b
-        curve = (outer - inner) + (offset * (1 / 3)) * (rise - 3 * step)
+        curve = (outer - inner) + offset * (rise * (1 / 3) - step)
         return (outer + 23 * inner) + (offset * 3) * ((rise + 5 * step) + offset * curve)
 
 
