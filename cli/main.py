@@ -3,7 +3,6 @@
 import argparse
 import gc
 import os
-import signal
 import sys
 import warnings
 from collections.abc import Sequence
@@ -12,6 +11,8 @@ from typing import Any, NoReturn
 
 from synthaudio import __version__
 from synthaudio.spec.errors import PresetError
+
+from .interrupts import stop_on_signals
 
 COMMANDS = {
     "render": "write a preset to a sound file",
@@ -81,7 +82,7 @@ def main() -> NoReturn:
     # Nothing here multiplies matrices, and starting BLAS's threads would slow a short render.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(100_000)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it leaves no litter either
+    stop_on_signals()
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     status = run(sys.argv[1:])

@@ -176,6 +176,32 @@ def test_ctrl_c_leaves_the_old_file(tmp_path, verb):
 
 
 @posix
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM"])
+@pytest.mark.parametrize(
+    "moment",
+    ["weakref.finalize(set(), signal.raise_signal, stop)", "eval('signal.raise_signal(stop)')"],
+)
+def test_ctrl_c_stops_it_at_an_awkward_moment(tmp_path, moment, stop):
+    script = f"""
+import signal, time, weakref
+from synthaudio.cli import main, render
+
+def work(args):
+    stop = signal.{stop}
+    {moment}
+    for _ in range(1000):
+        time.sleep(0.01)
+
+render.run = work
+main.main()
+"""
+    write(tmp_path / "awkward.py", script)
+    program = [sys.executable, "-m", "awkward", "render", "kick", "out.wav"]
+    done = subprocess.run(program, cwd=tmp_path, capture_output=True, timeout=60)
+    assert (done.returncode, done.stderr) == (130, b"")
+
+
+@posix
 @pytest.mark.parametrize(("patience", "shown"), [(0, True), (1e9, False)])
 def test_only_long_work_gets_a_progress_bar(tmp_path, monkeypatch, patience, shown):
     monkeypatch.setattr("synthaudio.cli.progress.PATIENCE", patience)
