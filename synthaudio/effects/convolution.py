@@ -12,7 +12,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from synthaudio.graph.fourier import LARGEST, Fourier
+from synthaudio.graph.fourier import LARGEST, Fourier, Workspace
 from synthaudio.graph.machine import address, aligned
 from synthaudio.graph.maths import Samples
 
@@ -53,24 +53,23 @@ class Response(NamedTuple):
 class _Spectra:
     """A ring of the spectra of blocks, each with the block before it."""
 
-    def __init__(self, fourier: Fourier, size: int, samples: Samples, slots: int) -> None:
+    def __init__(
+        self, fourier: Fourier, size: int, samples: Samples, slots: int, response: int = 0
+    ) -> None:
         self.fourier, self.size, self.slots = fourier, size, slots
         self.blocks = samples.reshape(2, -1, size)
         self.ring, self.work = (aligned((n, 2, 2, size), np.float32) for n in (slots, 2))
-        self.odd = (size.bit_length() - 1) % 2  # stages
-        arrays = self.blocks, self.ring, self.work, fourier.roots
-        self.blocks_at, self.ring_at, self.work_at, self.roots_at = map(address, arrays)
+        blocks, ring, work, roots = map(address, (self.blocks, self.ring, self.work, fourier.roots))
+        workspace = Workspace(
+            size, self.blocks.shape[1], slots, blocks, ring, response, work, roots
+        )
+        self._workspace = np.array(workspace, np.uint64)
+        self.at = address(self._workspace)
 
     def transform(self, block: int, slot: int) -> None:
-        size, count, row = self.size, self.blocks.shape[1], 4 * self.size
-        before, now = (block - 1) % count, block % count
-        mono = size == LARGEST and all(np.array_equal(*self.blocks[:, n]) for n in (before, now))
-        real, imaginary = self.blocks_at + before * row, self.blocks_at + now * row
-        first, second = self.work_at, self.ring_at + 4 * row * slot
-        if self.odd:
-            first, second = second, first
-        to_right = 0 if mono else count * row
-        self.fourier.forward(size, real, imaginary, first, second, self.roots_at, to_right)
+        halves = (self.blocks[:, n % self.blocks.shape[1]] for n in (block - 1, block))
+        mono = self.size == LARGEST and all(np.array_equal(*half) for half in halves)
+        self.fourier.forward(self.at, block, slot, 1 if mono else 2)
         if mono:
             self.ring[slot, :, 1] = self.ring[slot, :, 0]
 
@@ -79,45 +78,40 @@ class _Running(_Spectra):
     """A section, with the spectra of past input."""
 
     def __init__(self, section: Section, fourier: Fourier, history: Samples) -> None:
-        super().__init__(fourier, section.size, history, len(section.spectra))
-        self._section, self._response_at = section, address(section.spectra)
-        self._total, self._output = self.work[0], self.work[self.odd, 1]
+        size, _, spectra = self._section = section
+        super().__init__(fourier, size, history, len(spectra), address(spectra))
+        self._output: Samples = self.work[(size.bit_length() - 1) % 2, 1]
         self._unknown = 0  # the first block whose final spectrum it lacks
         self._working_on, self._steps = -1, iter(list[None]())
 
-    def _begin(self, last: int, whole: bool = True) -> None:
-        oldest = last - self.slots + 1
-        for block in range(self._unknown if self._unknown > oldest else oldest, last + 1):
+    def _catch_up(self, last: int, whole: bool = True) -> None:
+        for block in range(max(self._unknown, last - self.slots + 1), last + 1):
             self.transform(block, block % self.slots)
-        self._unknown = last + whole if last >= 0 else 0
-        self._total.fill(0)
-
-    def _multiply(self, last: int, first: int, count: int) -> None:
-        size, slots = self.size, self.slots
-        response, oldest = self._response_at + 16 * size * first, (last + 1 + first) % slots
-        self.fourier.accumulate(size, self.work_at, self.ring_at, response, oldest, count, slots)
-
-    def _finish(self) -> Samples:
-        spare = self.work_at + 16 * self.size
-        self.fourier.inverse(self.size, 0, 0, self.work_at, spare, self.roots_at, 1)
-        output: Samples = self._output
-        return output
+        self._unknown = last + whole
 
     def at_once(self, block: int, whole: bool = True) -> Samples:
         """A block's output, good until the next call. If not `whole`, its input is still coming."""
         last = block - self._section.delay
-        self._begin(last, whole)
-        self._multiply(last, 0, self.slots)
-        return self._finish()
+        if last == self._unknown and self.size < LARGEST:
+            self._unknown += whole
+            self.fourier.convolve(self.at, last, last % self.slots)
+        elif last >= 0:  # until then the output is the silence that it began as
+            self._catch_up(last, whole)
+            self.fourier.accumulate(self.at, (last + 1) % self.slots, 0, self.slots)
+            self.fourier.inverse(self.at)
+        return self._output
 
     def _in_shares(self, block: int) -> Iterator[None]:
-        last, batch = block - self._section.delay, -(-self.slots // (_SHARES - 2))
-        self._begin(last)
-        for first in range(0, self.slots, batch):
+        last, slots = block - self._section.delay, self.slots
+        if last < 0:
+            return
+        self._catch_up(last)
+        batch = -(-slots // (_SHARES - 2))
+        for first in range(0, slots, batch):
             yield
-            self._multiply(last, first, min(batch, self.slots - first))
+            self.fourier.accumulate(self.at, (last + 1) % slots, first, min(batch, slots - first))
         yield
-        self._finish()
+        self.fourier.inverse(self.at)
 
     def work_toward(self, block: int, shares: int = 1) -> Samples:
         """Once it has had all its shares, this is the block's output, good until the next call."""
@@ -125,8 +119,7 @@ class _Running(_Spectra):
             self._working_on, self._steps = block, self._in_shares(block)
         for _ in range(shares):
             next(self._steps, None)
-        output: Samples = self._output
-        return output
+        return self._output
 
 
 class Convolver:
@@ -144,7 +137,7 @@ class Convolver:
     def process(self, start: int, block: Samples, heard: bool = True) -> Samples | None:
         """Take the frames from `start` on, and return the wet sound, or None for silence."""
         frames, size = block.shape[1], self._head.size
-        if block[0, -1] or block.any():
+        if block.item(-1) or block.any():
             self._silent_from = start + frames
         elif start - self._silent_from >= self._capacity:
             return None

@@ -16,6 +16,7 @@ from synthaudio.engine.plan import Chain, Fused, Room
 from synthaudio.graph.maths import Samples
 
 Block = Samples | None
+_SMALL_BLOCK = 512  # samples. Above it, numpy's own transposing copy is the slower way
 
 
 def silence(frames: int, channels: int = 2) -> Samples:
@@ -23,7 +24,9 @@ def silence(frames: int, channels: int = 2) -> Samples:
 
 
 def interleaved(block: Samples) -> Samples:
-    """From (channels, frames) to (frames, channels). numpy's own transposing copy is far slower."""
+    """From (channels, frames) to (frames, channels)."""
+    if block.size <= _SMALL_BLOCK:
+        return block.T.copy()
     out = np.empty(block.shape[::-1], block.dtype)
     for channel in range(len(block)):
         out[:, channel] = block[channel]

@@ -113,18 +113,18 @@ class Session:
             self._fault("flood", f"over {MAX_WAITING:,} commands are waiting; some are dropped")
         return room
 
+    @np.errstate(all="ignore")
     def render(self, frames: int) -> Samples:
         """Shaped (2, frames), and always finite."""
         if not frames or self.mix.over:
             return silence(frames)
-        with np.errstate(all="ignore"):
-            block = self.mix.render(frames)
+        block = self.mix.render(frames)
         for news in self.mix.news:
             if isinstance(news, Event):
                 self._events.append(news)
             elif self._record:
                 self.obeyed.append(news)
-        if np.isfinite(block).all():
+        if False not in np.isfinite(block).tobytes():  # far quicker than all() on a small block
             return block
         self._fault("overflow", "the mix is no longer finite; look for an enormous gain")
         return silence(frames)

@@ -5,12 +5,12 @@ Each stage splits every modulus x^M - c into x^(M/2) ± sqrt(c), until only valu
 left. Products of those are convolutions, so their order never matters and no bins pair up. Every
 stage reads two halves and writes them interleaved (Pease's geometry), so one short loop serves all.
 
-A spectrum is shaped (real or imaginary, channel, N). Functions take addresses.
+A spectrum is shaped (real or imaginary, channel, N). Functions take the address of a `Workspace`.
 """
 
 from collections.abc import Sequence
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,6 +21,19 @@ from synthaudio.graph.trace import F32
 
 LARGEST = 16384
 Pair = Sequence[str]  # the registers of a real and an imaginary part
+
+
+class Workspace(NamedTuple):
+    """Counts and addresses, as the compiled functions read them."""
+
+    size: int  # N
+    block_count: int
+    slots: int
+    blocks: int  # of samples, shaped (channel, block_count, N)
+    ring: int  # `slots` spectra of input
+    response: int  # `slots` spectra, the last partition first
+    work: int  # two spectra
+    roots: int
 
 
 class Fourier:
@@ -36,15 +49,16 @@ class Fourier:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self._code, self.roots = state["code"], state["roots"]
-        # (size, real, imaginary, spectrum, spare, roots, bytes from the left's samples to the
-        # right's; 0 for the left alone). After an odd number of stages the
-        # result is in `spectrum`, after an even number in `spare`.
-        self.forward = llvm.link(self._code, "forward")
-        # (size, 0, 0, spectrum, spare, roots, 1), `size` times too large. After an odd number of
-        # stages the result is in `spare`, after an even number in `spectrum`.
-        self.inverse = llvm.link(self._code, "inverse")
-        # (size, total, ring, response, first slot, how many, slots in the ring)
-        self.accumulate = llvm.link(self._code, "accumulate")
+        # (workspace, block, slot, channels): a block and the one before it, into the ring.
+        self.forward = llvm.link(self._code, "forward", 4)
+        # (workspace, oldest slot, first partition, how many): their products join the total in
+        # the first work spectrum, which partition 0 begins afresh.
+        self.accumulate = llvm.link(self._code, "accumulate", 4)
+        # (workspace): the total as samples, N times too large. They are in the second work
+        # spectrum if log2(N) is odd, and otherwise in the first.
+        self.inverse = llvm.link(self._code, "inverse", 1)
+        # (workspace, block, slot): all three, since a call costs as much as a small transform.
+        self.convolve = llvm.link(self._code, "convolve", 3)
 
 
 @cache
@@ -62,9 +76,22 @@ class _Writer(Assembler):
     def __init__(self, width: int) -> None:
         super().__init__(width)
         self.floats = self.vector(F32)
-        self._transform("forward")
-        self._transform("inverse")
+        self._forward()
         self._accumulate()
+        self._inverse()
+        self._convolve()
+
+    def _define(self, name: str, *words: str) -> None:
+        """Begin a function, with each field of the workspace in a register of its name."""
+        arguments = ", ".join(["ptr %workspace", *(f"i64 %{word}" for word in words)])
+        self.write(f"define i32 @{name}({arguments}) nounwind {{\nstart:")
+        for index, field in enumerate(Workspace._fields):
+            kind = "i64" if field in ("size", "block_count", "slots") else "ptr"
+            place = self(f"getelementptr i64, ptr %workspace, i64 {index}")
+            self.write(f"%{field} = load {kind}, ptr {place}")
+        self.write(
+            "%half = lshr i64 %size, 1\n%apart = shl i64 %size, 1\n%whole = shl i64 %size, 2"
+        )
 
     def _at(self, base: str, index: str | int) -> str:
         return self(f"getelementptr float, ptr {base}, i64 {index}")
@@ -90,21 +117,46 @@ class _Writer(Assembler):
     def _picked(self, a: Pair, b: Pair, picks: Sequence[int]) -> Pair:
         return [self.shuffle("float", self.width, x, y, picks) for x, y in zip(a, b, strict=True)]
 
-    def _transform(self, name: str) -> None:
-        width, forward = self.width, name == "forward"
+    def _forward(self) -> None:
+        self._define("forward", "block", "slot", "channels")
+        before = self(f"add i64 %block, {self('sub i64 %block_count, 1')}")
+        for name, block in (("reals", before), ("imaginaries", "%block")):
+            start = self(f"mul i64 {self(f'urem i64 {block}, %block_count')}, %size")
+            self.write(f"%{name} = getelementptr float, ptr %blocks, i64 {start}")
+        kept = self._at("%ring", self("mul i64 %slot, %whole"))
+        # Stages write to the two in turn, and the last must write to the ring.
+        odd = self(f"trunc i64 {self('call i64 @llvm.cttz(i64 %size, i1 1)')} to i1")
+        self.write(f"""%spectra = select i1 {odd}, ptr {kept}, ptr %work
+            %spares = select i1 {odd}, ptr %work, ptr {kept}""")
+        self._stages(forward=True)
+
+    def _inverse(self) -> None:
+        self._define("inverse")
+        self.write("""%spectra = getelementptr float, ptr %work, i64 0
+            %spares = getelementptr float, ptr %work, i64 %whole""")
+        self._stages(forward=False)
+
+    def _convolve(self) -> None:
+        self._define("convolve", "block", "slot")
+        self.write("""%oldest = add i64 %slot, 1
+            call i32 @forward(ptr %workspace, i64 %block, i64 %slot, i64 2)
+            call i32 @accumulate(ptr %workspace, i64 %oldest, i64 0, i64 %slots)
+            call i32 @inverse(ptr %workspace)
+            ret i32 0
+            }""")
+
+    def _stages(self, forward: bool) -> None:
+        width = self.width
         first_im = "%imaginary" if forward else "%spectrum_im"
-        self.write(f"""define i32 @{name}(i64 %size, ptr %reals, ptr %imaginaries, ptr %spectra,
-              ptr %spares, ptr %roots, i64 %to_right) nounwind {{
-            start:
-            %half = lshr i64 %size, 1
-            %apart = shl i64 %size, 1
-            br label %entry
+        self.write("""br label %entry
             entry:
-            %skip = phi i64 [0, %start], [%to_right, %channelled]
-            %side = phi i64 [0, %start], [%size, %channelled]
-            %real = getelementptr i8, ptr %reals, i64 %skip
-            %imaginary = getelementptr i8, ptr %imaginaries, i64 %skip
-            %spectrum = getelementptr float, ptr %spectra, i64 %side
+            %channel = phi i64 [0, %start], [%next_channel, %channelled]
+            %side = mul i64 %channel, %size""")
+        if forward:
+            self.write("""%skip = mul i64 %side, %block_count
+                %real = getelementptr float, ptr %reals, i64 %skip
+                %imaginary = getelementptr float, ptr %imaginaries, i64 %skip""")
+        self.write(f"""%spectrum = getelementptr float, ptr %spectra, i64 %side
             %spare = getelementptr float, ptr %spares, i64 %side
             %spectrum_im = getelementptr float, ptr %spectrum, i64 %apart
             br label %stage
@@ -158,38 +210,41 @@ class _Writer(Assembler):
             %more_stages = icmp ne i64 %next_moduli, {"%size" if forward else 0}
             br i1 %more_stages, label %stage, label %channelled
             channelled:
-            %more_sides = icmp ne i64 %skip, %to_right
+            %next_channel = add i64 %channel, 1
+            %more_sides = icmp ne i64 %next_channel, {"%channels" if forward else 2}
             br i1 %more_sides, label %entry, label %done
             done:
             ret i32 0
             }}""")
 
     def _accumulate(self) -> None:
-        self.write("""define i32 @accumulate(i64 %size, ptr %total, ptr %ring, ptr %response,
-              i64 %oldest, i64 %count, i64 %slots) nounwind {
-            entry:
-            %apart = shl i64 %size, 1
-            %whole = shl i64 %size, 2
+        self._define("accumulate", "oldest", "first", "count")
+        self.write("""%end = add i64 %first, %count
             br label %partition
             partition:
-            %n = phi i64 [0, %entry], [%next_n, %summed]""")
+            %n = phi i64 [%first, %start], [%next_n, %summed]
+            %afresh = icmp eq i64 %n, 0""")
         slot = self(f"urem i64 {self('add i64 %oldest, %n')}, %slots")
         starts = (
             self._at("%ring", self(f"mul i64 {slot}, %whole")),
             self._at("%response", self("mul i64 %n, %whole")),
         )
         heard, response, total = (
-            (start, self._at(start, "%apart")) for start in (*starts, "%total")
+            (start, self._at(start, "%apart")) for start in (*starts, "%work")
         )
         self.write("br label %bin\nbin:\n%k = phi i64 [0, %partition], [%next_k, %bin]")
         product = self._times(self._load(heard, "%k"), self._load(response, "%k"))
-        self._store(total, "%k", self._each("fadd", self._load(total, "%k"), product))
+        so_far = [
+            self(f"select i1 %afresh, {self.floats} zeroinitializer, {self.floats} {part}")
+            for part in self._load(total, "%k")
+        ]
+        self._store(total, "%k", self._each("fadd", so_far, product))
         self.write(f"""%next_k = add i64 %k, {self.width}
             %more_bins = icmp slt i64 %next_k, %apart
             br i1 %more_bins, label %bin, label %summed
             summed:
             %next_n = add i64 %n, 1
-            %more = icmp slt i64 %next_n, %count
+            %more = icmp slt i64 %next_n, %end
             br i1 %more, label %partition, label %done
             done:
             ret i32 0

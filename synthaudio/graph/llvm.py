@@ -9,8 +9,6 @@ from typing import Any, NamedTuple
 
 from llvmlite import binding
 
-# PYFUNCTYPE keeps the GIL: a call is short, and winning the GIL back from a busy game is not.
-_RUN = ctypes.PYFUNCTYPE(ctypes.c_int32, *[ctypes.c_int64] * 7)
 _FITS_ANY_STACK = 2000  # lines
 _WIDE_CPUS = ("x86-64-v4",)
 _ARGUMENTS = "ptr %a, i64 %b, i64 %c, ptr %d, i64 %e, ptr %f, i64 %g"
@@ -103,10 +101,12 @@ def _loaded(code: bytes) -> Any:
     return loader
 
 
-def link(code: bytes, name: str = "run") -> Callable[..., int]:
-    """A function of seven 64-bit words."""
+def link(code: bytes, name: str = "run", words: int = 7) -> Callable[..., int]:
+    """A function of so many 64-bit words."""
     loader = _loaded(code)
-    run: Any = _RUN(loader.get_function_address(name))
+    # PYFUNCTYPE keeps the GIL: a call is short, and winning the GIL back from a busy game is not.
+    prototype = ctypes.PYFUNCTYPE(ctypes.c_int32, *[ctypes.c_int64] * words)
+    run: Any = prototype(loader.get_function_address(name))
     run.loader = loader  # the machine code lives only as long as this
     return run  # type: ignore[no-any-return]
 
