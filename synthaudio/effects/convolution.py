@@ -130,9 +130,9 @@ class Convolver:
         running = [_Running(s, response.fourier, self._history) for s in response.sections]
         self._head, self._middle, self._last = running[0], *[*running[1:], None, None][:2]
         self._silent_from = -self._capacity
-        # The block that each later section has finished, and its output. The middle's has both.
+        # The block that each later section has finished, and what is kept of it.
         self._middle_block = self._last_block = -1
-        self._middle_output = self._last_output = self._history
+        self._later_output, self._last_output = list[Samples](), self._history
 
     def process(self, start: int, block: Samples, heard: bool = True) -> Samples | None:
         """Take the frames from `start` on, and return the wet sound, or None for silence."""
@@ -158,19 +158,21 @@ class Convolver:
         if not heard:
             return None
         wet = self._head.at_once(number, offset + frames == size)
-        if frames < size:
-            wet = wet[:, offset : offset + frames]
-        if not self._middle:
-            return wet.copy()
-        number, offset = divmod(start, self._middle.size)
-        if number != self._middle_block:
-            self._middle_block, self._middle_output = number, self._middle.at_once(number)
-            if self._last:
-                self._middle_output += self._from_last(
-                    self._last, start - offset, self._middle.size
-                )
-        total: Samples = wet + self._middle_output[:, offset : offset + frames]
-        return total
+        if self._middle:
+            later, part = divmod(number, self._middle.size // size)
+            if later != self._middle_block:
+                self._middle_block, self._later_output = later, self._later(self._middle, later)
+            wet = wet + self._later_output[part]
+        else:
+            wet = wet.copy()
+        return wet if frames == size else wet[:, offset : offset + frames]
+
+    def _later(self, middle: _Running, block: int) -> list[Samples]:
+        """The later sections' output, cut to the first's size: contiguous blocks add quicker."""
+        output = middle.at_once(block)
+        if self._last:
+            output += self._from_last(self._last, block * middle.size, middle.size)
+        return list(output.reshape(2, -1, self._head.size).swapaxes(0, 1).copy())
 
     def _from_last(self, last: _Running, start: int, frames: int) -> Samples:
         number, offset = divmod(start, last.size)

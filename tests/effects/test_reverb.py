@@ -18,6 +18,7 @@ from soundlab import (
 from support import RATE, difference_db, lone, peak_db, pull
 
 import synthaudio as sa
+from synthaudio.effects.convolution import Convolver, Response
 
 
 def response(seconds, rate=RATE, seed=None, **settings):
@@ -51,6 +52,22 @@ def test_live_it_is_scipys_convolution_at_any_block_size(tmp_path, frames, sizes
     dice = np.random.default_rng(frames)
     audio = pull(sa.Engine(preset), len(expected) + 999, lambda: int(dice.choice(sizes)))
     assert difference_db(audio, expected) < -100
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_frames_that_nobody_heard_still_ring_in_those_that_follow(seed):
+    dice = np.random.default_rng(seed)
+    room, sound = (white(frames, seed, [2]).T.copy() for frames in (70_000, 150_000))
+    expected = fftconvolve(sound.astype(float), room.astype(float), axes=1)
+    convolver, start, audible, errors = Convolver(Response.cut(room, live=True)), 0, seed % 2, []
+    while start < sound.shape[1]:
+        block = sound[:, start : start + dice.choice([100, 256, 256, 3000])]
+        end = start + block.shape[1]
+        wet = convolver.process(start, block, audible)
+        if audible:
+            errors.append(abs(wet - expected[:, start:end]).max())
+        start, audible = end, audible != (dice.random() < 0.1)
+    assert max(errors) < 1e-5 * abs(expected).max()
 
 
 @pytest.mark.parametrize("gap", [3000, 45_000, 300_000])
