@@ -97,7 +97,7 @@ class _Running(_Spectra):
             self.fourier.convolve(self.at, last, last % self.slots)
         elif last >= 0:  # until then the output is the silence that it began as
             self._catch_up(last, whole)
-            self.fourier.accumulate(self.at, (last + 1) % self.slots, 0, self.slots)
+            self.fourier.accumulate(self.at, last + 1, 0, self.slots)
             self.fourier.inverse(self.at)
         return self._output
 
@@ -109,7 +109,7 @@ class _Running(_Spectra):
         batch = -(-slots // (_SHARES - 2))
         for first in range(0, slots, batch):
             yield
-            self.fourier.accumulate(self.at, (last + 1) % slots, first, min(batch, slots - first))
+            self.fourier.accumulate(self.at, last + 1, first, min(batch, slots - first))
         yield
         self.fourier.inverse(self.at)
 

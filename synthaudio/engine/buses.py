@@ -16,7 +16,6 @@ from synthaudio.engine.plan import Chain, Fused, Room
 from synthaudio.graph.maths import Samples
 
 Block = Samples | None
-_SMALL_BLOCK = 512  # samples. Above it, numpy's own transposing copy is the slower way
 
 
 def silence(frames: int, channels: int = 2) -> Samples:
@@ -24,9 +23,7 @@ def silence(frames: int, channels: int = 2) -> Samples:
 
 
 def interleaved(block: Samples) -> Samples:
-    """From (channels, frames) to (frames, channels)."""
-    if block.size <= _SMALL_BLOCK:
-        return block.T.copy()
+    """From (channels, frames) to (frames, channels). numpy's own transposing copy is far slower."""
     out = np.empty(block.shape[::-1], block.dtype)
     for channel in range(len(block)):
         out[:, channel] = block[channel]
