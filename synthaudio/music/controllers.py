@@ -1,6 +1,7 @@
 """What General MIDI's numbers mean, for reading and writing alike."""
 
 import math
+from typing import Any
 
 DRUM_CHANNEL = 9  # counted from 0
 NOTE_OFF, NOTE_ON, CONTROL, PROGRAM, BEND = 0x80, 0x90, 0xB0, 0xC0, 0xE0
@@ -15,8 +16,8 @@ USUAL_BEND_RANGE = 2  # semitones
 MICROSECONDS_A_MINUTE = 60_000_000
 
 
-def gain_of(volume: int, expression: int = 127) -> float:
-    """General MIDI's square law."""
+def gain_of(volume: Any, expression: Any = 127) -> Any:
+    """General MIDI's square law, for numbers or arrays."""
     return (volume / UNITY * expression / 127) ** 2
 
 
@@ -24,8 +25,8 @@ def volume_of(gain: float) -> int:
     return min(round(UNITY * math.sqrt(gain)), 127)
 
 
-def pan_of(value: int) -> float:
-    return (value - 64) / (64 if value < 64 else 63)
+def pan_of(value: Any) -> Any:
+    return (value - 64.0) / (63 + (value < 64))
 
 
 def pan_value(pan: float) -> int:

@@ -2,31 +2,29 @@
 
 import math
 from bisect import bisect_right
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections import Counter
 from fractions import Fraction
 from functools import lru_cache
-from heapq import merge
-from itertools import accumulate
+from operator import itemgetter
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from synthaudio.graph.chance import Dice
 from synthaudio.music import midi_file
-from synthaudio.music.channel import AT_REST, Channel, Key, Move
+from synthaudio.music.channel import Channels
 from synthaudio.music.clock import BarBeat, Meter
 from synthaudio.music.controllers import DRUM_CHANNEL, MICROSECONDS_A_MINUTE
-from synthaudio.music.patterns import Extent, Pattern, Phrases, Step
-from synthaudio.music.pitch import MIDI_A4
-from synthaudio.spec.allowances import Allowance
+from synthaudio.music.midi_events import MARKER, METER, TEMPO, TRACK_NAME, Events, Meta
+from synthaudio.music.tables import Runs, Table, ordered
+from synthaudio.spec.allowances import Allowance, counting
 from synthaudio.spec.errors import PresetError, unknown
-from synthaudio.spec.kinds import Text, expected, tidy
-from synthaudio.spec.record import Schema
+from synthaudio.spec.kinds import tidy
 
 MAX_BYTES = 4 * 2**20
+_FILES = Allowance(128, "different MIDI files")
+_PARTS = Allowance(8192, "parts of different MIDI files")
 _PARSED = Allowance(MAX_BYTES, "bytes of different MIDI files")
 _READ = Allowance(64 * MAX_BYTES, "bytes of MIDI files, counting each track that names one")
-_STEPS = Allowance(4_000_000, "notes and controls taken from MIDI files")
+STEPS = Allowance(4_000_000, "notes and controls taken from MIDI files")
 USUAL_TEMPO, USUAL_METER = 120.0, Meter(4, 4)
 _OVERHANG = Fraction(1, 4)  # of a quarter note: a release this late does not begin another bar
 
@@ -36,16 +34,16 @@ class Part(NamedTuple):
 
     name: str
     drums: bool
-    keys: Sequence[Key]
-    moves: Sequence[Move]
+    keys: Table  # in order of time, as are the moves
+    moves: Table
 
     def split(self) -> dict[int, "Part"]:
-        """By drum, or else by program."""
-        _STEPS.spend(len(self.keys))
-        groups = defaultdict(list)
-        for key in self.keys:
-            groups[key.number if self.drums else key.program].append(key)
-        return {number: self._replace(keys=keys) for number, keys in groups.items()}
+        """By drum, or else by program, in the order in which they first play."""
+        STEPS.spend(len(self.keys))
+        column = "number" if self.drums else "program"
+        keys = ordered(self.keys, column)
+        groups = sorted(Runs(keys[column]).split(keys), key=lambda group: group[0].item())
+        return {int(group[column][0]): self._replace(keys=group) for group in groups}
 
     def drum(self, wanted: int | None) -> "Part":
         """One key of a drum part. It need not be said if there is only one."""
@@ -61,79 +59,84 @@ class Part(NamedTuple):
 
 
 class _Bars(NamedTuple):
-    """A run of bars in one meter."""
+    """A run of bars in one meter. It is measured in 64th notes, on which every bar line falls."""
 
-    start: Fraction
+    start: int
     first: int
     meter: Meter
 
-    def next_line(self, position: Fraction) -> "_Bars":
-        count = math.ceil((position - self.start) / self.meter.bar)
-        return _Bars(self.start + count * self.meter.bar, self.first + count, self.meter)
+    @property
+    def bar(self) -> int:
+        return 64 * self.meter.beats // self.meter.unit
+
+    def next_line(self, position: int) -> "_Bars":
+        count = max(-((self.start - position) // self.bar), 0)
+        return _Bars(self.start + count * self.bar, self.first + count, self.meter)
 
 
 class Song:
     """`tempos` and `markers` are by tick. `length` is in quarter notes, and ends on a bar line."""
 
     def __init__(self, content: bytes) -> None:
+        _FILES.spend(1)
         _PARSED.spend(len(content))
-        file = midi_file.parse(content)
-        self.tick = file.tick
-        self.tempos, self.markers = {0: USUAL_TEMPO}, list[tuple[int, str]]()
-        self.bars = [_Bars(Fraction(0), 1, USUAL_METER)]
-        self._names: dict[int, str] = {}
-        tracks, ends = _laid_out(file)
-        ports: dict[int, int] = {n: n for n in range(len(tracks))} if file.in_turn else {}
-        channels: dict[tuple[int, int], Channel] = defaultdict(Channel)
-        events = [(event, n) for n, track in enumerate(tracks) for event in track]
-        for event, track in sorted(events, key=lambda pair: pair[0].tick):
-            if event.status < 0xF0:
-                channels[ports.get(track, 0), event.status & 0x0F].take(event, track)
-            elif event.status == midi_file.META and len(event.data) > 1:
-                if event.data[0] == midi_file.PORT and not file.in_turn:
-                    ports[track] = event.data[1]
-                elif event.data[0] != midi_file.TEMPO or not file.timecode:
-                    self._note_down(event.tick, event.data[0], event.data[1:], track)
-        self.parts = self._parts(channels, ends)
-        self.title = self._names.get(0, "")
-        last = max((part.keys[-1].tick for part in self.parts), default=0)
-        end = max(max(ends, default=0) * self.tick - _OVERHANG, (last + 1) * self.tick)
-        self.length = self._bars_at(end).next_line(end).start
+        events, self.tick, in_turn, timecode = midi_file.parse(content)
+        self._top, self._bottom = (16 * self.tick).as_integer_ratio()  # a tick, in 64th notes
+        self.tempos, self.markers = {0: USUAL_TEMPO}, list[tuple[int, bytes]]()
+        self.bars = [_Bars(0, 1, USUAL_METER)]
+        self._names: dict[int, bytes] = {}
+        metas = [*_fresh_starts(events), *events.metas] if in_turn else events.metas
+        for meta in sorted(metas, key=lambda meta: meta[:2]):
+            if meta.kind != TEMPO or not timecode:
+                self._note_down(*meta)
+        self.parts = self._parts(events)
+        self.title = self._name(0)
+        last = max((int(part.keys["tick"][-1]) for part in self.parts), default=0)
+        end = max(int(events.ends.max(initial=0)) * self.tick - _OVERHANG, (last + 1) * self.tick)
+        position = math.ceil(16 * end)
+        self.length = Fraction(self._bars_at(position).next_line(position).start, 16)
 
-    def _note_down(self, tick: int, kind: int, data: bytes, track: int) -> None:
-        if kind == midi_file.TRACK_NAME:
-            self._names.setdefault(track, tidy(midi_file.text_of(data)))
-        elif kind == midi_file.MARKER:
-            self.markers.append((tick, midi_file.text_of(data)))
-        elif kind == midi_file.TEMPO and (length := int.from_bytes(data[:3])):
+    def _note_down(self, tick: int, track: int, kind: int, data: bytes) -> None:
+        if kind == TRACK_NAME:
+            self._names.setdefault(track, data)
+        elif kind == MARKER:
+            self.markers.append((tick, data))
+        elif kind == TEMPO and (length := int.from_bytes(data[:3])):
             self.tempos[tick] = MICROSECONDS_A_MINUTE / length
-        elif kind == midi_file.METER and len(data) > 1 and 0 < data[0] < 100 and data[1] <= 6:
-            position = tick * self.tick
-            line = self._bars_at(position).next_line(position)
-            if line.start == self.bars[-1].start:
+        elif kind == METER and len(data) > 1 and 0 < data[0] < 100 and data[1] <= 6:
+            start, first, _ = self.bars[-1].next_line(-(-tick * self._top // self._bottom))
+            if start == self.bars[-1].start:
                 self.bars.pop()
-            self.bars.append(line._replace(meter=Meter(data[0], 2 ** data[1])))
+            self.bars.append(_Bars(start, first, Meter(data[0], 2 ** data[1])))
 
-    def _parts(self, channels: Mapping[tuple[int, int], Channel], ends: list[int]) -> list[Part]:
+    def _name(self, track: int) -> str:
+        return tidy(midi_file.text_of(self._names[track])) if track in self._names else ""
+
+    def _parts(self, events: Events) -> list[Part]:
         """A part has its track's name, unless there is none or the track has several parts."""
-        found: list[tuple[int, int, list[Key], list[Move]]] = []
-        for (_, number), channel in channels.items():
-            moves = channel.moves()
-            found += [(track, number, keys, moves) for track, keys in channel.keys(ends).items()]
-        counts = Counter(track for track, *_ in found)
-        parts = []
-        for track, number, keys, moves in sorted(found, key=lambda part: part[:2]):
-            name = self._names.get(track) if counts[track] == 1 else None
-            parts.append(Part(name or f"Channel {number + 1}", number == DRUM_CHANNEL, keys, moves))
+        channels = Channels(events.messages)
+        keys, moves = channels.keys(events.ends), channels.moves()
+        runs = Runs(keys["track"], keys["channel"])
+        _PARTS.spend(len(runs.starts))
+        tracks, numbers = keys["track"][runs.starts].tolist(), keys["channel"][runs.starts]
+        spans = moves["channel"].searchsorted(numbers[:, None] + [0, 1]).tolist()
+        counts, parts = Counter(tracks), []
+        for track, number, own, (start, stop) in zip(
+            tracks, (numbers % 16).tolist(), runs.split(keys), spans, strict=True
+        ):
+            name = (self._name(track) if counts[track] == 1 else "") or f"Channel {number + 1}"
+            parts.append(Part(name, number == DRUM_CHANNEL, own, moves[start:stop]))
         return parts
 
-    def _bars_at(self, position: Fraction) -> _Bars:
-        return self.bars[bisect_right(self.bars, position, key=lambda bars: bars.start) - 1]
+    def _bars_at(self, position: int) -> _Bars:
+        return self.bars[bisect_right(self.bars, position, key=itemgetter(0)) - 1]
 
     def bar_beat(self, tick: int) -> BarBeat:
-        start, first, meter = self._bars_at(tick * self.tick)
-        bars, within = divmod(tick * self.tick - start, meter.bar)
-        return BarBeat(first + bars, 1 + within / meter.beat)
+        top, bottom = tick * self._top, self._bottom
+        run = self._bars_at(top // bottom)
+        bars, within = divmod(top - run.start * bottom, run.bar * bottom)
+        beat = 64 // run.meter.unit * bottom
+        return BarBeat(run.first + bars, Fraction(beat + within, beat))
 
     def part(self, wanted: str | int | None) -> Part:
         """By name, or by number from 1. It need not be said if there is only one."""
@@ -149,18 +152,10 @@ class Song:
         return matches[0]
 
 
-def _laid_out(file: midi_file.MidiFile) -> tuple[list[list[midi_file.Event]], list[int]]:
-    """The tracks on one time axis, and for each the tick at which its piece ends."""
-    ends = [track[-1].tick if track else 0 for track in file.tracks]
-    if not file.in_turn:
-        return file.tracks, [max(ends, default=0)] * len(ends)
-    starts = [0, *accumulate(ends)]
+def _fresh_starts(events: Events) -> list[Meta]:
+    """Tracks that play in turn each begin at the usual tempo."""
     usual = round(MICROSECONDS_A_MINUTE / USUAL_TEMPO).to_bytes(3)
-    afresh = midi_file.Event(0, midi_file.META, bytes([midi_file.TEMPO]) + usual)
-    return [
-        [event._replace(tick=start + event.tick) for event in (afresh, *track)]
-        for start, track in zip(starts, file.tracks, strict=False)
-    ], starts[1:]
+    return [Meta(tick, n, TEMPO, usual) for n, tick in enumerate(events.ends[:-1].tolist(), 1)]
 
 
 def read_song(path: Path) -> Song:
@@ -172,54 +167,9 @@ def read_song(path: Path) -> Song:
     if len(content) > MAX_BYTES:
         raise PresetError(f"a MIDI file may be {MAX_BYTES // 2**20} MB at most")
     _READ.spend(len(content))
-    return _song(content)
+    with counting():  # the limits hold for a track that is built in Python, too
+        return _song(content)
 
 
 # Several tracks usually read one file.
-_song = lru_cache(maxsize=16)(Song)
-
-
-class Recorded(Pattern):
-    """A part of a song, less the controls in `ignore`. Drums have the instrument's own pitch."""
-
-    def __init__(self, song: Song, part: Part, ignore: Collection[str] = ()) -> None:
-        _STEPS.spend(len(part.moves))
-        self._tick, self._length, self._drums = song.tick, song.length, part.drums
-        self._keys, last = part.keys, math.floor(song.length / song.tick)
-        moves = [m for m in part.moves if m.control not in ignore and m.tick <= last]
-        # Each pass must begin as the first did.
-        unset = {m.control for m in moves} - {m.control for m in moves if m.tick == 0}
-        self._moves = [*(Move(0, name, AT_REST[name]) for name in sorted(unset)), *moves]
-
-    def steps(self, dice: Dice, phrases: Phrases) -> Iterator[Step]:
-        now, step = 0, Step((), Fraction(0))
-        events: Iterable[Move | Key] = merge(self._moves, self._keys, key=lambda event: event[0])
-        for event in events:
-            yield step._replace(length=(event.tick - now) * self._tick)
-            now, step = event.tick, self._step(event)
-        yield step._replace(length=self._length - now * self._tick)
-
-    def _step(self, event: Move | Key) -> Step:
-        if isinstance(event, Move):
-            return Step((), Fraction(0), control=(event.control, event.value))
-        pitch = None if self._drums else float(event.number - MIDI_A4)
-        return Step(((pitch, event.velocity / 127),), Fraction(0), event.length * self._tick)
-
-    def extent(self, phrases: Mapping[str, Extent]) -> Extent:
-        return Extent(len(self._keys) + len(self._moves), self._length)
-
-    def controls(self) -> set[str]:
-        return {move.control for move in self._moves}
-
-
-class PartName(Text):
-    def read(self, value: Any) -> Any:
-        if isinstance(value, bool) or not isinstance(value, str | int):
-            raise expected("a name in quotes, or a number from 1", value)
-        return value if isinstance(value, int) else super().read(value)
-
-    def schema(self, definitions: Schema) -> Schema:
-        return {"type": ["string", "integer"]}
-
-    def describe(self) -> str:
-        return "name or number"
+_song = lru_cache(maxsize=_FILES.limit)(Song)

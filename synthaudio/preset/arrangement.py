@@ -12,7 +12,8 @@ from synthaudio.music.channel import AT_REST
 from synthaudio.music.generators import GENERATOR, Generator
 from synthaudio.music.notation import Grid, Length, Notes, grid_pattern
 from synthaudio.music.patterns import Pattern
-from synthaudio.music.song import PartName, Recorded, read_song
+from synthaudio.music.recorded import PartName, Recorded
+from synthaudio.music.song import read_song
 from synthaudio.preset.commands import TIMELINE, Command
 from synthaudio.preset.instrument import PAN, Midi
 from synthaudio.spec.errors import PresetError, at_key

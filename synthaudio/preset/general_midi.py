@@ -6,22 +6,24 @@ The aliases are plural because an instrument's own name would come before them.
 
 import math
 import warnings
-from bisect import bisect_right
-from collections import defaultdict
 from collections.abc import Iterator
 from fractions import Fraction
-from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from synthaudio.music.channel import CONTROLS
 from synthaudio.music.clock import TEMPO_SPAN, BarBeat
-from synthaudio.music.song import Part, Recorded, Song, read_song
+from synthaudio.music.midi_file import text_of
+from synthaudio.music.recorded import Recorded
+from synthaudio.music.song import Part, Song, read_song
+from synthaudio.music.tables import Column
 from synthaudio.preset.commands import Command, Mark, SetMeter, SetTempo
 from synthaudio.preset.model import MAX_TRACKS, Preset
 from synthaudio.preset.source import Source
+from synthaudio.spec.allowances import TIMELINE_ENTRIES
 from synthaudio.spec.errors import PresetError
-
-MAX_CHANGES = 50_000
 
 # Eight programs each, in order.
 FAMILIES = {
@@ -121,13 +123,12 @@ def _tracks(song: Song) -> Iterator[dict[str, Any]]:
 
 
 def _timeline(song: Song) -> list[Command]:
-    if len(song.tempos) + len(song.bars) + len(song.markers) > MAX_CHANGES:
-        raise PresetError(f"it has more than {MAX_CHANGES:,} tempos, meters and markers")
     tempos = list(song.tempos.items())[1:]
+    TIMELINE_ENTRIES.spend(len(tempos) + len(song.bars[1:]) + len(song.markers))
     return [
         *(SetMeter(bars.meter, at=BarBeat(bars.first, Fraction(1))) for bars in song.bars[1:]),
         *(SetTempo(_playable(tempo), at=song.bar_beat(tick)) for tick, tempo in tempos),
-        *(Mark(name, at=song.bar_beat(tick)) for tick, name in song.markers),
+        *(Mark(text_of(name), at=song.bar_beat(tick)) for tick, name in song.markers),
     ]
 
 
@@ -137,19 +138,18 @@ def _playable(tempo: float) -> float:
 
 def _headroom(song: Song) -> int:
     """Enough decibels for the thickest moment, if its notes add as unrelated sounds do."""
-    changes: dict[int, float] = defaultdict(float)
-    for part in song.parts:
-        for on, off, peak in _peaks(part):
-            changes[on] += peak**2
-            changes[off] -= peak**2
-    power = max(accumulate(changes[tick] for tick in sorted(changes)), default=0)
+    if not song.parts:
+        return 0
+    keys = np.concatenate([part.keys for part in song.parts])
+    powers = np.concatenate([_peaks(part) for part in song.parts]) ** 2
+    ticks = np.concatenate([keys["tick"] + keys["length"], keys["tick"]])  # ends come first
+    power = np.concatenate([-powers, powers])[ticks.argsort(kind="stable")].cumsum().max()
     return min(math.ceil(10 * math.log10(max(_CREST * power, 1))), 24)
 
 
-def _peaks(part: Part) -> Iterator[tuple[int, int, float]]:
-    levels = [move for move in part.moves if move.control == "level"]
-    for key in part.keys:
-        index = bisect_right(levels, key.tick, key=lambda move: move.tick)
-        level = levels[index - 1].value if index else 1
-        peak = _PEAK_OF_DRUM if part.drums else _PEAK_OF_NOTE
-        yield key.tick, key.tick + key.length, peak * level * key.velocity / 127
+def _peaks(part: Part) -> Column:
+    levels = part.moves.compress(part.moves["control"] == CONTROLS.index("level"))
+    latest = levels["tick"].searchsorted(part.keys["tick"], "right")
+    peak = _PEAK_OF_DRUM if part.drums else _PEAK_OF_NOTE
+    peaks: Column = peak * np.append(1, levels["value"])[latest] * part.keys["velocity"] / 127
+    return peaks

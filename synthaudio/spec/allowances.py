@@ -28,6 +28,9 @@ class Allowance(NamedTuple):
                     " that it uses and extends"
                 )
 
+    def left(self) -> int:
+        return self.limit - (_spent.get() or Counter())[self]
+
 
 FILES = Allowance(512, "preset files")
 BYTES = Allowance(2_000_000, "bytes of text")

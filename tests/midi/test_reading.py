@@ -10,7 +10,6 @@ from midi_support import SINE, chunk, messages, named, piece, played, smf
 from support import RATE, command, difference_db, pull
 
 import synthaudio as sa
-from synthaudio.music import midi_file
 from synthaudio.preset.general_midi import FAMILIES, KIT
 
 C4 = "00 90 3c 64  60 80 3c 00 "  # half a second of middle C, at velocity 100
@@ -255,14 +254,45 @@ def test_a_bad_file_is_named_with_its_fault(file, content, cause):
             piece({"file": file(content)})
 
 
-def test_huge_files_are_refused(file, monkeypatch):
+def test_huge_files_are_refused(file):
     with pytest.raises(sa.PresetError, match="4 MB at most"):
         sa.load(file(TUNE + bytes(2**22)))
     with pytest.raises(sa.PresetError, match="more than 24 hours"):
         sa.render(file(smf("00 90 3c 64  ff ff ff 7f 3c 00")))
-    monkeypatch.setattr(midi_file, "MAX_EVENTS", 10)
-    with pytest.raises(sa.PresetError, match="10 events at most"):
-        sa.load(file(smf(C4 * 3, C4 * 3)))
+
+
+def test_the_limit_on_events_counts_all_tracks_and_holds_in_python_too(file):
+    pressure = bytes.fromhex("00 d0 00" + "00 00" * 499_995)  # with the ends and C4: 500,000
+    assert len(played(file(smf(pressure, C4)))) == 1
+    with pytest.raises(sa.PresetError, match="500,000 MIDI events"):
+        piece({"file": file(smf(pressure + bytes(2), C4))})
+
+
+def test_a_file_without_tracks_has_no_notes(file):
+    with pytest.warns(UserWarning, match="has no notes"):
+        assert not sa.load(file(smf())).tracks
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_channel_plays_the_same_alone_as_among_others(file, seed):
+    chance = random.Random(seed)
+
+    def track(channel):
+        events = []
+        for _ in range(40):
+            status, first = chance.choice(
+                [(0x90, 60), (0x90, 61), (0x80, 60), (0x80, 61), (0xE0, 0)] * 2
+                + [(0xB0, number) for number in (6, 7, 10, 11, 64, 64, 100, 101, 121, 123)]
+            )
+            events += [chance.choice([0, 10]), status + channel, first, chance.choice([0, 9, 127])]
+        return bytes([0, 0x90 + channel, 60, 1, *events])
+
+    def steps(*tracks):
+        preset = sa.load(file(smf("83 7f ff 01 00", *tracks)))  # the first keeps the length
+        return [list(each.pattern.steps(None, {})) for each in preset.tracks]
+
+    tracks = [track(channel) for channel in range(4)]
+    assert steps(*tracks) == [steps(one)[0] for one in tracks]
 
 
 def test_the_files_of_one_preset_share_a_limit(file):

@@ -1,0 +1,143 @@
+"""The events in the tracks of a MIDI file.
+
+Only finding where each begins takes a loop. numpy then reads them all at once.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from synthaudio.music.tables import Column, Runs, Table, table
+from synthaudio.spec.allowances import Allowance
+from synthaudio.spec.errors import PresetError
+
+_EVENTS = Allowance(500_000, "MIDI events")
+# These are read one by one.
+_SYSTEM_EVENTS = Allowance(50_000, "tempos, meters, texts and other MIDI events for no channel")
+META = 0xFF
+TRACK_NAME, MARKER, PORT, END, TEMPO, METER = 0x03, 0x06, 0x21, 0x2F, 0x51, 0x58
+_SYSEX = (0xF0, 0xF7)
+_SYSTEM_SIZES = {0xF1: 1, 0xF2: 2, 0xF3: 1}
+
+
+class Meta(NamedTuple):
+    tick: int
+    track: int
+    kind: int
+    data: bytes
+
+
+class Events(NamedTuple):
+    """Every track on one time axis. Messages and metas are in the order of the file."""
+
+    messages: Table  # tick, track, channel (16 to a port), kind, and two data bytes: first, second
+    metas: list[Meta]
+    ends: Column  # for each track, the tick at which its piece ends
+
+
+class Reader:
+    def __init__(self) -> None:
+        self._bodies: list[bytes] = []
+        self._totals = [0]  # how many events lie before each track
+        self._starts: list[int] = []  # of each event, within its track
+        self._system: dict[int, tuple[int, bytes]] = {}  # by event: a meta's kind and data
+
+    def add_track(self, body: bytes) -> None:
+        self._bodies.append(body)
+        try:
+            self._walk(body)
+        except IndexError:
+            raise self._damage("is cut short in the middle of an event") from None
+        _EVENTS.spend(len(self._starts) - self._totals[-1])
+        self._totals.append(len(self._starts))
+
+    def _damage(self, cause: str) -> PresetError:
+        return PresetError(f"track {len(self._bodies)} of the MIDI file {cause}")
+
+    def _overlong(self, at: int) -> PresetError:
+        return self._damage(f"is damaged at byte {at}: a number runs past four bytes")
+
+    def _walk(self, body: bytes) -> None:
+        starts, at, end, size = self._starts, 0, len(body), 0
+        for _ in range(_EVENTS.left() + 1):
+            if at == end:
+                break
+            starts.append(at)
+            while body[at] > 0x7F:
+                at += 1
+                if at - starts[-1] == 4:
+                    raise self._overlong(at)
+            if (status := body[at + 1]) < 0x80:  # the last status runs on
+                at += 1 + size
+            elif status < 0xF0:
+                size = 1 if 0xC0 <= status < 0xE0 else 2
+                at += 2 + size
+            else:
+                at = self._system_event(body, status, at + 2)
+                continue
+            if not size or body[at - size] > 0x7F or body[at - 1] > 0x7F:
+                raise self._damage(f"is damaged at byte {at}: this is not a message")
+
+    def _system_event(self, body: bytes, status: int, at: int) -> int:
+        """Returns where the next event begins."""
+        _SYSTEM_EVENTS.spend(1)
+        kind, size = -1, _SYSTEM_SIZES.get(status, 0)
+        if status == META:
+            kind = body[at]
+            size, at = (0, len(body)) if kind == END else self._length(body, at + 1)
+        elif status in _SYSEX:
+            size, at = self._length(body, at)
+        if at + size > len(body):
+            raise IndexError
+        self._system[len(self._starts) - 1] = kind, body[at : at + size]
+        return at + size
+
+    def _length(self, body: bytes, start: int) -> tuple[int, int]:
+        """It, and where what it measures begins."""
+        length = 0
+        for at in range(start, start + 4):
+            length = length << 7 | body[at] & 0x7F
+            if body[at] < 0x80:
+                return length, at + 1
+        raise self._overlong(start + 4)
+
+    def events(self, in_turn: bool) -> Events:
+        """Tracks that play in turn each have a port to themselves."""
+        content = np.frombuffer(b"".join([*self._bodies, bytes(2)]), np.uint8)
+        track = np.repeat(np.arange(len(self._bodies), dtype=np.uint16), np.diff(self._totals))
+        offsets = np.cumsum([0, *map(len, self._bodies)])
+        delay, at = _delays(content, offsets[track] + np.fromiter(self._starts, np.int64))
+        tick = np.cumsum(delay)
+        bounds = np.append(0, tick)[self._totals]
+        ends = bounds[1:]
+        if not in_turn:
+            tick, ends = tick - bounds[track], np.full_like(ends, np.diff(bounds).max(initial=0))
+
+        rows = list(self._system)
+        found = zip(tick[rows].tolist(), track[rows].tolist(), self._system.values(), strict=True)
+        metas = [Meta(when, where, kind, data) for when, where, (kind, data) in found]
+        tracks, lead, ports = Runs(track), content[at], np.full(len(at), -1, np.int16)
+        ports[rows] = [data[0] if kind == PORT and data else -1 for _, _, kind, data in metas]
+        port = track if in_turn else tracks.held(ports >= 0, ports, 0)
+        status = tracks.held((lead > 0x7F) & (lead < 0xF0), lead, 0)
+        at += lead > 0x7F
+        messages = table(
+            tick=tick,
+            track=track,
+            channel=16 * port.astype(np.int32) + (status & 0x0F),
+            kind=status & 0xF0,
+            first=content[at],
+            second=content[at + 1],
+        )
+        return Events(messages.compress(lead < 0xF0), [meta for meta in metas if meta.data], ends)
+
+
+def _delays(content: Column, at: Column) -> tuple[Column, Column]:
+    """The numbers at these places, seven bits to a byte, and where each ends."""
+    delays, unfinished = np.zeros_like(at), np.arange(len(at))
+    while len(unfinished):
+        byte = content[at[unfinished]]
+        delays[unfinished] = delays[unfinished] << 7 | byte & 0x7F
+        at[unfinished] += 1
+        unfinished = unfinished[byte > 0x7F]
+    return delays, at
