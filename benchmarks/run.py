@@ -76,10 +76,12 @@ def aliasing(runs: int, folder: Path) -> None:
         print(f"  {name:14} {checks.aliasing_db(run_side(script, 'saw', folder)[1]):6.0f} dB")
 
 
-def process_times(*command: str | Path) -> tuple[float, float]:
+def process_times(*command: str | Path, status: int = 0) -> tuple[float, float]:
     """CPU and wall seconds of a whole process, and its children."""
     before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-    subprocess.run(command, check=True, capture_output=True)
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode != status:
+        sys.exit(f"{command} ended with {done.returncode}, not {status}:\n{done.stderr}")
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     return sum(after[:2]) - sum(before[:2]), time.perf_counter() - start
 
@@ -116,6 +118,18 @@ def build(runs: int, folder: Path) -> None:
     print(f"  one core {best[1]:.2f} s, two {best[2]:.2f} s (wall): {best[1] / best[2]:.2f} x")
 
 
+def refusals(runs: int, folder: Path) -> None:
+    sys.path.append(str(HERE.parent / "tests"))
+    from hostile import HOSTILE, write_hostile
+
+    times = {}
+    for name in HOSTILE:
+        command = COMMAND, "render", write_hostile(folder, name), folder / "out.wav"
+        times[name] = min(process_times(*command, status=2)[1] for _ in range(runs))
+    for name in sorted(times, key=times.get, reverse=True):
+        print(f"  {times[name]:5.2f} s  {name}")
+
+
 SECTIONS = {
     **{
         name: lambda runs, folder, name=name: against_peers(name, runs, folder)
@@ -126,6 +140,7 @@ SECTIONS = {
     "game": in_a_game,
     "build": build,
     "growth": growth.report,
+    "refusals": refusals,
 }
 
 
