@@ -3,7 +3,7 @@ from itertools import groupby
 
 import tomli
 
-from synthaudio.preset.loader import bundled_names, find
+from synthaudio.preset.finding import bundled_names, find
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -1,7 +1,8 @@
 import argparse
 from pathlib import Path
 
-from synthaudio.preset.loader import BUNDLED, find, load
+from synthaudio.preset.finding import BUNDLED, find
+from synthaudio.preset.loader import load
 from synthaudio.spec.errors import PresetError
 from synthaudio.spec.files import replacing
 

@@ -16,7 +16,7 @@ from synthaudio.nodes.envelopes import Point
 from synthaudio.preset.arrangement import Layer, Master, Scene, Track
 from synthaudio.preset.commands import COMMANDS
 from synthaudio.preset.instrument import Instrument, Midi
-from synthaudio.preset.model import Preset
+from synthaudio.preset.loader import Preset
 from synthaudio.preset.options import Export
 from synthaudio.preset.params import Param
 from synthaudio.spec.record import REQUIRED, Record

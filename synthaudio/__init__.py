@@ -10,12 +10,11 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "spec.errors": "PresetError",
-    "preset.loader": "load",
-    "preset.model": "Preset",
+    "preset.loader": "Preset load",
     "preset.instrument": "Instrument",
     "preset.arrangement": "Layer Master Scene Track",
     "preset.params": "Param",
-    "graph.expression": "expr",
+    "graph.signal": "expr",
     "graph.node": "Node Processor",
     "nodes.oscillators": "Harmonics Saw Sine Square Triangle",
     "nodes.noise": "Dust Noise Perlin Random",

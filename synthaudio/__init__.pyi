@@ -12,9 +12,9 @@ from synthaudio.engine.offline import render as render
 from synthaudio.engine.session import Position as Position
 from synthaudio.export.batch import build as build
 from synthaudio.export.saving import save as save
-from synthaudio.graph.expression import expr as expr
 from synthaudio.graph.node import Node as Node
 from synthaudio.graph.node import Processor as Processor
+from synthaudio.graph.signal import expr as expr
 from synthaudio.live.errors import DeviceError as DeviceError
 from synthaudio.live.player import Player as Player
 from synthaudio.midi.writing import save_midi as save_midi
@@ -52,8 +52,8 @@ from synthaudio.preset.arrangement import Master as Master
 from synthaudio.preset.arrangement import Scene as Scene
 from synthaudio.preset.arrangement import Track as Track
 from synthaudio.preset.instrument import Instrument as Instrument
+from synthaudio.preset.loader import Preset as Preset
 from synthaudio.preset.loader import load as load
-from synthaudio.preset.model import Preset as Preset
 from synthaudio.preset.params import Param as Param
 from synthaudio.spec.errors import PresetError as PresetError
 

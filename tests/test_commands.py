@@ -7,7 +7,7 @@ from support import EXAMPLES, command
 
 import synthaudio as sa
 from synthaudio.cli.main import run
-from synthaudio.preset.loader import bundled_names, find
+from synthaudio.preset.finding import bundled_names, find
 
 
 @pytest.fixture

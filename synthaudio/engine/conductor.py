@@ -90,7 +90,7 @@ class Conductor:
             return Play(name)
         return Play(name, gate=(self.agenda.frame_of(self.stop) - self.origin) / self.clock.rate)
 
-    def advance(self, until: int) -> list[Cue]:
+    def advance(self, until: int) -> list[Cue["Conductor"]]:
         """The cues before that frame which have not been handed over yet, in order."""
         self.agenda.run(until)
         cues, self.desk.cues = self.desk.cues, []

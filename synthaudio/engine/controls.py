@@ -10,8 +10,7 @@ from synthaudio.graph.signal import Signal
 from synthaudio.music.clock import BarBeat, Time
 from synthaudio.preset import commands
 from synthaudio.preset.commands import Command
-from synthaudio.preset.loader import load
-from synthaudio.preset.model import Preset
+from synthaudio.preset.loader import Preset, load
 from synthaudio.preset.names import find_playable
 from synthaudio.preset.params import Param, find_param, settings
 from synthaudio.preset.references import check_name

@@ -2,14 +2,11 @@
 
 from collections.abc import Mapping
 from fractions import Fraction
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 from synthaudio.engine.lines import Line
 from synthaudio.music.clock import BarBeat, Meter
 from synthaudio.preset.commands import Command
-
-if TYPE_CHECKING:
-    from synthaudio.engine.conductor import Conductor
 
 # What a voice has besides params and a place. No param's name can begin with #.
 NOTE, VELOCITY, PAN, LEVEL, BEND = "#note", "#velocity", "#pan", "#level", "#bend"
@@ -61,13 +58,16 @@ class Fader(NamedTuple):
     line: Line
 
 
-class Whole(NamedTuple):
+Inner = TypeVar("Inner")  # the conductor, whose own module depends on this one
+
+
+class Whole(NamedTuple, Generic[Inner]):
     """A used preset begins. Whoever takes this cue must keep its conductor going."""
 
     frame: int
     alias: str
     note: Note  # its place in the outer mix
-    conductor: "Conductor"
+    conductor: Inner
 
 
 class Pulse(NamedTuple):
@@ -97,4 +97,4 @@ class Event(NamedTuple):
     beat: float
 
 
-Cue = Note | Gate | Glide | Fader | Whole | Pulse | Obeyed | Event
+Cue = Note | Gate | Glide | Fader | Whole[Inner] | Pulse | Obeyed | Event

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Container
 from itertools import count
+from typing import Any
 
 from synthaudio.engine.agenda import Agenda
 from synthaudio.engine.cues import Cue, Event, Gate, Note
@@ -20,7 +21,7 @@ class Desk:
         self.agenda, self.clock, self.seed = agenda, agenda.clock, seed
         self.transpose, self.velocity = transpose, velocity
         self.lines = lines  # the params and the listener. Replaced, never changed: notes keep it
-        self.cues: list[Cue] = []
+        self.cues: list[Cue[Any]] = []
         self.ids = count()
         self._open: dict[int, tuple[Note, Ratio | None]] = {}
         self._tidy_at = 256

@@ -7,7 +7,7 @@ from synthaudio.effects.reverb import Reverb
 from synthaudio.engine.lines import within
 from synthaudio.graph.node import current
 from synthaudio.preset.commands import Play
-from synthaudio.preset.model import Preset
+from synthaudio.preset.contents import Contents
 from synthaudio.preset.names import find_instrument, find_playable
 from synthaudio.spec.errors import PresetError
 
@@ -26,7 +26,7 @@ def check_bytes(size: float) -> None:
         )
 
 
-def layers_fed(preset: Preset) -> Counter[str]:
+def layers_fed(preset: Contents) -> Counter[str]:
     """For each instrument, how many copies of its voices and effects there will be."""
     plays = {(c.play, c.layer) for _, c in preset.commands() if isinstance(c, Play)}
     routes = {(find_playable(preset, name).name, layer) for name, layer in plays}
@@ -34,7 +34,7 @@ def layers_fed(preset: Preset) -> Counter[str]:
     return Counter(name for name, _ in routes)
 
 
-def reverb_seconds(preset: Preset, params: Mapping[str, float]) -> float:
+def reverb_seconds(preset: Contents, params: Mapping[str, float]) -> float:
     """Of all that it holds. Responses are slow to make, so this is checked before any is."""
     fed = layers_fed(preset)
     buses = [(bus.effects, 1) for bus in (preset.master, *preset.layers.values())]

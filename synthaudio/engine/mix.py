@@ -62,7 +62,7 @@ class Mix:
     def over(self) -> bool:
         return self.tail.over
 
-    def _dispatch(self, cue: Cue) -> None:
+    def _dispatch(self, cue: Cue[Conductor]) -> None:
         if isinstance(cue, Note):
             (self._sources.get(cue.route) or self._open_feed(cue)).take(cue)
         elif isinstance(cue, Gate | Glide) and cue.route:
@@ -91,7 +91,7 @@ class Mix:
         start = self._start._replace(frame=note.frame, lines=note.shared)
         return self._open(note.route, Feed(self.plan.parts[part], start, self._layers[layer].bare))
 
-    def _open_inner(self, cue: Whole) -> None:
+    def _open_inner(self, cue: Whole[Conductor]) -> None:
         assert self.plan.placer
         plan = self.plan.wholes[cue.alias]
 

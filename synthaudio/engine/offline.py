@@ -19,8 +19,7 @@ from synthaudio.engine.tracks import setting_for
 from synthaudio.graph.machine import Compiled, Kernel
 from synthaudio.graph.maths import Samples
 from synthaudio.graph.node import current
-from synthaudio.preset.loader import load
-from synthaudio.preset.model import Preset
+from synthaudio.preset.loader import Preset, load
 from synthaudio.preset.options import LONGEST_RENDER, Export
 from synthaudio.preset.params import settings
 from synthaudio.preset.references import check_name, phrase_extents

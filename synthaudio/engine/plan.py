@@ -24,7 +24,7 @@ from synthaudio.graph.node import Processor, resolved
 from synthaudio.graph.signal import Number, Signal
 from synthaudio.nodes.delay import Delay
 from synthaudio.preset.commands import Command, Move, Play
-from synthaudio.preset.model import Preset
+from synthaudio.preset.contents import Contents
 from synthaudio.preset.names import Found, instruments
 from synthaudio.preset.references import layer_order
 from synthaudio.spec.errors import KeyPath, at_key
@@ -77,7 +77,7 @@ class Plan:
 
     def __init__(
         self,
-        preset: Preset,
+        preset: Contents,
         score: Score,
         params: Mapping[str, float],
         seed: int,
@@ -159,7 +159,7 @@ def kernel_for(program: Lined, lanes: int, kind: Callable[..., Kernel], _cpu: ob
 
 class _Builder:
     def __init__(
-        self, preset: Preset, params: Mapping[str, float], seed: int, style: Style
+        self, preset: Contents, params: Mapping[str, float], seed: int, style: Style
     ) -> None:
         self.preset, self.params, self.seed, self.style = preset, params, seed, style
         self.memory, self.bytes, self.stereo = 0.0, 0, False

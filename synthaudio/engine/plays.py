@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from itertools import count
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 
 from synthaudio.effects.space import PLACE, REACH
 from synthaudio.engine.cues import NOTE, PAN, VELOCITY, Glide, Note, Route, Whole
@@ -16,10 +16,15 @@ from synthaudio.graph.signal import Number
 from synthaudio.preset.arrangement import MAIN
 from synthaudio.preset.commands import COORDINATE, KNOB, Command, Move, Play, Release, Set
 
-if TYPE_CHECKING:
-    from synthaudio.engine.conductor import Conductor
-
 _FOR_EVER = 1e9  # seconds: a longer gate is held
+
+
+class _Inner(Protocol):
+    """The conductor of a used preset, as the preset that plays it sees it."""
+
+    def pass_on(self, param: str, value: float, fade: float, frame: int) -> None: ...
+
+    def release(self, frame: int) -> None: ...
 
 
 class Playing(NamedTuple):
@@ -28,7 +33,7 @@ class Playing(NamedTuple):
     scope: str
     pinned: set[str]  # the params that it has of its own
     held: bool  # until it is released
-    conductor: "Conductor | None"  # if it is a whole preset
+    conductor: _Inner | None  # if it is a whole preset
 
 
 class _Sound(NamedTuple):
@@ -45,7 +50,7 @@ class Plays:
     """`gate` is for the plays that name none. `conduct` makes the conductor of a used preset."""
 
     def __init__(
-        self, score: Score, desk: Desk, gate: float | None, conduct: Callable[..., "Conductor"]
+        self, score: Score, desk: Desk, gate: float | None, conduct: Callable[..., _Inner]
     ) -> None:
         self.score, self.desk, self.gate, self.conduct = score, desk, gate, conduct
         self.named: dict[str, Playing] = {}

@@ -10,8 +10,8 @@ from synthaudio.engine.lines import within
 from synthaudio.graph.node import current
 from synthaudio.graph.signal import Number
 from synthaudio.preset.arrangement import MAIN, Track
+from synthaudio.preset.contents import Contents
 from synthaudio.preset.instrument import Instrument
-from synthaudio.preset.model import Preset
 from synthaudio.preset.names import (
     Found,
     find_instrument,
@@ -51,7 +51,7 @@ class Timing(Record):
 
 
 class Score:
-    def __init__(self, preset: Preset) -> None:
+    def __init__(self, preset: Contents) -> None:
         self.knobs, self.layers = preset.knobs, list(preset.all_layers)
         self.meter, self.chords, self.phrases = preset.meter, preset.chords, preset.phrases
         self.scene, self.scenes, self.timeline = preset.scene, preset.scenes, preset.timeline
@@ -82,7 +82,7 @@ class Score:
             return self.parts[found.scope + name]._replace(layer=MAIN)
         return Score(found.preset)
 
-    def _staves(self, preset: Preset) -> list[Staff]:
+    def _staves(self, preset: Contents) -> list[Staff]:
         staves, twins = [], Counter[tuple[str, ...]]()
         for track in preset.tracks:
             part = self.parts[find_instrument(preset, track.instrument).name]
@@ -101,7 +101,7 @@ class Score:
         return 0.0
 
 
-def _is_one_voice(preset: Preset) -> bool:
+def _is_one_voice(preset: Contents) -> bool:
     """Whether playing it whole is the same as playing a note, which is far cheaper."""
     arranged = {"layers", "scenes", "master", "duration", "bars"}
     if not is_lone(preset) or preset.given.keys() & arranged:

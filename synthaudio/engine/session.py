@@ -60,7 +60,7 @@ class _Steadfast(Conductor):
         self._complain, self._is_endless = complain, options.get("endless", False)
         self.plays.conduct = partial(_Steadfast, complain)
 
-    def advance(self, until: int) -> list[Cue]:
+    def advance(self, until: int) -> list[Cue[Conductor]]:
         while True:
             try:
                 return super().advance(until)

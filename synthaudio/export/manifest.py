@@ -10,7 +10,7 @@ from synthaudio import __version__
 from synthaudio.export.levels import decibels
 from synthaudio.export.page import Entry, page
 from synthaudio.export.takes import Take
-from synthaudio.preset.model import Preset
+from synthaudio.preset.loader import Preset
 from synthaudio.preset.options import Export
 from synthaudio.spec.files import replacing
 

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 from synthaudio.export.manifest import fingerprint
 from synthaudio.export.variations import Variation, targets, variations_of
-from synthaudio.preset.loader import find, load
+from synthaudio.preset.finding import find
+from synthaudio.preset.loader import load
 from synthaudio.preset.options import Export
 from synthaudio.spec.errors import PresetError
 

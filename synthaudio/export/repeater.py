@@ -35,14 +35,14 @@ class Repeater(Conductor):
             gate=math.inf if self._hold else None,
         )
 
-    def advance(self, until: int) -> list[Cue]:
+    def advance(self, until: int) -> list[Cue[Conductor]]:
         cues = []
         while (end := self.origin + self._length) < until:
             cues += self._play(end)
             self._rewind(end)
         return cues + self._play(until)
 
-    def _play(self, until: int) -> list[Cue]:
+    def _play(self, until: int) -> list[Cue[Conductor]]:
         cues = super().advance(until)
         if self.origin:
             return [cue for cue in cues if not self._is_still_held(cue)]
@@ -55,7 +55,7 @@ class Repeater(Conductor):
                 self.held.pop(cue.id, None)
         return cues
 
-    def _is_still_held(self, cue: Cue) -> bool:
+    def _is_still_held(self, cue: Cue[Conductor]) -> bool:
         note = cue.note if isinstance(cue, Whole) else cue
         if isinstance(note, Note) and note.id - self._first_id in self.held:
             self.plays.wholes.pop(note.id, None)

@@ -10,8 +10,7 @@ from synthaudio.engine.controls import Source
 from synthaudio.export.progress import Progress, unwatched
 from synthaudio.export.takes import Saved, Take, check_targets, performed
 from synthaudio.export.variations import matched, needs_matching, sameness, targets, variations_of
-from synthaudio.preset.loader import load
-from synthaudio.preset.model import Preset
+from synthaudio.preset.loader import Preset, load
 from synthaudio.preset.options import Export
 
 

@@ -19,7 +19,7 @@ from synthaudio.export.loudness import Measured, measure
 from synthaudio.export.progress import Progress
 from synthaudio.export.spool import Spool
 from synthaudio.preset.arrangement import MAIN
-from synthaudio.preset.model import Preset
+from synthaudio.preset.loader import Preset
 from synthaudio.preset.options import Export
 from synthaudio.spec.errors import Mistake, PresetError
 

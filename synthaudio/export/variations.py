@@ -8,7 +8,7 @@ from synthaudio.export.formats import extension_for
 from synthaudio.export.levels import shortfall
 from synthaudio.export.takes import stem_paths, suffixed
 from synthaudio.graph.node import SEED
-from synthaudio.preset.model import Preset
+from synthaudio.preset.loader import Preset
 from synthaudio.preset.options import LOUDNESS, Export
 from synthaudio.spec.errors import at_key
 

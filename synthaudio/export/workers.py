@@ -19,8 +19,7 @@ from synthaudio.export.page import Entry
 from synthaudio.export.takes import Take, check_targets, performed
 from synthaudio.export.thumbnail import COLUMNS, ROWS, thumbnail
 from synthaudio.export.variations import Variation
-from synthaudio.preset.loader import load
-from synthaudio.preset.model import Preset
+from synthaudio.preset.loader import Preset, load
 from synthaudio.spec.files import replacing
 
 _WINDOWS_LIMIT = 61  # processes in a pool

@@ -1,11 +1,12 @@
-"""Text such as "freq * 2 + wobble * 30" into a signal. Nothing here reaches Python's `eval`."""
+"""Text such as "freq * 2 + wobble * 30" into a tree. Nothing here reaches Python's `eval`."""
 
 import math
 import re
 import unicodedata
-from typing import NoReturn
+from collections.abc import Callable, Sequence
+from typing import Generic, NoReturn, TypeVar
 
-from synthaudio.graph.signal import FUNCTIONS, Call, Name, Number
+from synthaudio.graph.functions import FUNCTIONS
 from synthaudio.spec.allowances import SYMBOLS
 from synthaudio.spec.errors import PresetError, shown, unknown
 
@@ -32,29 +33,26 @@ _HINTS = {
 _UNITS = ("s", "sec", "ms", "hz", "khz", "db", "bpm")
 _TYPESET = str.maketrans("−–×÷", "--*/")
 
-
-def parse(text: str) -> Number:
-    """Read an expression. The names in it are looked up later, by whatever holds it."""
-    if len(text) > MAX_LENGTH:
-        raise PresetError(f"an expression may have {MAX_LENGTH} characters, not {len(text)}")
-    number = _Parser(text).whole()
-    if isinstance(number, Call):
-        number.text = " ".join(text.split())
-    return number
+Term = TypeVar("Term")
 
 
-def expr(text: str) -> Number:
-    """An expression as a signal, to combine with nodes: `Saw() * expr("velocity")`."""
-    return parse(text)
+class Parser(Generic[Term]):
+    """Term | floats become floats; `name` and `call` make the rest of the tree."""
 
-
-class _Parser:
-    def __init__(self, text: str) -> None:
+    def __init__(
+        self,
+        text: str,
+        name: Callable[[str], Term],
+        call: Callable[[str, Sequence[Term | float]], Term],
+    ) -> None:
+        if len(text) > MAX_LENGTH:
+            raise PresetError(f"an expression may have {MAX_LENGTH} characters, not {len(text)}")
+        self.make_name, self.make_call = name, call
         self.text = unicodedata.normalize("NFC", text).translate(_TYPESET)
         self.tokens = list(_TOKEN.finditer(self.text))[::-1]
         SYMBOLS.spend(len(self.tokens))
 
-    def whole(self) -> Number:
+    def whole(self) -> Term | float:
         number = self.expression(0, 0)
         if self.tokens:
             self.fail_after_operand("expected an operator such as + or *")
@@ -78,7 +76,7 @@ class _Parser:
             self.fail("leave out units: numbers are seconds or hertz, and db(-6) is a gain")
         self.fail(_HINTS.get(self.peek(), cause))
 
-    def expression(self, weakest: int, depth: int) -> Number:
+    def expression(self, weakest: int, depth: int) -> Term | float:
         if depth > MAX_DEPTH:
             self.fail(f"it nests more than {MAX_DEPTH} deep")
         left, compared = self.operand(depth), False
@@ -88,13 +86,13 @@ class _Parser:
             compared |= binding == 1
             symbol = self.tokens.pop()[0]
             right = self.expression(binding - (symbol == "**"), depth + 1)
-            left = Call(symbol, (left, right))
+            left = self.make_call(symbol, (left, right))
         return left
 
-    def operand(self, depth: int) -> Number:
+    def operand(self, depth: int) -> Term | float:
         if self.accept("-"):
             inner = self.expression(_SIGN_BINDING, depth + 1)
-            return inner * -1
+            return -inner if isinstance(inner, float) else self.make_call("*", (inner, -1.0))
         if self.accept("+"):
             return self.expression(_SIGN_BINDING, depth + 1)
         if self.accept("("):
@@ -106,22 +104,22 @@ class _Parser:
                 self.fail("that number is too large")
             return float(self.tokens.pop()[0])
         name = self.tokens.pop()[0]
-        return self.call(name, depth) if self.accept("(") else Name(name)
+        return self.call(name, depth) if self.accept("(") else self.make_name(name)
 
-    def call(self, name: str, depth: int) -> Number:
+    def call(self, name: str, depth: int) -> Term | float:
         if name not in FUNCTIONS:
             raise PresetError(unknown("function", name, FUNCTIONS))
         args = [self.expression(0, depth + 1)]
         while self.accept(","):
             args.append(self.expression(0, depth + 1))
         _, least, most = FUNCTIONS[name]
-        call = self.closed(Call(name, args))
+        call = self.closed(self.make_call(name, args))
         if not least <= len(args) <= most:
             count = least if least == most else f"{least} to {most}"
             raise PresetError(f"{name}() takes {count} value{'s' * (most > 1)}, not {len(args)}")
         return call
 
-    def closed(self, number: Number) -> Number:
+    def closed(self, number: Term | float) -> Term | float:
         if not self.accept(")"):
             self.fail_after_operand("expected a closing bracket")
         return number

@@ -5,9 +5,8 @@ from collections.abc import Mapping
 from enum import Enum
 from typing import Any, ClassVar
 
-from synthaudio.graph.expression import parse
 from synthaudio.graph.maths import Lanes
-from synthaudio.graph.signal import Number, Signal, evaluate
+from synthaudio.graph.signal import Number, Signal, evaluate, parse
 from synthaudio.spec.errors import PresetError, at_key
 from synthaudio.spec.kinds import Plain, Typed
 from synthaudio.spec.record import REQUIRED, Field, Record, Schema, field

@@ -1,68 +1,17 @@
 """Signals: names and arithmetic on them, as a tree that can be inspected and evaluated."""
 
-import math
-import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import reduce
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from synthaudio.graph.maths import Lanes, from_db, mix
-
-
-class Function(NamedTuple):
-    apply: Callable[..., Lanes]
-    least: int = 1
-    most: int = 1
-
-
-def _smoothstep(low: Lanes, high: Lanes, x: Lanes) -> Lanes:
-    # The gate of a held note is infinite, and an edge there has not been reached.
-    share = np.where(low == np.inf, 0, np.clip((x - low) / (high - low), 0, 1))
-    return share * share * (3 - 2 * share)
-
-
-def _comparison(test: Callable[[Lanes, Lanes], Lanes]) -> Function:
-    return Function(lambda a, b: test(a, b).astype(a.dtype), 2, 2)
-
-
-FUNCTIONS = {
-    "min": Function(lambda *xs: reduce(np.minimum, xs), 2, 64),
-    "max": Function(lambda *xs: reduce(np.maximum, xs), 2, 64),
-    "abs": Function(np.abs),
-    "clip": Function(np.clip, 3, 3),
-    "exp": Function(np.exp),
-    "log2": Function(np.log2),
-    "sqrt": Function(np.sqrt),
-    "sin": Function(np.sin),
-    "tanh": Function(np.tanh),
-    "floor": Function(np.floor),
-    "mix": Function(mix, 3, 3),
-    "smoothstep": Function(_smoothstep, 3, 3),
-    "db": Function(from_db),
-    "hz": Function(lambda pitch: 440 * np.exp2(pitch / 12)),
-}
-OPERATORS = {
-    "+": Function(operator.add, 2, 2),
-    "-": Function(operator.sub, 2, 2),
-    "*": Function(operator.mul, 2, 2),
-    "/": Function(operator.truediv, 2, 2),
-    "**": Function(np.power, 2, 2),
-    "<": _comparison(operator.lt),
-    "<=": _comparison(operator.le),
-    ">": _comparison(operator.gt),
-    ">=": _comparison(operator.ge),
-    "==": _comparison(operator.eq),
-    "!=": _comparison(operator.ne),
-}
-CONSTANTS = {"pi": math.pi}
+from synthaudio.graph.expression import Parser
+from synthaudio.graph.functions import CONSTANTS, FUNCTIONS, OPERATORS
+from synthaudio.graph.maths import Lanes
 
 
 def _operator(symbol: str, flipped: bool = False) -> Callable[["Signal", Any], "Signal"]:
     def method(self: "Signal", other: Any) -> "Signal":
-        from synthaudio.graph.expression import parse
-
         other = parse(other) if isinstance(other, str) else other
         other = other if isinstance(other, Signal) else float(other)
         return Call(symbol, (other, self) if flipped else (self, other))
@@ -105,8 +54,6 @@ class Call(Signal):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A long sum is a deep tree, too deep for pickle."""
-        from synthaudio.graph.expression import parse
-
         return (parse, (self.text,)) if self.text else (Call, (self.function, self.args))
 
     def __repr__(self) -> str:
@@ -115,6 +62,19 @@ class Call(Signal):
         if self.function in OPERATORS:
             return f"({self.args[0]!r} {self.function} {self.args[1]!r})"
         return f"{self.function}({', '.join(map(repr, self.args))})"
+
+
+def parse(text: str) -> Number:
+    """Read an expression. The names in it are looked up later, by whatever holds it."""
+    number = Parser[Signal](text, Name, Call).whole()
+    if isinstance(number, Call):
+        number.text = " ".join(text.split())
+    return number
+
+
+def expr(text: str) -> Number:
+    """An expression as a signal, to combine with nodes: `Saw() * expr("velocity")`."""
+    return parse(text)
 
 
 def terms(number: Number) -> Iterator[Number]:

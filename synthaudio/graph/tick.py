@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from synthaudio.graph.functions import CONSTANTS
 from synthaudio.graph.maths import Lanes
 from synthaudio.graph.node import ANY, Amount, Node, When
-from synthaudio.graph.signal import CONSTANTS, Name, Number, calculate
+from synthaudio.graph.signal import Name, Number, calculate
 from synthaudio.graph.state import Context, State
 from synthaudio.graph.wiring import Graph
 from synthaudio.spec.errors import PresetError, at_key, unknown

@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
 
 from synthaudio.graph.expression import NAME
+from synthaudio.graph.functions import CONSTANTS
 from synthaudio.graph.node import Amount, Node, Processor, When
-from synthaudio.graph.signal import CONSTANTS, Name, Number, names_in, terms
+from synthaudio.graph.signal import Name, Number, names_in, terms
 from synthaudio.spec.allowances import TERMS
 from synthaudio.spec.errors import KeyPath, Mistakes, Overload, cycle, unknown
 

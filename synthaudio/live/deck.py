@@ -9,7 +9,7 @@ from synthaudio.engine.score import Score
 from synthaudio.engine.session import Session
 from synthaudio.graph.maths import Samples
 from synthaudio.live.messages import Order, Pause, Volume
-from synthaudio.preset.model import Preset
+from synthaudio.preset.loader import Preset
 
 LOOKAHEAD = 0.002
 CEILING_DB = -0.3

@@ -22,7 +22,7 @@ from synthaudio.live.messages import Order, Output, Pause, Performance, Setup, V
 from synthaudio.live.outbox import Settings
 from synthaudio.live.takes import Take
 from synthaudio.preset.commands import Command
-from synthaudio.preset.model import Preset
+from synthaudio.preset.loader import Preset
 from synthaudio.spec.errors import PresetError, at_key
 from synthaudio.spec.kinds import Plain
 

@@ -41,7 +41,7 @@ class _Skipper:
     def __init__(self, conductor: Conductor) -> None:
         self._conductor = conductor
         self._held: dict[int, Note] = {}
-        self._wholes: dict[int, tuple[Whole, _Skipper]] = {}
+        self._wholes: dict[int, tuple[Whole[Conductor], _Skipper]] = {}
 
     def skip(self, until: int) -> None:
         held = self._held

@@ -12,8 +12,8 @@ from synthaudio.graph.signal import Signal
 from synthaudio.live.messages import Performance
 from synthaudio.music.clock import BarBeat, Meter
 from synthaudio.preset.commands import Command, voice_of
-from synthaudio.preset.loader import BUNDLED, load
-from synthaudio.preset.model import Preset
+from synthaudio.preset.finding import BUNDLED
+from synthaudio.preset.loader import Preset, load
 from synthaudio.preset.options import Export
 from synthaudio.spec.errors import PresetError
 from synthaudio.spec.files import replacing

@@ -28,7 +28,7 @@ from synthaudio.graph.node import Node, current
 from synthaudio.graph.signal import Signal, terms
 from synthaudio.midi.curves import RATE, Course, Curve, Setting
 from synthaudio.music.pitch import MIDI_A4
-from synthaudio.preset.model import Preset
+from synthaudio.preset.loader import Preset
 from synthaudio.preset.options import LONGEST_RENDER, Export
 from synthaudio.spec.errors import PresetError
 
@@ -97,7 +97,7 @@ class _Stage:
         )
         return [*self._gains, *gain, self.faders[layer]], [*self._pans, *pan]
 
-    def stage_for(self, whole: Whole) -> "_Stage":
+    def stage_for(self, whole: Whole[Conductor]) -> "_Stage":
         alias, layer = key = whole.alias, whole.note.route.layer
         if key not in self.inner:
             name = f"{self.name}{alias}."
@@ -159,7 +159,7 @@ class Performance:
     def _hear(self, conductor: Conductor, stage: _Stage, pan: float) -> None:
         stage.begin(conductor)
         notes: dict[int, Played] = {}
-        wholes: list[Whole] = []
+        wholes: list[Whole[Conductor]] = []
         for cue in _cues(conductor):
             match cue:
                 case Note():
@@ -201,7 +201,7 @@ class Performance:
             raise PresetError(f"this has more than {MAX_NOTES:,} notes; ask for fewer bars")
 
 
-def _cues(conductor: Conductor) -> Iterator[Cue]:
+def _cues(conductor: Conductor) -> Iterator[Cue[Conductor]]:
     horizon = LONGEST_RENDER * RATE + _STRIDE
     for until in range(conductor.origin + _STRIDE, horizon + _STRIDE, _STRIDE):
         yield from conductor.advance(until)

@@ -20,8 +20,7 @@ from synthaudio.music.recorded import Recorded
 from synthaudio.music.song import Part, Song, read_song
 from synthaudio.music.tables import Column
 from synthaudio.preset.commands import Command, Mark, SetMeter, SetTempo
-from synthaudio.preset.model import MAX_TRACKS, Preset
-from synthaudio.preset.source import Source
+from synthaudio.preset.contents import MAX_TRACKS
 from synthaudio.spec.allowances import TIMELINE_ENTRIES
 from synthaudio.spec.errors import PresetError
 
@@ -64,43 +63,35 @@ _PEAK_OF_NOTE, _PEAK_OF_DRUM = 0.4, 0.8  # roughly, of the bundled ones at full 
 _CREST = 2  # in power: they line up now and then
 
 
-def song_preset(path: Path, label: str) -> Preset:
-    source = Source(path.absolute(), label)
-    try:
-        song = read_song(path)
-        tracks = list(_tracks(song))
-        preset = Preset(
-            description=song.title,
-            use={track["instrument"]: _INSTRUMENTS[track["instrument"]] for track in tracks},
-            tempo=_playable(song.tempos[0]),
-            meter=song.bars[0].meter,
-            params={
-                "headroom_db": {
-                    "default": _headroom(song),
-                    "min": 0,
-                    "max": 24,
-                    "description": "How far the mix is turned down before its limiter",
-                }
-            },
-            tracks=tracks,
-            timeline=_timeline(song),
-            master={
-                # A bus has its gain after its effects, so the ceiling is raised by as much.
-                "effects": [
-                    {"type": "limiter", "ceiling_db": "headroom_db - 1", "lookahead": 0.0007}
-                ],
-                "gain": "db(-headroom_db)",
-            },
-        )
-    except PresetError as error:
-        raise source.locate(error) from None
+def song_keys(path: Path, label: str) -> dict[str, Any]:
+    song = read_song(path)
+    tracks, timeline = list(_tracks(song)), _timeline(song)
     if not tracks:
         warnings.warn(f"{label} has no notes", stacklevel=2)
     if any(tempo != _playable(tempo) for tempo in song.tempos.values()):
         slowest, fastest = TEMPO_SPAN
         warnings.warn(f"{label}: its tempo is held within {slowest} to {fastest}", stacklevel=2)
-    vars(preset)["source"] = source
-    return preset
+    return {
+        "description": song.title,
+        "use": {track["instrument"]: _INSTRUMENTS[track["instrument"]] for track in tracks},
+        "tempo": _playable(song.tempos[0]),
+        "meter": song.bars[0].meter,
+        "params": {
+            "headroom_db": {
+                "default": _headroom(song),
+                "min": 0,
+                "max": 24,
+                "description": "How far the mix is turned down before its limiter",
+            }
+        },
+        "tracks": tracks,
+        "timeline": timeline,
+        "master": {
+            # A bus has its gain after its effects, so the ceiling is raised by as much.
+            "effects": [{"type": "limiter", "ceiling_db": "headroom_db - 1", "lookahead": 0.0007}],
+            "gain": "db(-headroom_db)",
+        },
+    }
 
 
 def _tracks(song: Song) -> Iterator[dict[str, Any]]:

@@ -1,51 +1,104 @@
-"""Finding a preset, and reading its file."""
+"""Making a preset, from keywords or from a file. Each way leads to the other through `use`."""
 
 import os
-import re
+from collections.abc import Mapping
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
 from synthaudio.preset import syntax
-from synthaudio.preset.model import Preset
+from synthaudio.preset.contents import FORMAT, Contents
+from synthaudio.preset.finding import BUNDLED, find
+from synthaudio.preset.inheritance import extended
+from synthaudio.preset.options import check_one_length
+from synthaudio.preset.params import dotted
 from synthaudio.preset.references import check_references
 from synthaudio.preset.source import Source
 from synthaudio.preset.strays import check_strays, explained, warn_of_stray_layers
 from synthaudio.spec.allowances import BYTES, FILES, counting
-from synthaudio.spec.errors import Mistake, PresetError, at_key, cycle, unknown
-from synthaudio.spec.kinds import keyword, located, ordinary_file
+from synthaudio.spec.errors import Mistake, PresetError, at_key, cycle
+from synthaudio.spec.kinds import ListOf, TableOf, Text, expected
+from synthaudio.spec.record import Schema, field
 
+MAX_USES = 128
 MAX_CHAIN = 12
 _MIDI_SUFFIXES = (".mid", ".midi", ".rmi", ".kar")
 _DECLARATIONS = ("params", "instruments", "phrases", "layers", "scenes")
-
-_PACKAGE = Path(__file__).parent.parent
-# Installed, the presets lie inside the package; in a checkout, beside it.
-BUNDLED = _PACKAGE / "presets" if (_PACKAGE / "presets").is_dir() else _PACKAGE.parent / "presets"
 
 # The files that are being read, the outermost first.
 _chain: ContextVar[tuple[Path, ...]] = ContextVar("chain", default=())
 
 
-def bundled_names() -> list[str]:
-    return sorted(path.stem for path in BUNDLED.glob("*.toml"))
+class _Other(Text):
+    """Another preset, by bundled name or by path."""
+
+    def read(self, value: Any) -> Any:
+        if not isinstance(value, str | os.PathLike | Preset):
+            raise expected("a preset's name or path in quotes", value)
+        return load(value)
+
+    def describe(self) -> str:
+        return "preset"
 
 
-def find(source: str | os.PathLike[str]) -> Path:
-    """A bare word is a bundled preset; anything else is a path."""
-    path = located(source)
-    if isinstance(source, str) and re.fullmatch(r"[\w -]*", source):
-        name, bundled = source.strip(), bundled_names()
-        for candidate in bundled:
-            if keyword(candidate) == keyword(name):
-                return BUNDLED / f"{candidate}.toml"
-        if os.path.isfile(f"{path}.toml"):
-            raise PresetError(
-                f'no bundled preset is called "{name}"; for the file, write "{name}.toml"'
-            )
-        if not name or not os.path.exists(path):
-            raise PresetError(unknown("preset", name, bundled))
-    return ordinary_file(path)
+class _Uses(TableOf):
+    def __init__(self) -> None:
+        super().__init__(_Other(), MAX_USES)
+
+    def read(self, value: Any) -> dict[str, Any]:
+        if isinstance(value, Mapping):
+            return super().read(value)
+        uses: dict[str, Preset] = {}
+        for index, preset in enumerate(ListOf(self.item, 0, MAX_USES).read(value)):
+            with at_key(index):
+                if not preset.name:
+                    raise PresetError(
+                        "this preset has no name; give `use` a table of alias = preset"
+                    )
+                if uses.setdefault(preset.name, preset).source.path != preset.source.path:
+                    raise PresetError(
+                        f'two are called "{preset.name}"; use a table of alias = source'
+                    )
+        return uses
+
+    def schema(self, definitions: Schema) -> Schema:
+        return {"anyOf": [ListOf(self.item).schema(definitions), super().schema(definitions)]}
+
+    def describe(self) -> str:
+        return "list of presets, or table of alias = preset"
+
+
+class Preset(Contents):
+    """A sound or a piece of music. Its keywords are the keys of a preset file."""
+
+    extends: "Preset | None" = field(
+        _Other(), "A preset to start from: tables merge, lists replace", None
+    )
+    use: "Mapping[str, Preset]" = field(_Uses(), "Other presets to play", [])
+
+    def __init__(self, first: Any = None, /, **given: Any) -> None:
+        newer = given.get("format")
+        if isinstance(newer, int | float) and newer > FORMAT:
+            cause = f"this needs a newer synthaudio, as this one reads format {FORMAT}; upgrade it"
+            raise PresetError(cause).under("format")
+        if isinstance(given.get("params"), Mapping):
+            given["params"] = dict(dotted(given["params"]))
+        with at_key("extends"):
+            base = _Other().read(given["extends"]) if given.get("extends") is not None else None
+        written = {key: value for key, value in given.items() if key != "extends"}
+        if base:
+            written = extended(vars(base)["_written"], written)
+        vars(self).update(_written=written, _base=base, source=Source())
+        super().__init__(first, **written)
+
+    def check(self) -> None:
+        check_one_length(self)
+        check_references(self)
+
+    def replace(self, **changes: Any) -> "Preset":
+        copy = Preset(**{**vars(self)["_written"], **changes})
+        vars(copy).update(source=self.source, _base=vars(self)["_base"])
+        return copy
 
 
 def load(source: str | os.PathLike[str] | Preset) -> Preset:
@@ -75,14 +128,15 @@ def load(source: str | os.PathLike[str] | Preset) -> Preset:
 
 def _read(path: Path) -> Preset:
     label = path.name if path.parent == BUNDLED else str(path)
-    if path.suffix.lower() in _MIDI_SUFFIXES:
-        from synthaudio.preset.general_midi import song_preset
-
-        return song_preset(path, label)
     source = Source(path.absolute(), label)
     try:
-        source = source._replace(text=syntax.decode(_content(path)))
-        document = syntax.parse(source.text, path.parent)
+        if path.suffix.lower() in _MIDI_SUFFIXES:
+            from synthaudio.preset.general_midi import song_keys
+
+            document = song_keys(path, label)
+        else:
+            source = source._replace(text=syntax.decode(_content(path)))
+            document = syntax.parse(source.text, path.parent)
         if isinstance(document.get("extends"), str):
             with at_key("extends"):
                 base = document["extends"] = load(document["extends"])

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from synthaudio.preset.contents import Contents
+from synthaudio.preset.finding import bundled_names
 from synthaudio.preset.instrument import Instrument
-from synthaudio.preset.model import Preset
 from synthaudio.spec.errors import PresetError, unknown
 
 
@@ -13,7 +14,7 @@ class Found(NamedTuple):
     """An instrument, or with none a used preset whole."""
 
     alias: str  # of the used preset; empty for the preset's own
-    preset: Preset
+    preset: Contents
     instrument_name: str = ""
 
     @property
@@ -30,18 +31,18 @@ class Found(NamedTuple):
         return f"{self.alias}." if self.alias else ""
 
 
-def instruments(preset: Preset) -> Iterator[Found]:
+def instruments(preset: Contents) -> Iterator[Found]:
     for alias, owner in [("", preset), *preset.use.items()]:
         for name in owner.instruments:
             yield Found(alias, owner, name)
 
 
-def is_lone(preset: Preset) -> bool:
+def is_lone(preset: Contents) -> bool:
     """One instrument, and nothing that plays it."""
     return len(preset.instruments) == 1 and not preset.tracks and not any(preset.commands())
 
 
-def _meanings(preset: Preset) -> dict[str, list[Found]]:
+def _meanings(preset: Contents) -> dict[str, list[Found]]:
     """Every name for an instrument: in full, else its own, else that of the preset it is in."""
     if "_meanings" not in vars(preset):
         tiers = [defaultdict[str, list[Found]](list) for _ in range(3)]
@@ -55,7 +56,7 @@ def _meanings(preset: Preset) -> dict[str, list[Found]]:
     return meanings
 
 
-def find_instrument(preset: Preset, name: str) -> Found:
+def find_instrument(preset: Contents, name: str) -> Found:
     matches = _meanings(preset).get(name)
     if not matches and name in preset.use:
         raise PresetError(f'"{name}" has no instrument of its own; `play` it from a timeline')
@@ -67,7 +68,7 @@ def find_instrument(preset: Preset, name: str) -> Found:
     return matches[0]
 
 
-def find_playable(preset: Preset, name: str) -> Found:
+def find_playable(preset: Contents, name: str) -> Found:
     if name not in preset.instruments and name in preset.use:
         return Found(name, preset.use[name])
     if name not in _meanings(preset):
@@ -75,12 +76,10 @@ def find_playable(preset: Preset, name: str) -> Found:
     return find_instrument(preset, name)
 
 
-def playable_names(preset: Preset) -> set[str]:
+def playable_names(preset: Contents) -> set[str]:
     return {*_meanings(preset), *preset.use}
 
 
 def _unknown(what: str, name: str, known: Iterable[str]) -> PresetError:
-    from synthaudio.preset.loader import bundled_names
-
     hint = f' (for the bundled one, add "{name}" to `use`)' if name in bundled_names() else ""
     return PresetError(unknown(what, name, known) + hint)

@@ -5,11 +5,12 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from synthaudio.graph.expression import NAME
+from synthaudio.graph.functions import CONSTANTS
 from synthaudio.graph.node import Amount, Node, When
-from synthaudio.graph.signal import CONSTANTS, Signal, names_in, terms
+from synthaudio.graph.signal import Signal, names_in, terms
 from synthaudio.graph.wiring import Graph
+from synthaudio.preset.contents import Contents
 from synthaudio.preset.instrument import NOTE_NAMES, Instrument
-from synthaudio.preset.model import Preset
 from synthaudio.preset.params import Param, find_param
 from synthaudio.spec.errors import KeyPath, Mistakes, PresetError, unknown
 
@@ -33,7 +34,7 @@ def _check_fixed(
         kind.resolve(value, params)
 
 
-def check_numbers(preset: Preset, mistakes: Mistakes) -> None:
+def check_numbers(preset: Contents, mistakes: Mistakes) -> None:
     checker = _Checker(preset, mistakes)
     for name, instrument in preset.instruments.items():
         if instrument.nodes is not None:
@@ -46,7 +47,7 @@ def check_numbers(preset: Preset, mistakes: Mistakes) -> None:
             _check_param(preset, name, param)
 
 
-def _check_param(preset: Preset, name: str, param: Param) -> None:
+def _check_param(preset: Contents, name: str, param: Param) -> None:
     owner, _, last = name.rpartition(".")
     if not owner:
         if not re.fullmatch(NAME, name):
@@ -59,7 +60,7 @@ def _check_param(preset: Preset, name: str, param: Param) -> None:
 
 
 class _Checker:
-    def __init__(self, preset: Preset, mistakes: Mistakes) -> None:
+    def __init__(self, preset: Contents, mistakes: Mistakes) -> None:
         self.preset, self.mistakes = preset, mistakes
         self.params = {name: param.default for name, param in preset.knobs.items()}
 

@@ -13,7 +13,7 @@ from synthaudio.graph.signal import Signal
 from synthaudio.music.patterns import Extent, Pattern
 from synthaudio.preset import commands
 from synthaudio.preset.arrangement import MAIN
-from synthaudio.preset.model import Preset
+from synthaudio.preset.contents import Contents
 from synthaudio.preset.names import find_instrument, find_playable
 from synthaudio.preset.numbers import check_numbers
 from synthaudio.preset.params import Param, find_param
@@ -25,7 +25,7 @@ MAX_STEPS = 1_000_000  # in one pass of a track
 MAX_PHRASE_CHAIN = 12
 
 
-def check_references(preset: Preset) -> None:
+def check_references(preset: Contents) -> None:
     mistakes = Mistakes()
     _check_routing(preset, mistakes)
     check_numbers(preset, mistakes)
@@ -78,7 +78,7 @@ def _limited(extent: Extent) -> Extent:
     return extent
 
 
-def _check_tracks(preset: Preset, mistakes: Mistakes) -> None:
+def _check_tracks(preset: Contents, mistakes: Mistakes) -> None:
     for index, track in enumerate(preset.tracks):
         if track.instrument is not None:
             with mistakes.at("tracks", index, "instrument"):
@@ -108,7 +108,7 @@ def keys_of(effects: Sequence[Any]) -> Iterator[tuple[int, str]]:
             yield index, effect.key
 
 
-def layer_order(preset: Preset) -> list[str]:
+def layer_order(preset: Contents) -> list[str]:
     """Each layer after those that send to it or that it ducks under."""
     needs = {
         name: [key for _, key in keys_of(bus.effects)] for name, bus in preset.all_layers.items()
@@ -128,7 +128,7 @@ def layer_order(preset: Preset) -> list[str]:
     return in_order(needs)
 
 
-def _check_routing(preset: Preset, mistakes: Mistakes) -> None:
+def _check_routing(preset: Contents, mistakes: Mistakes) -> None:
     if len(preset.all_layers.keys() - {MAIN}) > MAX_LAYERS:
         raise Overload(f"a preset may have {MAX_LAYERS} layers, counting those that it only names")
     named: list[tuple[KeyPath, str]] = []
@@ -157,7 +157,7 @@ def _check_value(param: Param, value: Any) -> None:
         param.range.read(value)
 
 
-def check_command(preset: Preset, command: commands.Command, voices: Mapping[str, str]) -> None:
+def check_command(preset: Contents, command: commands.Command, voices: Mapping[str, str]) -> None:
     """`voices` says what each named voice plays."""
     verb = next(iter(command.fields))
     if (name := getattr(command, verb)) is None:

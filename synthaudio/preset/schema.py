@@ -1,6 +1,6 @@
 """The JSON Schema of presets, made from the same declarations that read them."""
 
-from synthaudio.preset.model import Preset
+from synthaudio.preset.loader import Preset
 from synthaudio.spec.record import Schema
 
 

@@ -7,8 +7,8 @@ from typing import Any
 from synthaudio.effects.effect import EFFECT_TYPES
 from synthaudio.graph.node import Node
 from synthaudio.graph.signal import Name, Signal, terms
+from synthaudio.preset.contents import Contents
 from synthaudio.preset.instrument import Instrument
-from synthaudio.preset.model import Preset
 from synthaudio.spec.errors import KeyPath, Mistake, Mistakes, nearest
 from synthaudio.spec.kinds import tidy
 from synthaudio.spec.record import Record
@@ -19,7 +19,7 @@ _TABLES_OF_NAMES = ("params", "instruments", "phrases", "layers", "scenes", "nod
 def _advice(path: KeyPath) -> str | None:
     if len(path) == 4 and path[2] == "nodes" and path[3] in Instrument.fields:
         return "if it is meant for the instrument, move it above its nodes"
-    if len(path) > 1 and path[-1] in Preset.fields:
+    if len(path) > 1 and path[-1] in (*Contents.fields, "use", "extends"):
         return "if it is meant for the whole preset, move it above the first [table]"
     return None
 
@@ -40,7 +40,7 @@ def explained(mistake: Mistake) -> Mistake:
     return mistake
 
 
-def check_strays(preset: Preset, document: Mapping[str, Any]) -> None:
+def check_strays(preset: Contents, document: Mapping[str, Any]) -> None:
     """Under [params] or among nodes, `tempo = 140` would quietly be a name that nothing reads."""
     tables: dict[KeyPath, tuple[Record, Mapping[str, Any]]] = {
         ("params",): (preset, document.get("params", {}))
@@ -56,7 +56,7 @@ def check_strays(preset: Preset, document: Mapping[str, Any]) -> None:
     mistakes.report()
 
 
-def warn_of_stray_layers(preset: Preset) -> None:
+def warn_of_stray_layers(preset: Contents) -> None:
     """To feed a layer is to make it, so a misspelt one would quietly bypass the real one."""
     fed = {track.layer for track in preset.tracks} | {i.layer for i in preset.instruments.values()}
     fed |= {target for layer in preset.layers.values() for target in layer.sends}

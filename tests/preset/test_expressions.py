@@ -8,8 +8,7 @@ import pytest
 from support import lone
 
 import synthaudio as sa
-from synthaudio.graph.expression import parse
-from synthaudio.graph.signal import evaluate, names_in
+from synthaudio.graph.signal import evaluate, names_in, parse
 
 MEANINGS = {
     "pi": math.pi,

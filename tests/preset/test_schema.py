@@ -6,7 +6,7 @@ import tomli
 from jsonschema import Draft202012Validator
 from support import EXAMPLES
 
-from synthaudio.preset.loader import BUNDLED
+from synthaudio.preset.finding import BUNDLED
 from synthaudio.preset.schema import json_schema
 
 SCHEMA = json.loads(json.dumps(json_schema(), allow_nan=False))

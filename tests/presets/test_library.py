@@ -12,7 +12,7 @@ from scipy import signal
 from support import RATE, ROOT, db, difference_db, lone, peak_db
 
 import synthaudio as sa
-from synthaudio.preset.loader import bundled_names
+from synthaudio.preset.finding import bundled_names
 
 CATEGORIES = {
     *("Footsteps", "Doors and lifts", "Objects", "Ambience", "Game", "Interface"),

@@ -10,7 +10,7 @@ import numpy as np
 import soundfile
 
 import synthaudio as sa
-from synthaudio.preset.loader import bundled_names
+from synthaudio.preset.finding import bundled_names
 
 HERE = Path(__file__).parent
 STORE = HERE / "sounds.json"

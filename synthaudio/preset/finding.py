@@ -1,0 +1,33 @@
+"""From what a user calls a preset to its file."""
+
+import os
+import re
+from pathlib import Path
+
+from synthaudio.spec.errors import PresetError, unknown
+from synthaudio.spec.kinds import keyword, located, ordinary_file
+
+_PACKAGE = Path(__file__).parent.parent
+# Installed, the presets lie inside the package; in a checkout, beside it.
+BUNDLED = _PACKAGE / "presets" if (_PACKAGE / "presets").is_dir() else _PACKAGE.parent / "presets"
+
+
+def bundled_names() -> list[str]:
+    return sorted(path.stem for path in BUNDLED.glob("*.toml"))
+
+
+def find(source: str | os.PathLike[str]) -> Path:
+    """A bare word is a bundled preset; anything else is a path."""
+    path = located(source)
+    if isinstance(source, str) and re.fullmatch(r"[\w -]*", source):
+        name, bundled = source.strip(), bundled_names()
+        for candidate in bundled:
+            if keyword(candidate) == keyword(name):
+                return BUNDLED / f"{candidate}.toml"
+        if os.path.isfile(f"{path}.toml"):
+            raise PresetError(
+                f'no bundled preset is called "{name}"; for the file, write "{name}.toml"'
+            )
+        if not name or not os.path.exists(path):
+            raise PresetError(unknown("preset", name, bundled))
+    return ordinary_file(path)
