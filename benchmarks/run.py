@@ -122,10 +122,10 @@ def refusals(runs: int, folder: Path) -> None:
     sys.path.append(str(HERE.parent / "tests"))
     from hostile import HOSTILE, write_hostile
 
-    times = {}
-    for name in HOSTILE:
+    times = dict.fromkeys(HOSTILE, np.inf)
+    for name in [*HOSTILE] * runs:
         command = COMMAND, "render", write_hostile(folder, name), folder / "out.wav"
-        times[name] = min(process_times(*command, status=2)[1] for _ in range(runs))
+        times[name] = min(times[name], process_times(*command, status=2)[1])
     for name in sorted(times, key=times.get, reverse=True):
         print(f"  {times[name]:5.2f} s  {name}")
 

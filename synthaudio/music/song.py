@@ -24,7 +24,7 @@ _FILES = Allowance(128, "different MIDI files")
 _PARTS = Allowance(8192, "parts of different MIDI files")
 _PARSED = Allowance(MAX_BYTES, "bytes of different MIDI files")
 _READ = Allowance(64 * MAX_BYTES, "bytes of MIDI files, counting each track that names one")
-STEPS = Allowance(4_000_000, "notes and controls taken from MIDI files")
+STEPS = Allowance(2_000_000, "notes and controls taken from MIDI files")
 USUAL_TEMPO, USUAL_METER = 120.0, Meter(4, 4)
 _OVERHANG = Fraction(1, 4)  # of a quarter note: a release this late does not begin another bar
 

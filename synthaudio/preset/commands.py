@@ -144,7 +144,6 @@ class _AnyCommand(Nested):
             return value
         if not isinstance(value, Mapping):
             raise expected('a command, such as { at = 1, play = "kick" }', value)
-        TIMELINE_ENTRIES.spend(1)
         verbs = [key for key in value if key in COMMANDS]
         if len(verbs) == 1:
             return COMMANDS[verbs[0]](**value)
@@ -164,4 +163,11 @@ class _AnyCommand(Nested):
         return {"$ref": "#/$defs/command"}
 
 
-TIMELINE = ListOf(_AnyCommand(Command), 0, MAX_TIMELINE)
+class _Timeline(ListOf):
+    def read(self, value: Any) -> tuple[Any, ...]:
+        if isinstance(value, list):
+            TIMELINE_ENTRIES.spend(sum(isinstance(entry, dict) for entry in value))
+        return super().read(value)
+
+
+TIMELINE = _Timeline(_AnyCommand(Command), 0, MAX_TIMELINE)

@@ -23,6 +23,7 @@ from synthaudio.spec.errors import KeyPath, Mistakes, Overload, PresetError, at_
 MAX_LAYERS = 128
 MAX_STEPS = 1_000_000  # in one pass of a track
 MAX_PHRASE_CHAIN = 12
+_NAMELESS = (commands.SetTempo, commands.SetMeter, commands.Mark, commands.Listen)
 
 
 def check_references(preset: Contents) -> None:
@@ -33,9 +34,11 @@ def check_references(preset: Contents) -> None:
     plays = (command for _, command in preset.commands() if isinstance(command, commands.Play))
     voices = {play.voice: play.play for play in plays if play.voice}
     for path, command in preset.commands():
-        if command is not None:
-            with mistakes.at(*path):
+        try:
+            if command is not None:
                 check_command(preset, command, voices)
+        except PresetError as error:
+            mistakes.take(error, *path)
     for path, scene in ((("scene",), preset.scene), (("export", "scene"), preset.export.scene)):
         with mistakes.at(*path):
             check_name("scene", scene, preset.scenes)
@@ -160,7 +163,7 @@ def _check_value(param: Param, value: Any) -> None:
 def check_command(preset: Contents, command: commands.Command, voices: Mapping[str, str]) -> None:
     """`voices` says what each named voice plays."""
     verb = next(iter(command.fields))
-    if (name := getattr(command, verb)) is None:
+    if (name := getattr(command, verb)) is None or isinstance(command, _NAMELESS):
         return
     if isinstance(command, commands.Play):
         with at_key(verb):

@@ -12,7 +12,9 @@ from synthaudio.spec.kinds import tidy
 _STRING = "|".join(
     (r'"""(?:\\.|[^\\])*?"{3,5}', r"'''.*?'{3,5}", r'"(?:\\.|[^"\\])*+"', r"'[^']*'")
 )
-_TOKEN = re.compile(rf"{_STRING}|#[^\n]*|[\w+:-]+|\S|\n", re.DOTALL)
+# A simple table on one line is one token. Most hold no mistake, and need not be opened.
+_FLAT_TABLE = r"""\{(?:[^{}"'#\n]++|"[^"\\\n]++")*+\}"""
+_TOKEN = re.compile(rf"{_STRING}|#[^\n]*|[\w+:-]+|{_FLAT_TABLE}|\S|\n", re.DOTALL)
 
 
 class Source(NamedTuple):
@@ -23,15 +25,14 @@ class Source(NamedTuple):
 
     def locate(self, error: PresetError) -> PresetError:
         """The same mistakes in the order of the file, each with its file and line."""
-        has_keys = self.text and any(m.path and not m.file for m in error.mistakes)
-        files = [(file.label, _key_lines(file.text)) for file in self.chain() if has_keys]
+        paths = [_split(m.path) for m in error.mistakes if not m.file]
+        wanted = {path[:size] for path in paths for size in range(1, len(path) + 1)}
+        files = [(file.label, _key_lines(file.text, wanted)) for file in self.chain() if wanted]
 
         def placed(mistake: Mistake) -> Mistake:
             if mistake.file:
                 return mistake
-            path = tuple(
-                p for key in mistake.path for p in (_parts(key) if isinstance(key, str) else [key])
-            )
+            path = _split(mistake.path)
             # An inherited key is in the file that wrote it, and a missing one is at its table.
             for size in range(len(path), 0, -1):
                 for label, lines in files:
@@ -51,8 +52,12 @@ def _parts(key: str) -> list[str]:
     return tidy(key).split(".")
 
 
-def _key_lines(text: str) -> dict[KeyPath, int]:
-    """The first line of every table, key and list entry of a valid document."""
+def _split(path: KeyPath) -> KeyPath:
+    return tuple(part for key in path for part in (_parts(key) if isinstance(key, str) else [key]))
+
+
+def _key_lines(text: str, wanted: set[KeyPath]) -> dict[KeyPath, int]:
+    """The first line of each wanted table, key and list entry of a valid document, and of more."""
     lines: dict[KeyPath, int] = {}
     arrays = Counter[KeyPath]()  # how many entries each [[array of tables]] has so far
     table: KeyPath = ()
@@ -60,8 +65,9 @@ def _key_lines(text: str) -> dict[KeyPath, int]:
     open_values: list[tuple[KeyPath, int | None]] = []  # with the index in a list
     key: list[str] = []
     line, brackets = 1, 0
-    for token in _TOKEN.findall(f"{text}\n"):
-        if token == "\n":
+    tokens = _TOKEN.findall(f"{text}\n")[::-1]
+    while tokens:
+        if (token := tokens.pop()) == "\n":
             if brackets:
                 table = ()
                 for number, part in enumerate(key, 1):
@@ -85,6 +91,8 @@ def _key_lines(text: str) -> dict[KeyPath, int]:
             if token in "[{":
                 open_values.append((value, 0 if token == "[" else None))
                 value = (*value, 0) if token == "[" else None
+            elif token.startswith("{") and value in wanted:
+                tokens += ["{", *_TOKEN.findall(token, 1)][::-1]
         elif token == "=":
             value = open_values[-1][0] if open_values else table
             for part in key:

@@ -74,7 +74,8 @@ def parse(text: str, folder: Path) -> dict[str, Any]:
         raise PresetError("a number has thousands of digits") from None
     if not document:
         raise PresetError("this file is empty; `synthaudio new kick` makes one to start from")
-    return dict(_anchored(document, folder, 0))
+    _anchor(document, folder, 1)
+    return document
 
 
 def _hint(line: str, column: int, message: str) -> str | None:
@@ -89,14 +90,12 @@ def _hint(line: str, column: int, message: str) -> str | None:
     return None
 
 
-def _anchored(value: Any, folder: Path, depth: int) -> Any:
-    if depth > MAX_NESTING:
-        raise PresetError(_TOO_DEEP)
-    if isinstance(value, dict):
-        return {key: _anchored(item, folder, depth + 1) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_anchored(item, folder, depth + 1) for item in value]
-    if isinstance(value, str):
-        value = Written(value)
-        value.folder = folder
-    return value
+def _anchor(holder: Any, folder: Path, depth: int) -> None:
+    for key, value in holder.items() if isinstance(holder, dict) else enumerate(holder):
+        if depth > MAX_NESTING:
+            raise PresetError(_TOO_DEEP)
+        if isinstance(value, str):
+            holder[key] = text = Written(value)
+            text.folder = folder
+        elif isinstance(value, (dict, list)):
+            _anchor(value, folder, depth + 1)

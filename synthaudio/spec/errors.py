@@ -110,9 +110,10 @@ def nearest(name: str, known: Iterable[str]) -> str | None:
 
     name = str(name)[:100].lower()
     letters, spellings = set(name), {choice.lower(): choice for choice in sorted(known)[:2000]}
-    # Comparing in full is slow, so first sift by something cheap.
+    # Comparing in full costs the square of the length, so first sift by something cheap.
+    count = min(_MOST_CHOICES, 2**14 // (len(name) ** 2 + 1) + 1)
     likely = heapq.nsmallest(
-        _MOST_CHOICES, spellings, lambda c: len(letters ^ set(c)) + abs(len(c) - len(name))
+        count, spellings, lambda c: len(letters ^ set(c)) + abs(len(c) - len(name))
     )
     begun = [choice for choice in likely if len(choice) > 2 and name.startswith(choice)]
     close = get_close_matches(name, likely, 1, 0.75) or begun or get_close_matches(name, likely, 1)

@@ -115,7 +115,8 @@ class Choice(Text):
 class Written(str):
     """Text from a file. It remembers the folder, where any path in it starts."""
 
-    folder = Path()
+    __slots__ = ("folder",)
+    folder: Path
 
 
 def located(written: str | os.PathLike[str]) -> Path:
