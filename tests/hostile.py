@@ -169,8 +169,12 @@ HOSTILE = {
         "samples",
     ),
     "lengths with no common measure": (
-        f'phrases.a = "{each(60_000, "A4 900.#1 ")}"\nphrases.b = "$a*99"',
+        f'phrases.a = "{each(9000, "A4 900.#1 ")}"\nphrases.b = "$a*999"',
         "1,000,000 notes",
+    ),
+    "many lengths of many digits": (
+        f'phrases.a = "{each(60_000, "A4 3.#14159265358979 ")}"',
+        "10,000 different note lengths",
     ),
     "many MIDI events": (song(notes(1_300_000)), "500,000 MIDI events"),
     "many MIDI events, far apart": (song(notes(690_000, "81 80 80 00")), "500,000 MIDI events"),

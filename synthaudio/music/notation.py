@@ -21,8 +21,8 @@ from synthaudio.music.patterns import (
     Tone,
 )
 from synthaudio.music.pitch import PITCH_SPAN, named_pitch
-from synthaudio.spec.allowances import SYMBOLS
-from synthaudio.spec.errors import PresetError, shown
+from synthaudio.spec.allowances import SYMBOLS, Allowance
+from synthaudio.spec.errors import Overload, PresetError, shown
 from synthaudio.spec.kinds import Text, expected, tidy
 from synthaudio.spec.record import Kind, Schema
 
@@ -31,6 +31,7 @@ _GRID = math.lcm(*range(1, 65)) * 2**8 * 5**4
 MAX_NESTING = 8
 MAX_CHORD = 32
 SHORTEST, LONGEST = Fraction(4, 1024), Fraction(4 * 1024)  # quarter notes
+_LENGTHS = Allowance(10_000, "different note lengths")  # exact fractions are slow to make
 _LETTERS = {"w": 1, "h": 2, "q": 4, "e": 8, "s": 16}
 _DECIMAL = r"[0-9]{1,9}(?:\.[0-9]{1,20})?"
 _TOKEN = re.compile(r"[()|?]|\*\s*[0-9]*|[^\s()|?*]+")
@@ -41,11 +42,12 @@ class _Quarters(Fraction):
     """A length that has been read, unlike a `Fraction` that is given as a divisor."""
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=_LENGTHS.limit)
 def read_length(word: str) -> Fraction:
     """In quarter notes. A divisor of many digits is taken as the fraction it stands for: 8 / 3."""
     lengths = []
     for part in word.lower().split("~", 64):
+        _LENGTHS.spend(1)
         match = re.fullmatch(rf"(?:([whqes])|({_DECIMAL}))(\.{{0,3}})", part)
         divisor = (
             match and Fraction(_LETTERS.get(match[1]) or Decimal(match[2])).limit_denominator()
@@ -138,6 +140,8 @@ class _Parser:
             if self.peek()[:1] in "()|?*$":
                 raise PresetError(f"{shown(word)} needs a length after it")
             return Step(tones, read_length(self.take()))
+        except Overload:
+            raise
         except PresetError as error:
             self.fail(error)
 
