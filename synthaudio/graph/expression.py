@@ -37,7 +37,7 @@ Term = TypeVar("Term")
 
 
 class Parser(Generic[Term]):
-    """Term | floats become floats; `name` and `call` make the rest of the tree."""
+    """Numbers become floats; `name` and `call` make the rest of the tree."""
 
     def __init__(
         self,

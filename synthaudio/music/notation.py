@@ -3,11 +3,9 @@
 import math
 import re
 from collections.abc import Iterable
-from decimal import Decimal
 from fractions import Fraction
-from functools import lru_cache, reduce
+from functools import lru_cache
 from numbers import Real
-from operator import add
 from typing import Any, NoReturn
 
 from synthaudio.music.patterns import (
@@ -45,21 +43,18 @@ class _Quarters(Fraction):
 @lru_cache(maxsize=_LENGTHS.limit)
 def read_length(word: str) -> Fraction:
     """In quarter notes. A divisor of many digits is taken as the fraction it stands for: 8 / 3."""
-    lengths = []
+    total = Fraction(0)
     for part in word.lower().split("~", 64):
         _LENGTHS.spend(1)
         match = re.fullmatch(rf"(?:([whqes])|({_DECIMAL}))(\.{{0,3}})", part)
-        divisor = (
-            match and Fraction(_LETTERS.get(match[1]) or Decimal(match[2])).limit_denominator()
-        )
+        divisor = match and Fraction(_LETTERS.get(match[1]) or match[2]).limit_denominator()
         if not match or not divisor:
             raise PresetError(
                 f"{shown(word)} is not a length; write W, H, Q, E, S or the divisor of a whole"
                 " note (4, 12, 0.5), with . for dotted and ~ for tied"
             )
-        (top, bottom), halves = divisor.as_integer_ratio(), 2 ** len(match[3])
-        lengths.append(Fraction(4 * bottom * (2 * halves - 1), top * halves))
-    if not SHORTEST <= (total := reduce(add, lengths)) <= LONGEST:
+        total += 4 / divisor * (2 - Fraction(1, 2 ** len(match[3])))
+    if not SHORTEST <= total <= LONGEST:
         raise PresetError(
             f"{shown(word)} is out of range: lengths run from 1/1024 to 1024 whole notes"
         )

@@ -23,7 +23,6 @@ from synthaudio.spec.errors import KeyPath, Mistakes, Overload, PresetError, at_
 MAX_LAYERS = 128
 MAX_STEPS = 1_000_000  # in one pass of a track
 MAX_PHRASE_CHAIN = 12
-_NAMELESS = (commands.SetTempo, commands.SetMeter, commands.Mark, commands.Listen)
 
 
 def check_references(preset: Contents) -> None:
@@ -163,7 +162,7 @@ def _check_value(param: Param, value: Any) -> None:
 def check_command(preset: Contents, command: commands.Command, voices: Mapping[str, str]) -> None:
     """`voices` says what each named voice plays."""
     verb = next(iter(command.fields))
-    if (name := getattr(command, verb)) is None or isinstance(command, _NAMELESS):
+    if (name := getattr(command, verb)) is None:
         return
     if isinstance(command, commands.Play):
         with at_key(verb):
