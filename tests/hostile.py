@@ -165,7 +165,7 @@ HOSTILE = {
         "samples",
     ),
     "one recording many times": (
-        graph(each(999, 'n# = { type = "sample", file = "long.flac" }\n')),
+        graph(each(999, 'n# = { type = "sample", file = "long.ogg" }\n')),
         "samples",
     ),
     "lengths with no common measure": (
@@ -198,6 +198,8 @@ def write_hostile(folder, name):
     texts = HOSTILE[name][0]
     for file, text in (texts if isinstance(texts, dict) else {"p0.toml": texts}).items():
         (folder / file).write_bytes(text.encode() if isinstance(text, str) else text)
-    if "long.flac" in texts:
-        soundfile.write(folder / "long.flac", np.zeros(2**23, np.int16), 48_000)
+    if "long.ogg" in texts:  # Opus is the slowest to decode
+        with soundfile.SoundFile(folder / "long.ogg", "w", 48_000, 1, "OPUS") as sound:
+            for _ in range(2**7):
+                sound.write(np.sin(np.arange(2**16) * 0.1) / 2)
     return folder / "p0.toml"

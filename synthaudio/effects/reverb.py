@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,8 @@ from synthaudio.graph.chance import derive, uniforms
 from synthaudio.graph.maths import Lanes, Samples
 from synthaudio.graph.node import SEED, fixed, live, resolved
 from synthaudio.graph.signal import Number
-from synthaudio.nodes.recordings import read_recording
+from synthaudio.nodes.recordings import count_recording, read_recording
+from synthaudio.spec.chores import later
 from synthaudio.spec.errors import PresetError, at_key
 from synthaudio.spec.kinds import File
 from synthaudio.spec.record import field
@@ -38,12 +40,16 @@ class Reverb(Effect, tag="reverb"):
     def check(self) -> None:
         if self.impulse:
             with at_key("impulse"):
-                samples, rate = read_recording(self.impulse)
-                if samples.shape[1] > LONGEST_REVERB * rate or len(samples) > 2:
+                seconds, channels = count_recording(self.impulse)
+                if seconds > LONGEST_REVERB or channels > 2:
                     raise PresetError(
                         f"a response is mono or stereo, and {LONGEST_REVERB} s at most"
                     )
-            vars(self)["_recording"] = samples, rate
+            later(partial(self._decode, self.impulse))
+
+    def _decode(self, impulse: Path) -> None:
+        with at_key("impulse"):
+            vars(self)["_recording"] = read_recording(impulse)
 
     @property
     def widens(self) -> bool:

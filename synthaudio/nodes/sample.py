@@ -9,7 +9,8 @@ from synthaudio.graph.node import Node, live, once
 from synthaudio.graph.signal import Number
 from synthaudio.graph.state import State
 from synthaudio.nodes.playhead import play
-from synthaudio.nodes.recordings import read_recording
+from synthaudio.nodes.recordings import count_recording, read_recording
+from synthaudio.spec.chores import later
 from synthaudio.spec.errors import at_key
 from synthaudio.spec.kinds import Choice, File, Flag
 from synthaudio.spec.record import field
@@ -25,6 +26,11 @@ class Sample(Node, tag="sample"):
     channel: str = field(Choice(("mix", "left", "right"), "channel"), "Of a stereo file", "mix")
 
     def check(self) -> None:
+        with at_key("file"):
+            count_recording(self.file)
+        later(self._decode)
+
+    def _decode(self) -> None:
         with at_key("file"):
             channels, rate = read_recording(self.file)
         sound = channels[

@@ -16,6 +16,7 @@ from synthaudio.preset.references import check_references
 from synthaudio.preset.source import Source
 from synthaudio.preset.strays import check_strays, explained, warn_of_stray_layers
 from synthaudio.spec.allowances import BYTES, FILES, counting
+from synthaudio.spec.chores import putting_off
 from synthaudio.spec.errors import Mistake, PresetError, at_key, cycle
 from synthaudio.spec.kinds import ListOf, TableOf, Text, expected
 from synthaudio.spec.record import Schema, field
@@ -107,8 +108,24 @@ def load(source: str | os.PathLike[str] | Preset) -> Preset:
         return source
     if not isinstance(source, str | os.PathLike):
         raise PresetError(f"expected a name, a path or a Preset, not {type(source).__name__}")
-    path, chain = find(source), _chain.get()
-    identity = path.resolve()
+    path = find(source)
+    if _chain.get():
+        return _linked(path)
+    with putting_off() as chores:
+        preset = _linked(path)
+    try:
+        for chore in chores:
+            chore()
+    except PresetError:
+        pass  # read it again with each chore in its place, so that the mistake has its key and line
+    else:
+        return preset
+    return _linked(path)
+
+
+def _linked(path: Path) -> Preset:
+    """Read it as the next link in the chain of files."""
+    identity, chain = path.resolve(), _chain.get()
     if identity in chain:
         loop = [file.name for file in (*chain[chain.index(identity) :], identity)]
         raise PresetError(f"{cycle(loop)}; a preset cannot hold itself")

@@ -4,7 +4,9 @@ import re
 import subprocess
 import sys
 
+import numpy as np
 import pytest
+import soundfile
 from hostile import HOSTILE, TONE, files, graph, write_hostile
 
 import synthaudio as sa
@@ -51,6 +53,25 @@ def test_a_large_graph_compiles_on_a_small_stack(write):
     )
     run = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert (run.returncode, run.stdout) == (0, "True\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "key"),
+    [
+        (graph('n0 = { type = "sample", file = "nan.wav" }'), "5: instruments.it.nodes.n0.file"),
+        ('master.effects = [{ type = "reverb", impulse = "nan.wav" }]', "1: master.effects"),
+    ],
+)
+def test_recordings_are_decoded_last_but_their_faults_keep_their_place(write, text, key):
+    write(text, "inner.toml")
+    soundfile.write("nan.wav", [0, np.nan], 48_000, "FLOAT")
+    with pytest.raises(sa.PresetError, match=rf"inner\.toml:{key}.*NaN"):
+        sa.load(write('use = ["inner.toml"]'))
+    with pytest.raises(sa.PresetError, match="is a cycle") as refusal:
+        sa.load(write('use = ["inner.toml", "ring.toml"]', "ring.toml"))
+    assert "NaN" not in str(refusal.value)
+    with pytest.raises(sa.PresetError, match="NaN"):
+        sa.Sample(file="nan.wav")
 
 
 def test_the_longest_chain_loads(write):
