@@ -1,17 +1,26 @@
-"""Pins what is new: python tests/promises/record.py. Nothing that is pinned is replaced."""
+"""Pins what is new, and replaces nothing. Run it in `tests/`: python -m promises.record"""
 
 import json
 
-from fingerprints import NAMES, STORE, fingerprint, stored
-from surface import PINNED, surface
+from promises.outlines import outline
+from promises.performances import NAMES, OUTLINES, PRESETS, SAMPLES, perform, stored
+from promises.projections import pin
+from promises.surface import PINNED, surface
 
-sounds = stored()
-sounds |= {name: fingerprint(name) for name in NAMES if name not in sounds}
-lines = [
-    f"{json.dumps(name)}: {json.dumps(sounds[name], separators=(',', ':'))}"
-    for name in sorted(sounds)
-]
-STORE.write_text("{\n" + ",\n".join(lines) + "\n}\n", "utf-8")
+
+def sample_pin(name):
+    audio, cues, reports = perform(name)
+    return {"cues": cues, "reports": reports, **pin(audio)}
+
+
+for path, names, make in ((OUTLINES, PRESETS, outline), (SAMPLES, NAMES, sample_pin)):
+    pins = stored(path)
+    pins |= {name: make(name) for name in names if name not in pins}
+    lines = [
+        f"{json.dumps(name)}: {json.dumps(pins[name], separators=(',', ':'))}"
+        for name in sorted(pins)
+    ]
+    path.write_text("{\n" + ",\n".join(lines) + "\n}\n", "utf-8")
 
 pinned = PINNED.read_text("utf-8").splitlines() if PINNED.exists() else []
 PINNED.write_text("".join(f"{line}\n" for line in sorted(surface().union(pinned))), "utf-8")

@@ -6,7 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from promises.fingerprints import FROZEN, NAMES, fingerprint, stored
+from promises.outlines import outline
+from promises.performances import FROZEN, NAMES, OUTLINES, PRESETS, SAMPLES, perform, stored
+from promises.projections import difference_db
 from promises.surface import PINNED, surface
 
 import synthaudio as sa
@@ -16,7 +18,13 @@ from synthaudio.music.generators import GENERATOR_TYPES
 from synthaudio.preset.commands import COMMANDS
 from synthaudio.spec.record import Record
 
-SOUNDS = stored()
+SHAPES, SOUNDS = stored(OUTLINES), stored(SAMPLES)
+
+# How far a sound may be from its pin, in decibels from its peak. CPUs differ in the order of sums,
+# and in whether they round between a multiplication and an addition.
+ROUNDING_DB = -80
+# These add that rounding up in the phase of an oscillator whose pitch moves on every sample.
+DRIFTING = dict.fromkeys(("elevator_door", "elevator_door_mixed", "elevator_rumble"), -70)
 
 
 def test_nothing_public_has_gone_or_changed():
@@ -24,8 +32,9 @@ def test_nothing_public_has_gone_or_changed():
 
 
 def test_all_that_is_public_is_pinned():
-    new = surface().difference(PINNED.read_text("utf-8").splitlines()) | set(NAMES) - SOUNDS.keys()
-    assert sorted(new) == [], "if these are meant to last for ever, run tests/promises/record.py"
+    new = surface().difference(PINNED.read_text("utf-8").splitlines())
+    new |= set(NAMES) - SOUNDS.keys() | set(PRESETS) - SHAPES.keys()
+    assert sorted(new) == [], "if these are meant to last for ever, run promises.record"
 
 
 def test_type_checkers_see_the_public_names():
@@ -35,12 +44,20 @@ def test_type_checkers_see_the_public_names():
 
 
 @pytest.mark.parametrize("name", SOUNDS)
-def test_an_old_preset_sounds_the_same(name):
-    then, now = SOUNDS[name], fingerprint(name)
+def test_an_old_performance_sounds_the_same(name):
+    then, now = SOUNDS[name], perform(name)
+    assert (now.cues, now.reports) == (then["cues"], then["reports"])
+    assert difference_db(now.audio, then) < DRIFTING.get(name, ROUNDING_DB)
+    # A tail is trimmed where it falls under -100 dB, which rounding can move by a few cycles.
+    assert len(now.audio) == pytest.approx(then["shape"][0], abs=0 if now.reports else 960)
+    if name in SHAPES:
+        assert_same_outline(outline(name), SHAPES[name])
+
+
+def assert_same_outline(now, then):
     assert now["notes"] == then["notes"]
     assert now["seconds"] == pytest.approx(then["seconds"], rel=0.02, abs=0.002)
-    # 0.2 dB is under what anyone hears. The wave's 0.01 allows for FM, whose phase adds up the
-    # rounding of each CPU, but not for a changed phase, sign or random stream.
+    # 0.2 dB is under what anyone hears.
     np.testing.assert_allclose(now["energy_db"], then["energy_db"], rtol=0, atol=0.2)
     np.testing.assert_allclose(now["wave"], then["wave"], rtol=0, atol=0.01)
 

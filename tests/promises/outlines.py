@@ -1,34 +1,17 @@
-"""What a preset sounds like and which notes it has, in a few numbers that survive rounding."""
+"""A preset's outline: its length, its energy by band, and the notes of its MIDI file."""
 
 import hashlib
-import json
 import tempfile
 from pathlib import Path
 
 import mido
 import numpy as np
-import soundfile
+from promises.performances import perform, preset_called
 
 import synthaudio as sa
-from synthaudio.preset.finding import bundled_names
 
-HERE = Path(__file__).parent
-STORE = HERE / "sounds.json"
-FROZEN = sorted(HERE.glob("format*/*.toml"))
-NAMES = [*(f"{path.parent.name}/{path.name}" for path in FROZEN), *bundled_names()]
 FLOOR_DB = -60  # under the loudest cell; what is quieter is not compared
 _EDGES = np.array([0, 250, 1000, 4000, 12000])
-
-
-def stored():
-    return json.loads(STORE.read_text("utf-8")) if STORE.exists() else {}
-
-
-def _sound(preset, folder):
-    if not preset.export.given:
-        return sa.render(preset)
-    sa.save(preset, folder / "sound.wav")
-    return soundfile.read(min(folder.glob("*.wav")), always_2d=True)[0]
 
 
 def _notes(preset, folder):
@@ -41,12 +24,11 @@ def _notes(preset, folder):
     return f"{len(notes) // 2} {hashlib.sha256(repr(sorted(notes)).encode()).hexdigest()[:16]}"
 
 
-def fingerprint(name):
+def outline(name):
     """Energy by slice of time, channel and band; samples of the wave itself; and the notes."""
     frozen = "/" in name
-    preset = sa.load(HERE / name if frozen else name)
     with tempfile.TemporaryDirectory() as folder:
-        audio, notes = _sound(preset, Path(folder)).astype(float), _notes(preset, Path(folder))
+        audio, notes = perform(name).audio, _notes(preset_called(name), Path(folder))
     # Where silence is trimmed can differ by rounding, so the slices do not depend on it closely.
     frames = int(2 ** np.ceil(np.log2(len(audio))))
     padded, slices = np.pad(audio, ((0, frames - len(audio)), (0, 0))), 64 if frozen else 16

@@ -1,0 +1,62 @@
+"""The pinned performances: each old preset rendered, and each script played."""
+
+import json
+import tempfile
+import warnings
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import soundfile
+from promises import cue_log
+from promises.scripts import SCRIPTS
+
+import synthaudio as sa
+from synthaudio.preset.finding import bundled_names
+
+HERE = Path(__file__).parent
+FROZEN = sorted(HERE.glob("format*/*.toml"))
+PRESETS = [*(f"{path.parent.name}/{path.name}" for path in FROZEN), *bundled_names()]
+NAMES = [*PRESETS, *SCRIPTS]
+OUTLINES, SAMPLES = HERE / "sounds.json", HERE / "samples.json"
+
+
+class Performed(NamedTuple):
+    audio: np.ndarray
+    cues: str
+    reports: str = ""  # what a script's engine said of its events and its clock
+
+
+def stored(path):
+    return json.loads(path.read_text("utf-8")) if path.exists() else {}
+
+
+def preset_called(name):
+    return sa.load(HERE / name if "/" in name else name)
+
+
+def _rendered(preset):
+    if not preset.export.given:
+        return sa.render(preset)
+    with tempfile.TemporaryDirectory() as folder:
+        return soundfile.read(sa.save(preset, Path(folder) / "sound.wav")[0], always_2d=True)[0]
+
+
+def _reports(game):
+    return [
+        " ".join(cue_log.number(v) if isinstance(v, float) else str(v) for v in report)
+        for report in (*game.events, *game.clocks)
+    ]
+
+
+@lru_cache(maxsize=1)
+def perform(name):
+    with cue_log.logged() as log, warnings.catch_warnings(action="ignore"):
+        if name in SCRIPTS:
+            script, seed = SCRIPTS[name]
+            game = script(seed)
+            audio, reports = game.audio, cue_log.checksum(_reports(game))
+        else:
+            audio, reports = _rendered(preset_called(name)), ""
+    return Performed(audio.astype(float), cue_log.checksum(cue_log.flattened(log)), reports)
