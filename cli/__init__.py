@@ -1,1 +1,1 @@
-"""The `synthaudio` command: thin wrappers over the API."""
+"""This package is the `synthaudio` command: thin wrappers over the API."""

@@ -1,4 +1,4 @@
-"""`synthaudio build`."""
+"""`synthaudio build` renders many presets into one folder."""
 
 import argparse
 import sys

@@ -1,9 +1,11 @@
+"""`synthaudio check` reports every mistake in presets."""
+
 import argparse
 from pathlib import Path
 
 from synthaudio.engine.plan import Plan, Style
 from synthaudio.engine.score import Score
-from synthaudio.export.orders import presets_in
+from synthaudio.export.build_plan import presets_in
 from synthaudio.preset.loader import load
 from synthaudio.preset.params import settings
 from synthaudio.spec.errors import Mistakes

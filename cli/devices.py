@@ -1,4 +1,4 @@
-"""`synthaudio devices`: what `--device` can name."""
+"""`synthaudio devices` lists the outputs that `--device` can name."""
 
 import argparse
 
@@ -6,7 +6,7 @@ from synthaudio.live.devices import outputs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """It takes none."""
+    pass
 
 
 def run(args: argparse.Namespace) -> None:

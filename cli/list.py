@@ -1,3 +1,5 @@
+"""`synthaudio list` lists the bundled presets."""
+
 import argparse
 from itertools import groupby
 

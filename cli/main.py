@@ -29,13 +29,13 @@ COMMANDS = {
 }
 
 
-class _Parser(argparse.ArgumentParser):
+class _ArgumentParser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"error: {message} (see {self.prog} --help)\n")
 
 
 def parser_for(command: str | None) -> argparse.ArgumentParser:
-    parser = _Parser(
+    parser = _ArgumentParser(
         prog="synthaudio", description="Sound files, game audio and MIDI from small text files."
     )
     parser.add_argument("--version", action="version", version=f"synthaudio {__version__}")

@@ -1,4 +1,4 @@
-"""What `play` and `serve` share: their flags, and a line that shows what is being heard."""
+"""`play` and `serve` share these flags, and this status line with its level meter."""
 
 import argparse
 import math
@@ -63,7 +63,7 @@ class Monitor:
         self._live.console.print(Text(line), soft_wrap=True)
 
     def update(self) -> list[Event]:
-        """Redraw, and hand over the events. Raises `DeviceError` if nothing can be heard."""
+        """Redraw, and return the new events. Raises `DeviceError` if nothing can be heard."""
         if error := self._player.error:
             raise error
         if self._live.console.is_terminal and time.monotonic() > self._drawn + _REDRAW:

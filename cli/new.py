@@ -1,3 +1,5 @@
+"""`synthaudio new` copies a preset to start from."""
+
 import argparse
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""Arguments that several commands share."""
+"""Several commands share these arguments."""
 
 import argparse
 from typing import Any
@@ -13,7 +13,7 @@ def add_preset(parser: argparse.ArgumentParser) -> None:
 
 
 def add_performance(parser: argparse.ArgumentParser) -> None:
-    """What decides which notes are played: `--set`, `--seed` and `--scene`."""
+    """Add the flags that decide which notes are played: `--set`, `--seed` and `--scene`."""
     parser.add_argument(
         "--set",
         type=_setting,
@@ -27,7 +27,7 @@ def add_performance(parser: argparse.ArgumentParser) -> None:
 
 
 def export_options(args: argparse.Namespace) -> dict[str, Any]:
-    """The flags that were given, as keys of `[export]`."""
+    """Return the flags that were given, as keys of `[export]`."""
     given = {
         key: value
         for key, value in vars(args).items()

@@ -1,4 +1,4 @@
-"""`synthaudio play`: a preset on the sound card."""
+"""`synthaudio play` plays a preset on the sound card."""
 
 import argparse
 import time

@@ -1,4 +1,4 @@
-"""A progress bar that appears only once the work has proved long."""
+"""This module shows a progress bar once the work has lasted a second."""
 
 import sys
 import time
@@ -8,12 +8,12 @@ from typing import Any
 
 from synthaudio.export.progress import Progress
 
-PATIENCE = 1.0  # seconds
+DELAY = 1.0  # seconds
 
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
-    due, bar = time.monotonic() + PATIENCE, None
+    due, bar = time.monotonic() + DELAY, None
 
     def show(stage: str, share: float) -> None:
         nonlocal bar

@@ -1,11 +1,11 @@
-"""`synthaudio render`."""
+"""`synthaudio render` writes a preset to a sound file."""
 
 import argparse
 from pathlib import Path
 
-from synthaudio.export.levels import decibels
+from synthaudio.export.normalize import decibels
+from synthaudio.export.render_job import SavedFile
 from synthaudio.export.saving import export
-from synthaudio.export.takes import Saved
 from synthaudio.preset.loader import load
 
 from .options import add_performance, add_preset, export_options
@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def add_export(parser: argparse.ArgumentParser) -> None:
-    """The flags that win over a preset's `[export]` table."""
+    """Add the flags that override a preset's `[export]` table."""
     add_performance(parser)
     add, switch = parser.add_argument, argparse.BooleanOptionalAction
     add("--note", type=_pitch, help="the pitch: a name such as C4, or semitones from A4")
@@ -54,10 +54,10 @@ def run(args: argparse.Namespace) -> None:
     print(_summary(files))
 
 
-def _summary(files: list[Saved]) -> str:
+def _summary(files: list[SavedFile]) -> str:
     names = f"{files[0].path}"
     names += f" to {files[-1].path.name} ({len(files)} files)" if len(files) > 1 else ""
     seconds = sorted(file.encoding.frames / file.encoding.rate for file in files)
     length = " to ".join(dict.fromkeys(f"{end:.3f}" for end in (seconds[0], seconds[-1])))
-    peak = decibels(max(file.peak for file in files))
+    peak = decibels(max(file.peak for file in files if file.layer is None))
     return f"{names}: {length} s{' loop' if files[0].encoding.loop else ''}, peak {peak:.1f} dBFS"

@@ -1,3 +1,5 @@
+"""`synthaudio schema` prints the JSON Schema of presets."""
+
 import argparse
 import json
 

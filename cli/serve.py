@@ -1,4 +1,4 @@
-"""`synthaudio serve`: a preset on the sound card, taking commands over OSC."""
+"""`synthaudio serve` plays a preset on the sound card, and accepts commands over OSC."""
 
 import argparse
 import time

@@ -1,3 +1,5 @@
+"""`synthaudio show` describes a preset's knobs, graph and arrangement."""
+
 import argparse
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
@@ -52,7 +54,7 @@ def _sections(preset: Preset) -> Iterator[tuple[str, Mapping[str, str]]]:
 
 
 def _graph(instrument: Instrument, preset: Preset) -> dict[str, str]:
-    """In the order in which the signal flows."""
+    """Describe an instrument's nodes, in the order in which the signal flows."""
     names = [
         name
         for name in instrument.graph(preset.knobs).order

@@ -1,4 +1,4 @@
-"""`python -m synthaudio`, for when the command is not on the path."""
+"""`python -m synthaudio` runs the command, even when it is not on the path."""
 
 from importlib import import_module
 

@@ -1,1 +1,1 @@
-"""Files that a game can ship: formats, loops, stems, loudness, batches and plots."""
+"""This package writes the files that a game ships: mixes, loops, stems, builds and plots."""

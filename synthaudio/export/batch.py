@@ -8,12 +8,12 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, TypeVar
 
-from synthaudio.export import workers
+from synthaudio.export import build_tasks as workers
+from synthaudio.export.build_plan import Location, PresetPlan, claim, plan, presets_in
 from synthaudio.export.manifest import read_sounds, write_manifest
-from synthaudio.export.orders import Location, Planned, claim, plan, presets_in
 from synthaudio.export.page import Entry
-from synthaudio.export.progress import Progress, unwatched
-from synthaudio.export.variations import matched, needs_matching, sameness
+from synthaudio.export.progress import Progress, no_progress
+from synthaudio.export.variations import duplicate_warnings, match_loudness, needs_matching
 from synthaudio.preset.options import Export
 from synthaudio.spec.errors import PresetError, at_key
 from synthaudio.spec.kinds import Plain
@@ -40,7 +40,7 @@ def build(
     """
     sources = [presets] if isinstance(presets, str | os.PathLike) else presets
     flags = Export(**options).overridden(set=params).given
-    manifest = Build(sources, Path(out), flags, force).run(executor, jobs, unwatched)
+    manifest = Build(sources, Path(out), flags, force).run(executor, jobs, no_progress)
     for cause in manifest["errors"].values():
         warnings.warn(cause, stacklevel=2)
     return manifest
@@ -57,7 +57,7 @@ class Build:
         self.errors: dict[str, str] = {}
         self.skipped: list[str] = []
         self.built: list[str] = []
-        self._due: list[Planned] = []
+        self._due: list[PresetPlan] = []
         found: dict[tuple[str, Path], Path] = {}
         for source in sources:
             with self._excusing(os.fspath(source)):
@@ -101,19 +101,21 @@ class Build:
         uneven = [planned for planned in self._due if needs_matching(planned.order.options)]
         ready = [planned for planned in self._due if not needs_matching(planned.order.options)]
         notes: dict[str, list[str]] = {}
-        for planned, reaches in self._spread(pool, workers.reach, uneven, "measuring", progress):
-            options, notes[planned.order.name] = matched(planned.order.options, reaches)
+        for planned, maxima in self._spread(
+            pool, workers.max_loudness, uneven, "measuring", progress
+        ):
+            options, notes[planned.order.name] = match_loudness(planned.order.options, maxima)
             ready.append(planned._replace(order=planned.order._replace(options=options)))
         for planned, takes in self._spread(pool, workers.make, ready, "building", progress):
             name = planned.order.name
-            shared = notes.get(name, []) + sameness([take.checksum for take in takes])
+            shared = notes.get(name, []) + duplicate_warnings([job.checksum for job in takes])
             told = [f"{name} {note}" for note in shared] + [w for t in takes for w in t.warnings]
             self.built.append(name)
             self.sounds[name] = {
                 "description": planned.description,
                 "inputs": planned.order.fingerprint,
                 "warnings": told,
-                "files": [file for take in takes for file in take.files],
+                "files": [file for job in takes for file in job.files],
             }
             for warning in told:
                 warnings.warn(warning, stacklevel=4)
@@ -122,12 +124,12 @@ class Build:
         self,
         pool: Executor,
         task: Callable[..., T],
-        presets: list[Planned],
+        presets: list[PresetPlan],
         stage: str,
         progress: Progress,
-    ) -> Iterator[tuple[Planned, list[T]]]:
+    ) -> Iterator[tuple[PresetPlan, list[T]]]:
         """Each preset with the results for its variations, as soon as it has them all."""
-        futures: dict[Future[T], Planned] = {}
+        futures: dict[Future[T], PresetPlan] = {}
         left: dict[str, int] = {}
         own: dict[str, list[Future[T]]] = {planned.order.name: [] for planned in presets}
         try:

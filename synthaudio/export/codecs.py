@@ -1,4 +1,4 @@
-"""FLAC, Vorbis, Opus and MP3, through libsndfile."""
+"""This module writes FLAC, Vorbis, Opus and MP3 through libsndfile."""
 
 import errno
 import os
@@ -23,23 +23,23 @@ _HEAD = 4096  # bytes, within which a FLAC file's comments lie
 def codec_writer(file: BinaryIO, encoding: Encoding) -> Iterator[Write]:
     def write(block: Samples) -> None:
         samples = block.astype(np.int32) << 32 - encoding.bits if encoding.integers else block
-        with _explained(file):
+        with _as_os_errors(file):
             for start in range(0, len(samples), _WRITE):
                 sound.write(samples[start : start + _WRITE])
 
-    stand_ins, swaps = _loop_comments(encoding)
+    placeholders, swaps = _loop_comments(encoding)
     layout = encoding.rate, encoding.channels
     with (
-        _explained(file),
+        _as_os_errors(file),
         # By descriptor: the callbacks for a file object would swallow errors, and Ctrl-C.
         soundfile.SoundFile(
             file.fileno(), "w", *layout, closefd=False, **_codec(encoding)
         ) as sound,
     ):
-        for name, text in stand_ins.items():
+        for name, text in placeholders.items():
             setattr(sound, name, text)
         yield write
-    _check_room(file)
+    _check_disk_space(file)
     file.seek(0)
     if encoding.extension in ("ogg", "opus"):
         rewrite_pages(file, derive(encoding.seed, "ogg"), lambda page: _swapped(page, swaps))
@@ -63,16 +63,16 @@ def _codec(encoding: Encoding) -> dict[str, Any]:
 
 
 def _loop_comments(encoding: Encoding) -> tuple[dict[str, str], dict[bytes, bytes]]:
-    """libsndfile writes only comments that it knows, so two of those keep room for the loop's."""
-    stand_ins, swaps = {}, {}
+    """Return placeholder tags, and the loop comments to swap in: libsndfile cannot write those."""
+    placeholders, swaps = {}, {}
     if encoding.loop and encoding.extension != "mp3":
         clock = _OPUS_CLOCK if encoding.extension == "opus" else encoding.rate
         length = encoding.frames * clock // encoding.rate
         for name, comment in (("title", "LOOPSTART=0"), ("artist", f"LOOPLENGTH={length}")):
-            stand_ins[name] = "#" * (len(comment) - len(name) - 1)
+            placeholders[name] = "#" * (len(comment) - len(name) - 1)
             for spelling in (name, name.upper()):
-                swaps[f"{spelling}={stand_ins[name]}".encode()] = comment.encode()
-    return stand_ins, swaps
+                swaps[f"{spelling}={placeholders[name]}".encode()] = comment.encode()
+    return placeholders, swaps
 
 
 def _swapped(data: bytes, swaps: dict[bytes, bytes]) -> bytes:
@@ -82,16 +82,16 @@ def _swapped(data: bytes, swaps: dict[bytes, bytes]) -> bytes:
 
 
 @contextmanager
-def _explained(file: BinaryIO) -> Iterator[None]:
+def _as_os_errors(file: BinaryIO) -> Iterator[None]:
     try:
         yield
     except (soundfile.SoundFileError, AssertionError) as error:  # it asserts on a short write
-        _check_room(file)
+        _check_disk_space(file)
         raise OSError(errno.EIO, f"the encoder failed: {error}") from None
 
 
-def _check_room(file: BinaryIO) -> None:
-    """libsndfile misses some failed writes and explains none, so try one more of our own."""
+def _check_disk_space(file: BinaryIO) -> None:
+    """Raise the system's error if the disk is full, which libsndfile misses or leaves unnamed."""
     end = file.seek(0, os.SEEK_END)
     file.write(bytes(_HEAD))
     file.flush()

@@ -1,14 +1,15 @@
-"""From a spool to sound files."""
+"""This module applies gain and dither to a spool, and writes it to sound files."""
 
 from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
+from numpy.typing import NDArray
 
 from synthaudio.engine.buses import interleaved
 from synthaudio.export.formats import Encoding, Write
-from synthaudio.export.progress import Progress, followed
+from synthaudio.export.progress import Progress, with_progress
 from synthaudio.export.spool import Spool
 from synthaudio.export.wav import wav_writer
 from synthaudio.graph.chance import derive, uniforms
@@ -17,20 +18,21 @@ from synthaudio.spec.files import replacing
 
 
 def encode(
-    spool: Spool, paths: dict[int, Path], gain: float, encoding: Encoding, progress: Progress
+    spool: Spool, paths: dict[int, Path], gains: list[float], encoding: Encoding, progress: Progress
 ) -> None:
-    """Write each part that has a path. No file takes its place until all are complete."""
+    """Write each part that has a path. No file is replaced until all are complete."""
+    gain = np.array(gains, np.float64).reshape(-1, 1, 1)
     with ExitStack() as files, ExitStack() as writers:
         writes = {}
         for part, path in reversed(paths.items()):  # the last one opened is blamed for a full disk
             file = files.enter_context(replacing(path))
             writers.callback(file.flush)
             writes[part] = writers.enter_context(_writer(file, encoding))
-        for start, block in followed(spool, spool.frames, "writing", progress):
+        for start, block in with_progress(spool, spool.frames, "writing", progress):
             if encoding.integers:
                 block = _quantized(block, gain, start, encoding)
-            elif gain != 1:
-                block = (block * np.float64(gain)).astype(np.float32)
+            elif any(gain != 1):
+                block = (block * gain).astype(np.float32)
             for part, write in writes.items():
                 write(interleaved(block[part]))
 
@@ -43,13 +45,15 @@ def _writer(file: BinaryIO, encoding: Encoding) -> AbstractContextManager[Write]
     return codec_writer(file, encoding)
 
 
-def _quantized(block: Samples, gain: float, start: int, encoding: Encoding) -> Samples:
-    """In whole steps. Stems are rounded as running totals, so that their errors cannot add up."""
+def _quantized(
+    block: Samples, gain: NDArray[np.float64], start: int, encoding: Encoding
+) -> Samples:
+    """Round to integers. Stems are rounded as running totals, so their errors cannot add up."""
     full_scale = 2 ** (encoding.bits - 1)
     totals = block.copy()
     for part in range(2, len(totals)):
         totals[part] += totals[part - 1]
-    steps = totals * np.float64(gain * full_scale)
+    steps = totals * (gain * full_scale)
     if encoding.bits == 16:
         steps += _dither(encoding.seed, start, *block.shape[1:]) * (totals != 0)
     np.rint(steps, out=steps)
@@ -59,7 +63,7 @@ def _quantized(block: Samples, gain: float, start: int, encoding: Encoding) -> S
 
 
 def _dither(seed: int, start: int, channels: int, frames: int) -> Samples:
-    """White, and triangular over ±1 step."""
+    """Return white noise with a triangular distribution over ±1 step."""
     count = 2 * channels
     draws = uniforms(derive(seed, "dither"), count * frames, count * start).reshape(frames, count)
     noise: Samples = draws.T[:channels] - draws.T[channels:]

@@ -1,4 +1,4 @@
-"""The kinds of sound file, and what each can hold."""
+"""This module says which rates and sample sizes each file format can hold."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -8,7 +8,7 @@ from synthaudio.graph.maths import Samples
 from synthaudio.preset.options import EXTENSIONS, Export
 from synthaudio.spec.errors import Mistake, PresetError
 
-# Takes a block shaped (frame, channel): in whole steps if the file holds integers, else within ±1.
+# Writes a block shaped (frame, channel): in whole steps if the file holds integers, else within ±1.
 Write = Callable[[Samples], None]
 
 _LOSSY_RATES: dict[str, Sequence[int]] = {
@@ -19,7 +19,7 @@ _LOSSY_RATES: dict[str, Sequence[int]] = {
 
 
 class Encoding(NamedTuple):
-    """All that a writer must know before the first sample."""
+    """This holds the settings that a file writer needs before the first sample."""
 
     extension: str
     rate: int
@@ -40,7 +40,7 @@ class Encoding(NamedTuple):
 
 
 def extension_for(path: Path, options: Export) -> str:
-    """The format that a file's name asks for, once sure that it can honour the options."""
+    """Return the format that a file's name asks for, or raise if the options do not suit it."""
     extension = path.suffix[1:].lower()
     rates = _LOSSY_RATES.get(extension)
     if extension not in EXTENSIONS:

@@ -1,4 +1,4 @@
-"""Seamless loops: play round and round, and keep a late pass.
+"""A seamless loop is made by playing a preset repeatedly and keeping a late pass.
 
 Tails, legato and dynamics thus cross the seam as they do any other bar line. What never repeats,
 such as held noise or a chorus, is joined by fading the end into what came just before the start.
@@ -13,7 +13,7 @@ import numpy as np
 from synthaudio.engine.mix import Mix
 from synthaudio.engine.offline import BLOCK, Rendering
 from synthaudio.export.capture import parts_of
-from synthaudio.export.progress import Progress, followed
+from synthaudio.export.progress import Progress, with_progress
 from synthaudio.export.repeater import Repeater
 from synthaudio.export.spool import Spool
 from synthaudio.graph.maths import Samples
@@ -26,34 +26,37 @@ _DIED_AWAY = 0.01  # of the power
 
 
 @contextmanager
-def looped(
+def capture_loop(
     rendering: Rendering, options: Export, layers: list[str], folder: Path, progress: Progress
 ) -> Iterator[Spool]:
-    """One pass. A sound that is not music is held, or if it then dies away, struck on each pass."""
+    """Render one pass. An ambience is held; if it dies away, each pass starts it again."""
     conductor, rate = rendering.conductor, rendering.rate
-    blocks = followed(rendering, rendering.expected, "timing", progress)
+    blocks = with_progress(rendering, rendering.expected, "timing", progress)
     energy = sum(_energy(rendering.folded(block)) for _, block in blocks)
     measured = conductor.stop is not None or conductor.score.staves
     length = (conductor.ended if measured else None) or rendering.frames
     late = length * -(-(max(rendering.frames - length, 0) + SETTLE * rate) // length)
     for hold in (True, False) if _is_ambience(rendering, options) else (False,):
         repeater = Repeater(conductor, options.scene, length, hold)
-        with closing(Spool(folder, 1 + len(layers), rendering.channels, length)) as spool:
-            power = _record(_Passes(rendering, repeater, layers), spool, late, length, progress)
+        spool = Spool(folder, 1 + len(layers), rendering.channels, length, loop=True)
+        with closing(spool):
+            power = _record(_LoopPlayer(rendering, repeater, layers), spool, late, length, progress)
             if not hold or (repeater.held and power > _DIED_AWAY * energy / length):
                 yield spool
                 return
 
 
 def _is_ambience(rendering: Rendering, options: Export) -> bool:
-    """No bars and no tracks, and everything begins at once."""
+    """Tell whether a preset has no bars or tracks, and starts all its sounds at once."""
     conductor = rendering.conductor
     timing = conductor.score.timing if options.duration is None and not options.bars else options
     later = any(map(conductor.agenda.frame_of, conductor.last_moments))
     return timing.bars is None and not conductor.score.staves and not later
 
 
-class _Passes:
+class _LoopPlayer:
+    """This renders the endless repetition of a preset, block by block."""
+
     def __init__(self, rendering: Rendering, repeater: Repeater, layers: list[str]) -> None:
         self.rendering, self.repeater, self.layers = rendering, repeater, layers
         self.mix = Mix(rendering.mix.plan, repeater, rendering.mix.fail)
@@ -68,29 +71,33 @@ class _Passes:
             yield parts
 
 
-def _record(passes: _Passes, spool: Spool, start: int, length: int, progress: Progress) -> float:
-    """Keep the pass from `start`. Returns the power of its second half."""
-    rate = passes.rendering.rate
+def _record(
+    player: _LoopPlayer, spool: Spool, start: int, length: int, progress: Progress
+) -> float:
+    """Spool the pass that begins at `start`, and return the power of its second half."""
+    rate = player.rendering.rate
     longest = max(1, min(round(HELD_SEAM * rate), length // 2))
-    for _ in followed(passes.until(start - longest), start, "settling", progress):
+    for _ in with_progress(player.until(start - longest), start, "settling", progress):
         pass
-    before = np.concatenate(list(passes.until(start)), axis=2)
-    seam = longest if passes.repeater.held else min(round(SEAM * rate), longest)
+    before = np.concatenate(list(player.until(start)), axis=2)
+    seam = longest if player.repeater.held else min(round(SEAM * rate), longest)
     energy, half = 0.0, length // 2
-    for first, block in followed(passes.until(start + length - seam), length, "looping", progress):
+    for first, block in with_progress(
+        player.until(start + length - seam), length, "looping", progress
+    ):
         energy += _energy(block[0, :, max(half - first, 0) :])
         spool.append(block)
-    end = np.concatenate(list(passes.until(start + length)), axis=2)
+    end = np.concatenate(list(player.until(start + length)), axis=2)
     spool.append(_crossfaded(end, before[:, :, -seam:]))
     return (energy + _energy(end[0])) / (length - half)
 
 
 def _crossfaded(leaving: Samples, arriving: Samples) -> Samples:
-    """At constant power however alike the two are, so that what does repeat is left as it is."""
+    """Crossfade at constant power for any correlation, so that equal signals pass unchanged."""
     total = _energy(leaving[0]) + _energy(arriving[0])
-    likeness = max(1 - _energy(leaving[0] - arriving[0]) / total, -0.5) if total else 1
+    correlation = max(1 - _energy(leaving[0] - arriving[0]) / total, -0.5) if total else 1
     share = np.sin(np.linspace(0, np.pi / 2, leaving.shape[2] + 1)[1:]) ** 2
-    power = 1 - 2 * (1 - likeness) * share * (1 - share)
+    power = 1 - 2 * (1 - correlation) * share * (1 - share)
     joined: Samples = (leaving + share * (arriving - leaving)) / np.sqrt(power)
     return joined.astype(np.float32)
 

@@ -7,9 +7,9 @@ import math
 from pathlib import Path
 
 from synthaudio import __version__
-from synthaudio.export.levels import decibels
+from synthaudio.export.normalize import decibels
 from synthaudio.export.page import Entry, page
-from synthaudio.export.takes import Take
+from synthaudio.export.render_job import RenderJob
 from synthaudio.preset.loader import Preset
 from synthaudio.preset.options import Export
 from synthaudio.spec.files import replacing
@@ -18,14 +18,14 @@ MANIFEST, PAGE, PICTURES = "manifest.json", "index.html", "pictures"
 _SIGNATURES = {MANIFEST: b'"generator": "synthaudio', PAGE: b'"generator" content="synthaudio"'}
 
 
-def file_entry(take: Take, part: int, folder: Path) -> Entry:
+def file_entry(job: RenderJob, part: int, folder: Path) -> Entry:
     """Levels are those before encoding."""
-    path, layer, encoding, peak = take.files[part]
-    measured, name = take.measured(part), path.relative_to(folder).as_posix()
+    path, layer, encoding, peak = job.files[part]
+    gain, name = job.gains[part], path.relative_to(folder).as_posix()
     levels = {
-        "loudness": measured.loudness(take.gain),
+        "loudness": job.loudness(part).lufs(gain),
         "peak": decibels(peak),
-        "true_peak": decibels(take.gain * measured.true_peak),
+        "true_peak": decibels(gain * job.true_peak(part)),
     }
     return {
         "path": name,

@@ -1,4 +1,4 @@
-"""Editing the pages of an Ogg file in place (RFC 3533)."""
+"""This module edits the pages of an Ogg file in place (RFC 3533)."""
 
 import os
 import zlib
@@ -23,6 +23,6 @@ def rewrite_pages(file: BinaryIO, serial: int, edit: Callable[[bytes], bytes]) -
 
 
 def _checksum(page: bytearray) -> bytes:
-    """Ogg's CRC is zlib's with the bits in the other order, and none of them inverted."""
+    """Compute Ogg's CRC, which is zlib's with the bits reversed and none of them inverted."""
     mirrored = zlib.crc32(page.translate(_MIRROR), 0xFFFFFFFF) ^ 0xFFFFFFFF
     return mirrored.to_bytes(4, "big").translate(_MIRROR)

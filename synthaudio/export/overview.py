@@ -1,10 +1,10 @@
-"""A sound of any length, reduced to the columns of a picture."""
+"""This module reduces a sound of any length to a waveform and spectrogram for drawing."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from synthaudio.export.progress import followed, unwatched
+from synthaudio.export.progress import no_progress, with_progress
 from synthaudio.export.spool import Spool
 from synthaudio.graph.maths import Samples
 
@@ -24,7 +24,7 @@ def overview(spool: Spool, part: int, gain: float, rate: int, columns: int, rows
     columns = min(columns, spool.frames)
     lows = np.full((spool.channels, columns), np.inf, np.float32)
     highs = -lows
-    for start, block in followed(spool, spool.frames, "drawing", unwatched):
+    for start, block in with_progress(spool, spool.frames, "drawing", no_progress):
         owners = np.arange(start, start + block.shape[2]) * columns // spool.frames
         firsts = np.flatnonzero(np.diff(owners, prepend=-1))
         for ends, extreme in ((lows, np.minimum), (highs, np.maximum)):

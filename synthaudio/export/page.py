@@ -1,4 +1,4 @@
-"""The page on which to hear and see each sound of a build. It needs no server, and no script."""
+"""This module makes the HTML page that previews a build. It needs no server or script."""
 
 import os
 from html import escape

@@ -1,4 +1,4 @@
-"""The picture that `--plot` draws: a waveform above a log-frequency spectrogram."""
+"""This module draws `--plot`'s picture: a waveform above a log-frequency spectrogram."""
 
 import warnings
 from importlib.util import find_spec

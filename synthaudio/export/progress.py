@@ -1,4 +1,4 @@
-"""How long work says how far it is."""
+"""Long work reports its progress through a callback."""
 
 from collections.abc import Callable, Iterable, Iterator
 
@@ -7,14 +7,14 @@ from synthaudio.graph.maths import Samples
 Progress = Callable[[str, float], None]  # what is being done, and the share of it that is done
 
 
-def unwatched(stage: str, share: float) -> None:
-    """The progress of work that nobody follows."""
+def no_progress(stage: str, share: float) -> None:
+    """Ignore a report of progress."""
 
 
-def followed(
+def with_progress(
     blocks: Iterable[Samples], frames: int, stage: str, progress: Progress
 ) -> Iterator[tuple[int, Samples]]:
-    """Each block with its first frame, of about `frames` in all."""
+    """Yield each block with its first frame, and report progress towards `frames`."""
     start = 0
     for block in blocks:
         progress(stage, min(start / max(frames, 1), 1))

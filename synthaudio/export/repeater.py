@@ -1,4 +1,4 @@
-"""A conductor that plays the same pass over and over."""
+"""This module sequences a loop, by playing the same pass over and over."""
 
 import math
 from itertools import count
@@ -9,7 +9,7 @@ from synthaudio.engine.lines import SHORTEST_FADE
 
 
 class Repeater(Conductor):
-    """Every `length` frames it starts `model`'s performance again, with the same draws.
+    """This conductor restarts `model`'s performance every `length` frames, with the same seed.
 
     Sounds that the first pass leaves held go on, and are not begun again; with `hold`, that is
     every play that names no gate. Held music does begin again, to stay in step.
@@ -63,7 +63,7 @@ class Repeater(Conductor):
         return False
 
     def _rewind(self, frame: int) -> None:
-        """What still sounds carries on. Params and faders that have moved go back, unclicking."""
+        """Start the next pass. Sounding voices carry on, and params and faders glide back."""
         self.held = {id: c for id, c in self.held.items() if c is None or c.ended is None}
         lines, faders, wholes = self.desk.lines, self.faders, self.plays.wholes
         for playing in wholes.values():

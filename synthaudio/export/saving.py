@@ -1,4 +1,4 @@
-"""Writing a preset to sound files."""
+"""This module writes one preset to sound files, with its variations, stems and plots."""
 
 import os
 import warnings
@@ -7,9 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from synthaudio.engine.controls import Source
-from synthaudio.export.progress import Progress, unwatched
-from synthaudio.export.takes import Saved, Take, check_targets, performed
-from synthaudio.export.variations import matched, needs_matching, sameness, targets, variations_of
+from synthaudio.export.progress import Progress, no_progress
+from synthaudio.export.render_job import RenderJob, SavedFile, check_targets, rendered
+from synthaudio.export.variations import (
+    duplicate_warnings,
+    match_loudness,
+    needs_matching,
+    targets,
+    variations_of,
+)
 from synthaudio.preset.loader import Preset, load
 from synthaudio.preset.options import Export
 
@@ -29,13 +35,13 @@ def save(
     """
     preset = load(preset)
     chosen = preset.export.overridden(**options).overridden(set=params)
-    files = export(preset, chosen, Path(path), None if plot is None else Path(plot), unwatched)
+    files = export(preset, chosen, Path(path), None if plot is None else Path(plot), no_progress)
     return [saved.path for saved in files]
 
 
 def export(
     preset: Preset, options: Export, path: Path, plot: Path | None, progress: Progress
-) -> list[Saved]:
+) -> list[SavedFile]:
     check_targets(preset, [*targets(preset, options, path), *([plot] if plot else [])])
     if plot:
         from synthaudio.export.plot import check_plot
@@ -49,36 +55,36 @@ def export(
         return lambda *_: progress(stage, index / len(variations))
 
     if needs_matching(options):
-        reaches = []
+        maxima = []
         for index, variation in enumerate(variations):
             seeded = options.replace(seed=variation.seed)
-            with performed(preset, seeded, path, overall("measuring", index)) as take:
-                reaches.append(take.reach())
-        options, notes = matched(options, reaches)
-        _tell(path, notes)
-    files: list[Saved] = []
+            with rendered(preset, seeded, path, overall("measuring", index)) as job:
+                maxima.append(job.max_loudness())
+        options, messages = match_loudness(options, maxima)
+        _warn(path, messages)
+    files: list[SavedFile] = []
     checksums = []
     for index, variation in enumerate(variations):
         seeded, target = options.replace(seed=variation.seed), variation.named(path)
-        with performed(preset, seeded, target, overall("rendering", index)) as take:
+        with rendered(preset, seeded, target, overall("rendering", index)) as job:
             if plot:
-                _plot(take, variation.named(plot))
-            take.write()
-            checksums += [take.checksum()] if variation.number else []
-        files += take.files.values()
-        _tell(target, take.notes)
-    _tell(path, sameness(checksums))
+                _plot(job, variation.named(plot))
+            job.write()
+            checksums += [job.checksum()] if variation.number else []
+        files += job.files.values()
+        _warn(target, job.warnings)
+    _warn(path, duplicate_warnings(checksums))
     return files
 
 
-def _plot(take: Take, path: Path) -> None:
+def _plot(job: RenderJob, path: Path) -> None:
     from synthaudio.export.overview import overview
     from synthaudio.export.plot import COLUMNS, ROWS, draw
 
-    view = overview(take.spool, 0, take.gain, take.options.rate, COLUMNS, ROWS)
-    draw(view, take.files[0].path.name, path)
+    view = overview(job.spool, 0, job.gains[0], job.options.rate, COLUMNS, ROWS)
+    draw(view, job.files[0].path.name, path)
 
 
-def _tell(path: Path, notes: list[str]) -> None:
-    for note in notes:
-        warnings.warn(f"{path} {note}", stacklevel=4)
+def _warn(path: Path, messages: list[str]) -> None:
+    for message in messages:
+        warnings.warn(f"{path} {message}", stacklevel=4)

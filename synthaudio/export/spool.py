@@ -1,4 +1,4 @@
-"""Sound on its way to a file, kept on disk once it is long so that memory stays flat."""
+"""A spool buffers rendered sound, on disk once it is long, so that memory stays flat."""
 
 import errno
 import io
@@ -16,25 +16,26 @@ _BLOCK = 2**15  # frames
 
 
 class Spool:
-    """Float frames of some parts, the mix first. Blocks are shaped (part, channel, frame).
+    """This buffer holds float frames of the mix, then each stem. Each of those is a part.
 
-    It overflows into `folder`, as the system's temporary folder may itself be in memory.
+    Blocks are shaped (part, channel, frame). The buffer overflows into `folder`, as the system's
+    temporary folder may itself be in memory.
     """
 
-    def __init__(self, folder: Path, parts: int, channels: int, expected: int) -> None:
-        self.channels, self.frames = channels, 0
+    def __init__(self, folder: Path, parts: int, channels: int, expected: int, loop: bool) -> None:
+        self.channels, self.frames, self.loop = channels, 0, loop
         self.peaks = np.zeros(parts)
         self._folder, self._frame_size, self._expected = folder, 4 * parts * channels, expected
         self._file: IO[bytes] = io.BytesIO()
 
     def append(self, block: Samples) -> None:
         if isinstance(self._file, io.BytesIO) and self._file.tell() + block.nbytes > _IN_MEMORY:
-            self._overflow(self._file)
+            self._move_to_disk(self._file)
         self._file.write(interleaved(block.reshape(-1, block.shape[2])).data)
         self.peaks = np.maximum(self.peaks, abs(block).max(axis=(1, 2)))
         self.frames += block.shape[2]
 
-    def _overflow(self, memory: io.BytesIO) -> None:
+    def _move_to_disk(self, memory: io.BytesIO) -> None:
         import shutil
         import tempfile
 
@@ -44,7 +45,16 @@ class Spool:
         self._file.write(memory.getbuffer())
 
     def read(self, start: int, frames: int) -> Samples:
-        """Once it is complete. Before its start and after its end there is silence."""
+        """Read from the complete sound. Past either end a loop repeats, and all else is silent."""
+        if not self.loop:
+            return self._read(start, frames)
+        start %= self.frames
+        head = self._read(start, min(frames, self.frames - start))
+        rest = frames - head.shape[2]
+        tail = np.tile(self._read(0, min(rest, self.frames)), -(-rest // self.frames))
+        return np.concatenate([head, tail[:, :, :rest]], axis=2)
+
+    def _read(self, start: int, frames: int) -> Samples:
         block = np.zeros((frames, len(self.peaks), self.channels), np.float32)
         self._file.seek(max(start, 0) * self._frame_size)
         self._file.readinto(block[max(-start, 0) : max(self.frames - start, 0)])  # type: ignore[attr-defined]
@@ -52,7 +62,7 @@ class Spool:
 
     def __iter__(self) -> Iterator[Samples]:
         for start in range(0, self.frames, _BLOCK):
-            yield self.read(start, min(_BLOCK, self.frames - start))
+            yield self._read(start, min(_BLOCK, self.frames - start))
 
     def close(self) -> None:
         self._file.close()

@@ -1,4 +1,4 @@
-"""A small picture of a sound, for which no plotting library is needed."""
+"""This module draws a small picture of a sound, with no plotting library."""
 
 import struct
 import zlib
@@ -15,7 +15,7 @@ _WAVE = (120, 200, 235)
 
 
 def thumbnail(view: Overview) -> bytes:
-    """A PNG of the waveform, from -1 to 1, above the spectrogram."""
+    """Return a PNG of the waveform, from -1 to 1, above the spectrogram."""
     heights = np.linspace(1, -1, _WAVE_ROWS)[:, None]
     slack = 1 / (_WAVE_ROWS - 1)
     wave = (view.lows.min(axis=0) - slack <= heights) & (heights <= view.highs.max(axis=0) + slack)

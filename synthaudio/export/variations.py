@@ -1,12 +1,12 @@
-"""The takes that one export is made of."""
+"""Variations are renders of one preset with successive seeds, matched in loudness."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from synthaudio.export.formats import extension_for
-from synthaudio.export.levels import shortfall
-from synthaudio.export.takes import stem_paths, suffixed
+from synthaudio.export.normalize import shortfall_warning
+from synthaudio.export.render_job import stem_paths, suffixed
 from synthaudio.graph.node import SEED
 from synthaudio.preset.loader import Preset
 from synthaudio.preset.options import LOUDNESS, Export
@@ -31,7 +31,7 @@ def variations_of(preset: Preset, options: Export) -> list[Variation]:
 
 
 def targets(preset: Preset, options: Export, path: Path) -> list[Path]:
-    """Every sound file that an export to `path` may write."""
+    """List every sound file that an export to `path` may write."""
     extension_for(path, options)
     mixes = [variation.named(path) for variation in variations_of(preset, options)]
     return [file for mix in mixes for file in (mix, *stem_paths(preset, options, mix).values())]
@@ -41,16 +41,18 @@ def needs_matching(options: Export) -> bool:
     return options.loudness is not None and (options.variations or 1) > 1
 
 
-def matched(options: Export, reaches: Iterable[float]) -> tuple[Export, list[str]]:
-    """If the ceiling holds one take back it holds back all, so that they stay equally loud."""
+def match_loudness(options: Export, maxima: Iterable[float]) -> tuple[Export, list[str]]:
+    """Lower the target loudness of all variations if one would pass the peak ceiling."""
     assert options.loudness is not None
-    reach = min(reaches)
-    if reach >= options.loudness:
+    max_loudness = min(maxima)
+    if max_loudness >= options.loudness:
         return options, []
-    return options.replace(loudness=max(reach, LOUDNESS.low)), [shortfall(reach, options)]
+    return options.replace(loudness=max(max_loudness, LOUDNESS.low)), [
+        shortfall_warning(max_loudness, options)
+    ]
 
 
-def sameness(checksums: Sequence[int]) -> list[str]:
+def duplicate_warnings(checksums: Sequence[int]) -> list[str]:
     if len(checksums) > 1 and len(set(checksums)) == 1:
         return ["has variations that are all alike; give the preset a `random` node or some noise"]
     return []

@@ -1,4 +1,4 @@
-"""WAV files with the plain header that every game engine accepts."""
+"""This module writes WAV files with the plain header that every game engine accepts."""
 
 import struct
 from collections.abc import Iterator
@@ -25,14 +25,14 @@ def wav_writer(file: BinaryIO, encoding: Encoding) -> Iterator[Write]:
             else words.data
         )
 
-    before, after = envelope(encoding)
+    before, after = header_and_trailer(encoding)
     file.write(before)
     yield write
     file.write(after)
 
 
-def envelope(encoding: Encoding) -> tuple[bytes, bytes]:
-    """What comes before the samples, and after. Past 4 GiB it is RF64 (EBU Tech 3306)."""
+def header_and_trailer(encoding: Encoding) -> tuple[bytes, bytes]:
+    """Return the bytes before and after the samples. Past 4 GiB they are RF64 (EBU Tech 3306)."""
     rate, channels, frames, bits = encoding.rate, encoding.channels, encoding.frames, encoding.bits
     stride = channels * bits // 8
     size, layout = frames * stride, (channels, rate, rate * stride, stride, bits)

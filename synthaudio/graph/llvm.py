@@ -1,4 +1,4 @@
-"""From LLVM text to object code, and from object code to a function."""
+"""This module compiles LLVM text to object code, and loads object code as a function."""
 
 import ctypes
 import os
@@ -38,12 +38,12 @@ class Target(NamedTuple):
 
     @property
     def lanes(self) -> int:
-        """Two registers' worth on a 128-bit CPU, which hides the latency of each."""
+        """Return the voices in a vector. On a 128-bit CPU they fill two, which hides latency."""
         return 16 if "+avx512dq" in self.features or self.cpu in _WIDE_CPUS else 8
 
 
 def host() -> Target:
-    """This CPU, or the older one that SYNTHAUDIO_CPU names, such as x86-64-v3 for AVX2."""
+    """Return this CPU, or the older one that SYNTHAUDIO_CPU names, such as x86-64-v3 for AVX2."""
     return _host(os.environ.get("SYNTHAUDIO_CPU"))
 
 
@@ -73,15 +73,15 @@ _compiler = cache(_machine)
 
 @lru_cache(maxsize=256)
 def assemble(text: str, target: Target) -> bytes:
-    """The tracer has folded, shared and hoisted already, so LLVM's optimiser is not run."""
+    """Compile to object code. LLVM's optimiser is not run, as the tracer has done its work."""
     if "windows" in target.triple and "@run(" in text:
         text = text.replace("define i32 @run(", "define internal i32 @loop(", 1) + _STACK_PROBE
     emit: Callable[[], bytes] = partial(_compiler(target).emit_object, binding.parse_assembly(text))
-    return emit() if text.count("\n") < _FITS_ANY_STACK else _on_a_deep_stack(emit)
+    return emit() if text.count("\n") < _FITS_ANY_STACK else _on_large_stack(emit)
 
 
-def _on_a_deep_stack(work: Callable[[], bytes]) -> bytes:
-    """LLVM's recursion deepens with the kernel, by about 100 bytes of stack a line."""
+def _on_large_stack(work: Callable[[], bytes]) -> bytes:
+    """Run `work` on a 64 MB stack, as LLVM's recursion needs about 100 bytes a line of text."""
     results: list[bytes] = []
     thread = threading.Thread(target=lambda: results.append(work()), daemon=True)
     usual = threading.stack_size(64 * 2**20)
@@ -102,7 +102,7 @@ def _loaded(code: bytes) -> Any:
 
 
 def link(code: bytes, name: str = "run", words: int = 7) -> Callable[..., int]:
-    """A function of so many 64-bit words."""
+    """Load object code, and return its function `name`, which has `words` 64-bit arguments."""
     loader = _loaded(code)
     # PYFUNCTYPE keeps the GIL: a call is short, and winning the GIL back from a busy game is not.
     prototype = ctypes.PYFUNCTYPE(ctypes.c_int32, *[ctypes.c_int64] * words)

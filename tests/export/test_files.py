@@ -12,7 +12,7 @@ from support import EXAMPLES, RATE, command, db, lone, peak_db
 
 import synthaudio as sa
 from synthaudio.export.formats import Encoding
-from synthaudio.export.wav import envelope
+from synthaudio.export.wav import header_and_trailer
 
 FORMATS = ["wav", "flac", "ogg", "opus", "mp3"]
 LASER = EXAMPLES / "laser.toml"
@@ -149,7 +149,7 @@ def test_memory_is_flat_in_length(tmp_path):
 
 @pytest.mark.parametrize(("frames", "kind"), [(2**30 - 27, "WAV"), (2**30 - 25, "RF64")])
 def test_a_wav_past_4_gib_is_rf64(tmp_path, frames, kind):
-    before, after = envelope(Encoding("wav", RATE, 2, frames, 16, 6, True, 0))
+    before, after = header_and_trailer(Encoding("wav", RATE, 2, frames, 16, 6, True, 0))
     with (path := tmp_path / "sparse.wav").open("wb") as file:
         file.write(before)
         file.seek(4 * frames - 4, 1)

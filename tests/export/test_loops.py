@@ -154,13 +154,6 @@ def test_stems_are_the_masters_input_from_the_same_draws(tmp_path):
     assert difference_db(sum(stems) / gain, sa.render(preset.replace(master={}))) < -90
 
 
-def test_a_stem_over_full_scale_turns_every_file_down(tmp_path):
-    preset = tone(4).replace(master={"gain": 0.1})
-    with pytest.warns(UserWarning, match="12.04 dB over full scale in a stem"):
-        mix, stem = map(read, sa.save(preset, tmp_path / "a.wav", stems=True))
-    assert peak_db(stem) - peak_db(mix) == pytest.approx(20, abs=0.01)
-
-
 def test_a_wav_loop_ends_on_its_last_frame(tmp_path):
     (path,) = sa.save(song(), tmp_path / "a.wav", loop=True)
     words = struct.unpack("<15I", chunks(path)["smpl"])

@@ -7,9 +7,12 @@ import pyloudnorm
 import pytest
 from export_tools import NOISE, STEP, names, read, tone, tool, write
 from scipy.signal import resample_poly
-from support import EXAMPLES, RATE, lone, peak_db
+from support import EXAMPLES, RATE, db, lone, peak_db
 
 import synthaudio as sa
+from synthaudio.export.loudness import measure_true_peak
+from synthaudio.export.progress import no_progress
+from synthaudio.export.spool import Spool
 
 
 def lufs(path, rate=RATE):
@@ -91,3 +94,33 @@ def test_each_variation_is_the_render_of_its_seed(tmp_path):
 def test_variations_without_chance_get_a_warning(tmp_path):
     with pytest.warns(UserWarning, match="all alike"):
         sa.save(tone(), tmp_path / "a.wav", variations=2)
+
+
+def repeated(path):
+    """Whole passes of a loop, for a minute or more."""
+    audio = read(path)
+    return np.tile(audio, (-(-60 * RATE // len(audio)), 1))
+
+
+@pytest.mark.parametrize("seconds", [0.002, 0.03, 0.15, 0.39, 0.77, 2, 2.35, 10.45])
+@pytest.mark.parametrize("out", ["a", "a * exp(-30 * time)"], ids=["steady", "struck"])
+def test_a_loop_is_as_loud_as_asked_when_it_repeats(tmp_path, out, seconds):
+    preset = lone(out, {"a": {"type": "sine", "freq": 500}}, gate=0.3)
+    preset = preset.replace(tracks=[{"instrument": "it", "steps": "x..."}] * (out != "a"))
+    (path,) = sa.save(preset, tmp_path / "a.wav", loop=True, duration=seconds, loudness=-30)
+    heard = pyloudnorm.Meter(RATE).integrated_loudness(repeated(path))
+    assert heard == pytest.approx(-30, abs=0.1)  # what EBU Tech 3341 allows a meter
+
+
+@pytest.mark.parametrize("frames", [8, 4800, 40_000])
+def test_a_loops_true_peak_is_measured_across_its_seam(tmp_path, frames):
+    """A cosine at its crest would ring, and read high, if silence lay beyond the ends."""
+    spool = Spool(tmp_path, 1, 1, frames, loop=True)
+    spool.append(np.cos(np.pi / 4 * (np.arange(frames) + 0.5), dtype=np.float32)[None, None])
+    assert db(measure_true_peak(spool, 0, no_progress)) == pytest.approx(0, abs=0.02)
+
+
+def test_a_loop_that_holds_only_a_constant_gets_a_warning(tmp_path):
+    with pytest.warns(UserWarning, match="not -20"):
+        (path,) = sa.save(lone(0.5), tmp_path / "a.wav", loop=True, duration=0.1, loudness=-20)
+    assert peak_db(read(path)) == pytest.approx(-1, abs=0.01)

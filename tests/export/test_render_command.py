@@ -202,9 +202,9 @@ main.main()
 
 
 @posix
-@pytest.mark.parametrize(("patience", "shown"), [(0, True), (1e9, False)])
-def test_only_long_work_gets_a_progress_bar(tmp_path, monkeypatch, patience, shown):
-    monkeypatch.setattr("synthaudio.cli.progress.PATIENCE", patience)
+@pytest.mark.parametrize(("delay", "shown"), [(0, True), (1e9, False)])
+def test_only_long_work_gets_a_progress_bar(tmp_path, monkeypatch, delay, shown):
+    monkeypatch.setattr("synthaudio.cli.progress.DELAY", delay)
     monkeypatch.setenv("TERM", "xterm")
     screen, terminal = os.openpty()
     with open(terminal, "w", encoding="utf-8") as stderr, monkeypatch.context() as patch:

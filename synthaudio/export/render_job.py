@@ -1,4 +1,4 @@
-"""One take of a preset, from its first sample to its files."""
+"""A render job renders a preset with one seed, sets its level and writes its files."""
 
 import errno
 import os
@@ -6,16 +6,17 @@ import re
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
 from synthaudio.engine.offline import Rendering
-from synthaudio.export.capture import once_through
+from synthaudio.export.capture import capture_once
 from synthaudio.export.encoding import encode
 from synthaudio.export.formats import Encoding, extension_for
-from synthaudio.export.levels import choose_gain, loudest
-from synthaudio.export.loops import looped
-from synthaudio.export.loudness import Measured, measure
+from synthaudio.export.loops import capture_loop
+from synthaudio.export.loudness import measure_loudness, measure_true_peak
+from synthaudio.export.normalize import loudness_gain, max_gain, peak_gain, stem_trim
 from synthaudio.export.progress import Progress
 from synthaudio.export.spool import Spool
 from synthaudio.preset.arrangement import MAIN
@@ -26,8 +27,8 @@ from synthaudio.spec.errors import Mistake, PresetError
 _LONGEST_SUFFIX = 40  # letters of a layer's name
 
 
-class Saved(NamedTuple):
-    """A sound file that has been written."""
+class SavedFile(NamedTuple):
+    """This describes one sound file of an export. `layer` is None for a mix."""
 
     path: Path
     layer: str | None
@@ -35,8 +36,11 @@ class Saved(NamedTuple):
     peak: float
 
 
-class Take:
-    """A rendered take, at its final level. `notes` are for the user, each about the file."""
+class RenderJob:
+    """This holds one rendered mix and its stems, with their gains, ready to be written.
+
+    Part 0 is the mix. Each warning is a sentence that lacks only the file's name at its start.
+    """
 
     def __init__(
         self,
@@ -48,7 +52,11 @@ class Take:
         progress: Progress,
     ) -> None:
         self.options, self.spool, self._progress = options, spool, progress
-        self._measured: dict[int, Measured] = {}
+        # Each part is measured on demand, and before its gain.
+        self.loudness = cache(
+            partial(measure_loudness, spool, rate=options.rate, progress=progress)
+        )
+        self.true_peak = cache(partial(measure_true_peak, spool, progress=progress))
         self.encoding = encoding = Encoding(
             extension_for(path, options),
             options.rate,
@@ -59,52 +67,65 @@ class Take:
             options.loop,
             preset.seed if options.seed is None else options.seed,
         )
-        mix = None if options.loudness is None else self.measured(0)
-        self.gain, self.notes = choose_gain(spool, mix, options, encoding)
+        gain, self.warnings = self._mix_gain()
+        stem_peak = max(map(self._limited_peak, range(1, len(spool.peaks))), default=0)
+        trim, stem_warnings = stem_trim(gain * stem_peak, options, encoding)
+        self.gains = [gain, *[gain * trim] * len(layers)]  # by part
+        self.warnings += stem_warnings
         if options.loop and encoding.extension == "mp3":
-            self.notes.append("has no loop points, and many players leave a gap; prefer OGG")
+            self.warnings.append("has no loop points, and many players leave a gap; prefer OGG")
         stems = stem_paths(preset, options, path)
-        peaks = (self.gain * spool.peaks).tolist()
+        peaks = (spool.peaks * self.gains).tolist()
         self.files = {
-            part: Saved(path if layer is None else stems[layer], layer, encoding, peaks[part])
+            part: SavedFile(path if layer is None else stems[layer], layer, encoding, peaks[part])
             for part, layer in enumerate([None, *layers])
             if layer != MAIN or spool.peaks[part] or MAIN in preset.layers
         }
 
-    def measured(self, part: int) -> Measured:
-        """Before the gain."""
-        if part not in self._measured:
-            self._measured[part] = measure(self.spool, part, self.options.rate, self._progress)
-        return self._measured[part]
+    def _mix_gain(self) -> tuple[float, list[str]]:
+        if not (peak := self._limited_peak(0)):
+            return 1, ["is silent"]
+        if self.options.loudness is None:
+            return peak_gain(peak, self.options, self.encoding)
+        return loudness_gain(self.loudness(0), peak, self.options)
 
-    def reach(self) -> float:
-        """The greatest loudness that it can be given."""
+    def _limited_peak(self, part: int) -> float:
+        """Return the peak that the options limit: the true peak with a loudness, else a sample."""
+        if self.options.loudness is None:
+            return float(self.spool.peaks[part])
+        return self.true_peak(part)
+
+    def max_loudness(self) -> float:
+        """Return the greatest loudness that the ceiling allows the mix, in LUFS."""
         if not self.spool.peaks[0]:
             return 0
-        return self.measured(0).loudness(loudest(self.spool, self.measured(0), self.options))
+        return self.loudness(0).lufs(max_gain(self.true_peak(0), self.options))
 
     def checksum(self) -> int:
-        """The same for takes that sound the same."""
+        """Return a number that is equal for jobs whose samples are equal."""
         return sum(zlib.crc32(block.data) for block in self.spool)
 
     def paths(self) -> dict[int, Path]:
         return {part: saved.path for part, saved in self.files.items()}
 
     def write(self) -> None:
-        encode(self.spool, self.paths(), self.gain, self.encoding, self._progress)
+        encode(self.spool, self.paths(), self.gains, self.encoding, self._progress)
 
 
 @contextmanager
-def performed(preset: Preset, options: Export, path: Path, progress: Progress) -> Iterator[Take]:
+def rendered(
+    preset: Preset, options: Export, path: Path, progress: Progress
+) -> Iterator[RenderJob]:
+    """Render a preset. The job's samples last until the block ends."""
     rendering = Rendering(preset, options)
     layers = list(rendering.mix.plan.layers) if options.stems else []  # in the order of their sum
     if options.loop:
-        capture = looped(rendering, options, layers, path.parent, progress)
+        capture = capture_loop(rendering, options, layers, path.parent, progress)
     else:
-        capture = once_through(rendering, layers, path.parent, progress)
+        capture = capture_once(rendering, layers, path.parent, progress)
     try:
         with capture as spool:
-            yield Take(preset, options, path, spool, layers, progress)
+            yield RenderJob(preset, options, path, spool, layers, progress)
     except OSError as error:  # the spool has no name of its own
         raise OSError(error.errno, error.strerror, error.filename or str(path)) from None
 
@@ -114,12 +135,12 @@ def suffixed(path: Path, suffix: str) -> Path:
 
 
 def stem_paths(preset: Preset, options: Export, path: Path) -> dict[str, Path]:
-    """By layer. Whatever a layer is called, its file lies beside the mix and is its own."""
+    """Give each layer a file of its own beside the mix, whatever the layer is called."""
     suffixes: dict[str, str] = {}
     for layer in preset.all_layers if options.stems else ():
         suffix = plain = re.sub(r"[^\w-]+", "_", layer).strip("_")[:_LONGEST_SUFFIX] or "layer"
-        taken, number = {other.casefold() for other in suffixes.values()}, 1
-        while suffix.casefold() in taken:
+        used, number = {other.casefold() for other in suffixes.values()}, 1
+        while suffix.casefold() in used:
             number += 1
             suffix = f"{plain}_{number}"
         suffixes[layer] = suffix

@@ -15,7 +15,7 @@ from synthaudio.spec.errors import PresetError
 Location = str | os.PathLike[str]
 
 
-class Order(NamedTuple):
+class BuildJob(NamedTuple):
     """One preset's part of a build. It is small, to travel to a worker with each variation."""
 
     name: str
@@ -29,8 +29,8 @@ class Order(NamedTuple):
         return self.folder / f"{self.name}.{self.options.extension}"
 
 
-class Planned(NamedTuple):
-    order: Order
+class PresetPlan(NamedTuple):
+    order: BuildJob
     description: str
     variations: list[Variation]
     targets: list[Path]
@@ -50,13 +50,13 @@ def presets_in(source: Location) -> Iterator[tuple[str, Path]]:
         yield name.with_suffix("").as_posix(), source / name
 
 
-def plan(name: str, source: Path, folder: Path, flags: Mapping[str, Any]) -> Planned:
+def plan(name: str, source: Path, folder: Path, flags: Mapping[str, Any]) -> PresetPlan:
     preset = load(source)
     with preset.blamed("export"):
         options = preset.export.overridden(**flags)
-        order = Order(name, source.absolute(), fingerprint(preset, options), options, folder)
+        order = BuildJob(name, source.absolute(), fingerprint(preset, options), options, folder)
         variations = variations_of(preset, options)
-    return Planned(order, preset.description, variations, targets(preset, options, order.path))
+    return PresetPlan(order, preset.description, variations, targets(preset, options, order.path))
 
 
 def claim(owners: dict[str, Path], paths: Iterable[Path], source: Path) -> None:

@@ -12,11 +12,11 @@ from multiprocessing.synchronize import Event
 from pathlib import Path
 from typing import NamedTuple
 
+from synthaudio.export.build_plan import BuildJob
 from synthaudio.export.manifest import file_entry
-from synthaudio.export.orders import Order
 from synthaudio.export.overview import overview
 from synthaudio.export.page import Entry
-from synthaudio.export.takes import Take, check_targets, performed
+from synthaudio.export.render_job import RenderJob, check_targets, rendered
 from synthaudio.export.thumbnail import COLUMNS, ROWS, thumbnail
 from synthaudio.export.variations import Variation
 from synthaudio.preset.loader import Preset, load
@@ -26,37 +26,39 @@ _WINDOWS_LIMIT = 61  # processes in a pool
 _called_off: ContextVar[Event | None] = ContextVar("called_off", default=None)
 
 
-class Made(NamedTuple):
+class BuildResult(NamedTuple):
     files: list[Entry]
     warnings: list[str]
     checksum: int
 
 
-def reach(order: Order, variation: Variation) -> float:
-    with _performed(order, variation) as take:
-        return take.reach()
+def max_loudness(order: BuildJob, variation: Variation) -> float:
+    with _rendered(order, variation) as job:
+        return job.max_loudness()
 
 
-def make(order: Order, variation: Variation) -> Made:
-    with _performed(order, variation) as take:
-        check_targets(_preset(order.source, order.fingerprint), take.paths().values())
-        take.write()
-        files = [file_entry(take, part, order.folder) for part in take.files]
-        for part, entry in zip(take.files, files, strict=True):
-            view = overview(take.spool, part, take.gain, order.options.rate, COLUMNS, ROWS)
+def make(order: BuildJob, variation: Variation) -> BuildResult:
+    with _rendered(order, variation) as job:
+        check_targets(_preset(order.source, order.fingerprint), job.paths().values())
+        job.write()
+        files = [file_entry(job, part, order.folder) for part in job.files]
+        for part, entry in zip(job.files, files, strict=True):
+            view = overview(job.spool, part, job.gains[part], order.options.rate, COLUMNS, ROWS)
             picture = order.folder / entry["picture"]
             picture.parent.mkdir(parents=True, exist_ok=True)
             with replacing(picture) as file:
                 file.write(thumbnail(view))
-        return Made(files, [f"{files[0]['path']} {note}" for note in take.notes], take.checksum())
+        return BuildResult(
+            files, [f"{files[0]['path']} {note}" for note in job.warnings], job.checksum()
+        )
 
 
-def _performed(order: Order, variation: Variation) -> AbstractContextManager[Take]:
+def _rendered(order: BuildJob, variation: Variation) -> AbstractContextManager[RenderJob]:
     _stop_if_called_off()
     order.path.parent.mkdir(parents=True, exist_ok=True)
     preset, options = _preset(order.source, order.fingerprint), order.options
     seeded = options.replace(seed=variation.seed)
-    return performed(preset, seeded, variation.named(order.path), _stop_if_called_off)
+    return rendered(preset, seeded, variation.named(order.path), _stop_if_called_off)
 
 
 @lru_cache(maxsize=2)
