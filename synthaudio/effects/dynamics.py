@@ -51,7 +51,7 @@ class Compressor(Effect, tag="compressor"):
     lookahead: Number = fixed("Delays the sound, to meet peaks in time", 0, "s", (0, 0.1))
     key: str | None = field(Text(), "A layer to listen to, in place of the bus itself", None)
 
-    def memory(self, params: Mapping[str, float]) -> float:
+    def latency(self, params: Mapping[str, float]) -> float:
         return float(resolved(self, "lookahead", params))
 
     def process(
@@ -83,7 +83,7 @@ class Limiter(Effect, tag="limiter"):
     release: Number = live("The time constant of recovering", 0.1, "s", (0, 10))
     lookahead: Number = fixed("The time that it has to turn down", 0.005, "s", (0, 0.1))
 
-    def memory(self, params: Mapping[str, float]) -> float:
+    def latency(self, params: Mapping[str, float]) -> float:
         return float(resolved(self, "lookahead", params))
 
     def process(

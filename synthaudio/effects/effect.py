@@ -33,9 +33,13 @@ class Effect(Record):
         """Whether mono comes out as stereo."""
         return False
 
-    def memory(self, params: Mapping[str, float]) -> float:
-        """The longest that it can stay silent, in seconds, and still have sound to come."""
+    def latency(self, params: Mapping[str, float]) -> float:
+        """The seconds by which all of its output is late."""
         return 0.0
+
+    def memory(self, params: Mapping[str, float]) -> float:
+        """The longest silent gap, in seconds, after which it can still sound."""
+        return self.latency(params)
 
     def process(self, state: Any, *args: Any, **inputs: Any) -> Stereo:
         """One sample, as node code. It takes `bus`, and the fields that it names."""

@@ -1,4 +1,4 @@
-"""Where a sound is: its gain, pan and dullness, from its place and the listener's. Node code."""
+"""Node code that works out a sound's gain, pan and dullness from where it and the listener are."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -11,7 +11,11 @@ from synthaudio.nodes.filters import one_pole
 
 PLACE = ("#x", "#y", "#z", "#placed")  # the last is 0 for a sound that has no position
 REACH = "#reach"  # the distance at which a linear fall ends; 0 for the inverse law
-LISTENER = ("#listener.x", "#listener.y", "#listener.z", "#right.x", "#right.z")
+FLOOR = "#floor"  # while a sound jumps, the least distance at which it is heard
+EARS = ("#listener.x", "#listener.y", "#listener.z")
+RIGHT = ("#right.x", "#right.z")  # the direction of the listener's right ear
+LISTENER = (*EARS, *RIGHT)
+SHORT_STEP = 0.5  # of its distance: a step no longer than this passes at most 3% nearer
 
 _DULL_ABOVE = 4000  # Hz
 _HALF_DULL = 20  # metres past the first at which the highs are down by half
@@ -19,22 +23,31 @@ _BEHIND = 0.6  # the share of the highs that the head takes from a sound right b
 
 
 def listener_values(position: Sequence[float], forward: Sequence[float]) -> dict[str, float]:
-    """The head stays upright. Looking straight up or down, it faces -z."""
+    """The listener as named values. The head stays upright; looking straight up it faces -z."""
     x, _, z = forward
     length = math.hypot(x, z)
     right = (-z / length, x / length) if length else (1.0, 0.0)
     return dict(zip(LISTENER, (*position, *right), strict=True))
 
 
-def hearing(read: Callable[[str], Lanes]) -> tuple[Lanes, Lanes, Lanes]:
-    """Gain, pan and dullness. `read` gives float64, so a world may be large."""
+def distance_floor(before: Sequence[float], after: Sequence[float], floor: float) -> float:
+    """The nearer end of a jump between two offsets from the listener, or 0 for a short step.
+
+    `floor` is that of a jump which this one interrupts.
+    """
+    nearer = min(max(math.hypot(*before), floor), math.hypot(*after))
+    return nearer if floor or math.dist(before, after) > SHORT_STEP * nearer else 0.0
+
+
+def hearing(read: Callable[[str], Lanes], floor: Lanes) -> tuple[Lanes, Lanes, Lanes]:
+    """A sound's gain, pan and dullness. `read` gives float64, so that a world may be large."""
     placed = read(PLACE[3])
     x, y, z = (
         ((read(own) - read(listener)) * placed).astype(np.float32)
-        for own, listener in zip(PLACE[:3], LISTENER[:3], strict=True)
+        for own, listener in zip(PLACE[:3], EARS, strict=True)
     )
-    right_x, right_z, reach = (read(name).astype(np.float32) for name in (*LISTENER[3:], REACH))
-    distance = np.sqrt(np.maximum(x * x + y * y + z * z, 1))
+    right_x, right_z, reach = (read(name).astype(np.float32) for name in (*RIGHT, REACH))
+    distance = np.sqrt(np.maximum(x * x + y * y + z * z, np.maximum(floor * floor, 1)))
     linear = np.maximum(1 - (distance - 1) / np.maximum(reach - 1, 1e-6), 0)
     behind = np.maximum((z * right_x - x * right_z) / distance, 0)
     highs = (1 - _BEHIND * behind) / (1 + (distance - 1) / _HALF_DULL)
@@ -42,7 +55,16 @@ def hearing(read: Callable[[str], Lanes]) -> tuple[Lanes, Lanes, Lanes]:
     return gain, (x * right_x + z * right_z) / distance, 1 - highs
 
 
+def narrowed(signals: Sequence[Lanes], width: Lanes) -> Sequence[Lanes]:
+    """A stereo pair drawn together, to mono at a width of 0, so that a pan loses neither side."""
+    if len(signals) == 1:
+        return signals
+    left, right = signals
+    shared = (right - left) * (0.5 - 0.5 * width)
+    return left + shared, right - shared
+
+
 def dulled(state: State, signal: Lanes, dullness: Lanes) -> Lanes:
-    """A high shelf that leaves the signal untouched at 0."""
+    """The signal through a high shelf, which leaves it untouched at a dullness of 0."""
     g = math.tan(math.pi * min(_DULL_ABOVE / state.rate, 0.4))
     return signal + dullness * (one_pole(state, signal, g / (1 + g)) - signal)

@@ -1,13 +1,16 @@
 """Voices in the lanes of one kernel. A cue splits only this bank's run, at its own frame."""
 
 import math
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from synthaudio.engine.cues import LEVEL, NOTE, Gate, Glide, Note
+from synthaudio.effects.space import PLACE, RIGHT
+from synthaudio.engine.cues import LEVEL, NOTE, Cut, Gate, Glide, Note, VoiceCue
+from synthaudio.engine.lane_lines import LaneLines
+from synthaudio.engine.legato import HeldNotes
 from synthaudio.engine.lines import SHORTEST_FADE, Line
 from synthaudio.engine.oversampling import Oversampler
 from synthaudio.engine.programs import END, LAST_FADE
@@ -19,6 +22,7 @@ from synthaudio.preset.source import Source
 from synthaudio.spec.errors import KeyPath, PresetError
 
 _ZERO, _ONE = Line(0.0), Line(1.0)
+_SPATIAL = frozenset((*PLACE, *RIGHT))
 
 
 class Blame(NamedTuple):
@@ -56,12 +60,13 @@ class Bank:
     def __init__(self, voicing: Voicing, frame: int, fail: Callable[[Blame], None]) -> None:
         self.voicing, self.frame, self.fail = voicing, frame, fail
         self.machine = Machine(voicing.kernel)
-        self.cues: deque[Note | Gate | Glide] = deque()
+        self.cues: deque[VoiceCue] = deque()
         self.sounding = False
         self._notes: dict[int, Note] = {}  # by lane, the oldest first
         self._lanes: dict[int, int] = {}  # by the note's id
         self._stolen: set[int] = set()
-        self._lines = {name: f"{name}:to" for name in voicing.lines}
+        self._held: dict[int, HeldNotes] = {}  # by lane, where legato has joined notes
+        self._lines = LaneLines(self.machine, voicing.lines, voicing.rate)
         self._fade = round(SHORTEST_FADE * voicing.rate)
         self._oversampler = Oversampler(self.machine, voicing.speed) if voicing.speed > 1 else None
 
@@ -69,15 +74,15 @@ class Bank:
     def busy(self) -> bool:
         return self.sounding or bool(self.cues)
 
-    def take(self, cue: Note | Gate | Glide) -> None:
-        if not isinstance(cue, Glide) or (self.busy and self._lines.keys() & cue.values):
+    def take(self, cue: VoiceCue) -> None:
+        if not isinstance(cue, Glide) or (self.busy and self._lines.names & cue.values):
             self.cues.append(cue)
 
     def add_to(self, out: Samples, streams: Samples | None = None, over_by: int = 0) -> bool:
         """Add the next frames, and say if there were any. Notes `over_by` then are skipped."""
         first, cues, sounded = self.frame, self.cues, False
         end = first + out.shape[1]
-        if not cues:
+        if not cues and not self._held:
             if sounded := self.sounding:
                 self._run(out, streams)
             self.frame = end
@@ -90,6 +95,8 @@ class Bank:
                     self.frame += 1
                     continue
             until = min(cues[0].frame, end) if cues else end
+            if self._held:
+                until = int(min(until, self._return_to_held()))
             if self.sounding:
                 span = slice(self.frame - first, until - first)
                 self._run(out[:, span], None if streams is None else streams[:, span])
@@ -123,10 +130,30 @@ class Bank:
                 notes = []
             if isinstance(cue, Glide):
                 self._glide(cue)
-            elif (lane := self._lanes.get(cue.id)) is not None and self.machine.is_alive(lane):
-                self.machine.write(lane, "off", cue.off)
-                self._notes[lane] = self._notes[lane]._replace(off=cue.off)
+            elif isinstance(cue, Gate):
+                self._retime(cue)
+            else:
+                self._cut_track(cue)
         return started + self._start(notes) if notes else started
+
+    def _retime(self, cue: Gate) -> None:
+        lane = self._lanes.get(cue.id)
+        if lane is not None and self.machine.is_alive(lane):
+            self.machine.write(lane, "off", cue.off)
+            self._notes[lane] = self._notes[lane]._replace(off=cue.off)
+        for lane, held in self._held.items():
+            if self.machine.is_alive(lane) and any(note.id == cue.id for note in held.notes):
+                held.retime(cue)
+                self.machine.write(lane, "off", held.off)
+
+    def _cut_track(self, cue: Cut) -> None:
+        for lane, note in self._notes.items():
+            if note.track == cue.track and lane not in self._stolen:
+                self._steal(lane)
+
+    def _steal(self, lane: int) -> None:
+        self.machine.write(lane, "cut", self.frame + self._fade)
+        self._stolen.add(lane)
 
     def _start(self, notes: list[Note]) -> list[int]:
         notes = notes[-max(self.voicing.voices, 1) :]
@@ -161,8 +188,7 @@ class Bank:
                 n for n in self._notes if n not in self._stolen and ends[n] > self.frame + 0.5
             ]
             for lane in playing[: max(0, len(playing) + wanted - limit)]:
-                machine.write(lane, "cut", self.frame + self._fade)
-                self._stolen.add(lane)
+                self._steal(lane)
         if (excess := len(self._notes) + wanted - most_lanes(limit)) > 0:
             self._drop(sorted(self._notes, key=lambda lane: lane not in self._stolen)[:excess])
         needed = len(self._notes) + wanted
@@ -173,6 +199,7 @@ class Bank:
         for lane in lanes:
             del self._lanes[self._notes.pop(lane).id]
             self._stolen.discard(lane)
+            self._held.pop(lane, None)
 
     def _ends(self) -> list[float]:
         """The frame at which each lane's voice ends. One that has only just begun does not know."""
@@ -193,18 +220,38 @@ class Bank:
         """Legato: carry on in the voice of a note that this one touches, if there is one."""
         for lane, old in reversed(self._notes.items()):
             if (old.track, old.strand) == (note.track, note.strand):
-                if old.off < note.frame or lane in self._stolen or not self.machine.is_alive(lane):
+                held = self._held.get(lane) or HeldNotes(old)
+                if held.off < note.frame or lane in self._stolen or not self.machine.is_alive(lane):
                     return False
-                self._drop([lane])
-                self._notes[lane], self._lanes[note.id] = note, lane
-                self.machine.write(lane, "off", note.off)
-                for name in self._lines:
-                    line = note.own.get(name) or (name in old.own and note.shared.get(name))
-                    if line:
-                        frames = (self.voicing.glide or 0) if name == NOTE else self._fade
-                        self._move(lane, name, line.to, max(note.frame + frames, line.until))
+                held.add(note)
+                self._slide(lane, held)
                 return True
         return False
+
+    def _return_to_held(self) -> float:
+        """Go back to an older note where the newest has ended, and say when that is next due."""
+        for lane, held in list(self._held.items()):
+            if held.returns_at <= self.frame:
+                held.let_go(self.frame)
+                self._slide(lane, held)
+        return min((held.returns_at for held in self._held.values()), default=math.inf)
+
+    def _slide(self, lane: int, held: HeldNotes) -> None:
+        """Give a legato voice to the newest of its notes."""
+        old, note, frame = self._notes[lane], held.notes[-1], self.frame
+        del self._lanes[self._notes.pop(lane).id]
+        self._notes[lane], self._lanes[note.id] = note, lane
+        self._held[lane] = held
+        if len(held.notes) == 1:
+            del self._held[lane]
+        self.machine.write(lane, "off", held.off)
+        goals = defaultdict[int, dict[str, float]](dict)  # by the frame at which they arrive
+        for name in self._lines.names:
+            if line := note.own.get(name) or (name in old.own and note.shared.get(name)):
+                frames = (self.voicing.glide or 0) if name == NOTE else self._fade
+                goals[max(frame + frames, line.until)][name] = line.to
+        for until, values in goals.items():
+            self._lines.move(lane, values, frame, until)
 
     def _glide(self, cue: Glide) -> None:
         if cue.id is not None:
@@ -214,22 +261,18 @@ class Bank:
             lanes = [
                 n for n, note in self._notes.items() if alive[n] and cue.track in (None, note.track)
             ]
-        for name in self._lines.keys() & cue.values:
-            for lane in lanes:
-                note = self._notes[lane]
-                if cue.route or name not in note.own:
-                    self._move(lane, name, cue.values[name], cue.until)
-                if cue.id is not None and name not in note.own:  # from now on it is the voice's own
-                    self._notes[lane] = note._replace(own={**note.own, name: _ZERO})
-
-    def _move(self, lane: int, name: str, to: float, until: int) -> None:
-        """`Line.toward`, on the numbers in a lane: a game may ask for thousands a second."""
-        frame, first_input = self.frame, self._lines[name]
-        goal, slope, arrives = self.machine.read(lane, first_input, 3)
-        present = goal - slope * (arrives - frame) if arrives > frame else goal
-        if not present == goal == to:
-            slope = (to - present) / (until - frame) if until > frame else 0
-            self.machine.write(lane, first_input, to, slope, until)
+        goals = {name: value for name, value in cue.values.items() if name in self._lines.names}
+        jumps = cue.until - cue.frame <= self._lines.jump and not _SPATIAL.isdisjoint(goals)
+        for lane in lanes:
+            note = self._notes[lane]
+            # A voice that has made no sound yet has nowhere to jump from.
+            newborn = jumps and self.machine.read(lane, "born")[0] == self.frame
+            values = goals if cue.route else {n: v for n, v in goals.items() if n not in note.own}
+            self._lines.move(lane, values, self.frame, self.frame if newborn else cue.until)
+            if cue.id is not None:  # from now on these are the voice's own
+                self._notes[lane] = note._replace(own={**dict.fromkeys(goals, _ZERO), **note.own})
+        for held in self._held.values():
+            held.follow(cue)
 
     def cut(self, frame: int) -> None:
         """Fade out a bank of one lane."""
@@ -240,6 +283,7 @@ class Bank:
         """Of the notes that sound, or are about to."""
         alive = self.machine.alive()
         waiting = [cue.id for cue in self.cues if isinstance(cue, Note)]
+        waiting += [note.id for held in self._held.values() for note in held.notes]
         return [id for id, lane in self._lanes.items() if alive[lane]] + waiting
 
     def last_end(self, horizon: float) -> float:

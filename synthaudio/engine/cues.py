@@ -41,6 +41,14 @@ class Gate(NamedTuple):
     route: Route
 
 
+class Cut(NamedTuple):
+    """Every voice of a track fades out at once, whatever its envelopes say."""
+
+    frame: int
+    track: int
+    route: Route
+
+
 class Glide(NamedTuple):
     """Values move in straight lines: for one voice, for those of a track, or else for all."""
 
@@ -97,4 +105,5 @@ class Event(NamedTuple):
     beat: float
 
 
-Cue = Note | Gate | Glide | Fader | Whole[Inner] | Pulse | Obeyed | Event
+VoiceCue = Note | Gate | Cut | Glide
+Cue = VoiceCue | Fader | Whole[Inner] | Pulse | Obeyed | Event

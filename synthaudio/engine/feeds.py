@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from synthaudio.engine.bank import Bank
 from synthaudio.engine.buses import Block, Bus, Start, silence
-from synthaudio.engine.cues import Gate, Glide, Note
+from synthaudio.engine.cues import Cut, Glide, VoiceCue
 from synthaudio.engine.lines import Line
 from synthaudio.engine.plan import PartPlan
 from synthaudio.graph.maths import Samples
@@ -27,9 +27,9 @@ class Feed:
         self._lag = _LAG * plan.voices.rate
         self._silences: deque[list[float]] = deque()  # from and until
 
-    def take(self, cue: Note | Gate | Glide) -> None:
+    def take(self, cue: VoiceCue) -> None:
         self.bank.take(cue)
-        if self._post:
+        if self._post and not isinstance(cue, Cut):
             self._post.take(cue)
         if self._bus and isinstance(cue, Glide) and not cue.route:
             self._bus.take(cue)

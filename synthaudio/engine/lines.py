@@ -1,5 +1,6 @@
 """Fades, as pure functions of the frame, so that no block size can change them."""
 
+import math
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple, TypeVar
@@ -8,6 +9,12 @@ T = TypeVar("T")
 
 SHORTEST_FADE = 0.005
 SHORTEST_MOVE = 0.05  # longer than a game's frame, so that its steps join into a curve
+
+
+def slope_of(change: float, frames: int) -> float:
+    """A fade's change per frame, rounded so that the fade stays between its two ends."""
+    slope = change / frames
+    return math.nextafter(slope, 0) if abs(slope * frames) > abs(change) else slope
 
 
 class Line(NamedTuple):
@@ -24,7 +31,7 @@ class Line(NamedTuple):
         """From wherever it is at `frame`."""
         if until <= frame:
             return Line(to)
-        return Line(to, (to - self.at(frame)) / (until - frame), until)
+        return Line(to, slope_of(to - self.at(frame), until - frame), until)
 
 
 # A line that stays where it is. Notes share these, as making one takes longer than finding it.

@@ -6,8 +6,21 @@ from collections.abc import Callable, Mapping
 from synthaudio.engine.bank import Bank, Blame
 from synthaudio.engine.buses import Block, Bus, Start, silence
 from synthaudio.engine.conductor import Conductor
-from synthaudio.engine.cues import Cue, Event, Fader, Gate, Glide, Note, Obeyed, Route, Whole
+from synthaudio.engine.cues import (
+    Cue,
+    Cut,
+    Event,
+    Fader,
+    Gate,
+    Glide,
+    Note,
+    Obeyed,
+    Route,
+    VoiceCue,
+    Whole,
+)
 from synthaudio.engine.feeds import Feed
+from synthaudio.engine.latency import Delays
 from synthaudio.engine.layers import Source, Strip
 from synthaudio.engine.lines import Line
 from synthaudio.engine.memory import MAX_WHOLES, WHOLES_MEMORY
@@ -28,7 +41,8 @@ class Mix:
         self.news: list[Event | Obeyed] = []  # from the last block
         start = Start(self.frame, conductor.first_lines, derive(conductor.desk.seed, "bus"), fail)
         self._start, self._master = start, Bus(plan.master, start)
-        self._layers = {name: Strip(layer, start) for name, layer in plan.layers.items()}
+        self._layers = {name: Strip(name, plan, start) for name in plan.layers}
+        self._delays = Delays()
         self._sources: dict[Route, Source] = {}
         self._inners: list[_Inner] = []
         self._forget_at = 256
@@ -36,16 +50,21 @@ class Mix:
     def render(self, frames: int) -> Samples:
         """The next frames, shaped (2, frames)."""
         now, self.news = self.frame, []
+        latency, late = self.plan.latency, self._delays.late
+        outputs: dict[str, Block] = {}
         stems: dict[str, Block] = {}
         for cue in self.conductor.advance(now + frames):
             self._dispatch(cue)
         sent: dict[str, Samples] = {}
         total: Block = None
         for name, layer in self._layers.items():
-            stem = stems[name] = layer.render(now, frames, sent.get(name), stems)
+            output = outputs[name] = layer.render(now, frames, sent.get(name), outputs)
             for target, send in layer.sends.items():
-                if (block := send.process(stem, frames, stems)) is not None:
+                wait = latency.inputs[target] - latency.outputs[name]
+                block = late((name, target), wait, send.process(output, frames, {}), frames)
+                if block is not None:
                     sent[target] = sent[target] + block if target in sent else block.copy()
+            stem = stems[name] = late(name, latency.master - latency.outputs[name], output, frames)
             if stem is not None:
                 total = stem if total is None else total + stem
         self.stems, self.frame = stems, now + frames
@@ -65,7 +84,7 @@ class Mix:
     def _dispatch(self, cue: Cue[Conductor]) -> None:
         if isinstance(cue, Note):
             (self._sources.get(cue.route) or self._open_feed(cue)).take(cue)
-        elif isinstance(cue, Gate | Glide) and cue.route:
+        elif isinstance(cue, Gate | Cut | Glide) and cue.route:
             if cue.route in self._sources:
                 self._sources[cue.route].take(cue)
         elif isinstance(cue, Glide):
@@ -81,15 +100,17 @@ class Mix:
         elif isinstance(cue, Event | Obeyed):
             self.news.append(cue)
 
-    def _open(self, route: Route, source: Source) -> Source:
+    def _open(self, route: Route, source: Source, latency: int) -> Source:
         self._sources[route] = source
-        self._layers[route.layer].add(source)
+        self._layers[route.layer].add(source, latency)
         return source
 
     def _open_feed(self, note: Note) -> Source:
         part, layer = note.route
         start = self._start._replace(frame=note.frame, lines=note.shared)
-        return self._open(note.route, Feed(self.plan.parts[part], start, self._layers[layer].bare))
+        strip, latency = self._layers[layer], self.plan.latency.parts[part]
+        feed = Feed(self.plan.parts[part], start, strip.bare and strip.latency == latency)
+        return self._open(note.route, feed, latency)
 
     def _open_inner(self, cue: Whole[Conductor]) -> None:
         assert self.plan.placer
@@ -106,12 +127,12 @@ class Mix:
             self._close(self._inners[0])
         mix = Mix(plan, cue.conductor, self.fail)
         self._inners.append(_Inner(mix, Bank(self.plan.placer, cue.frame, self.fail), cue.note))
-        self._open(cue.note.route, self._inners[-1])
+        self._open(cue.note.route, self._inners[-1], plan.latency.total)
 
     def _close(self, inner: "_Inner") -> None:
         self.tail.cut_short |= inner.mix.tail.cut_short
         self._inners.remove(inner)
-        self._layers[inner.note.route.layer].sources.remove(inner)
+        self._layers[inner.note.route.layer].remove(inner, inner.mix.plan.latency.total)
         del self._sources[inner.note.route], self.conductor.plays.wholes[inner.note.id]
 
     def _let_go(self) -> None:
@@ -140,7 +161,7 @@ class _Inner:
     def last_end(self, horizon: int) -> float:
         return math.inf  # it watches its own tail
 
-    def take(self, cue: Note | Gate | Glide) -> None:
+    def take(self, cue: VoiceCue) -> None:
         self.bank.take(cue)
 
     def follow_fader(self, frame: int, line: Line) -> None:

@@ -14,6 +14,7 @@ from synthaudio.effects.levels import WET, Blend, Level
 from synthaudio.effects.reverb import Reverb
 from synthaudio.engine import memory
 from synthaudio.engine.bank import Blame, Voicing, most_lanes
+from synthaudio.engine.latency import Latencies
 from synthaudio.engine.lines import within
 from synthaudio.engine.programs import BusProgram, Lined, PlaceProgram, PostProgram, VoiceProgram
 from synthaudio.engine.score import Part, Score
@@ -26,7 +27,7 @@ from synthaudio.nodes.delay import Delay
 from synthaudio.preset.commands import Command, Move, Play
 from synthaudio.preset.contents import Contents
 from synthaudio.preset.names import Found, instruments
-from synthaudio.preset.references import layer_order
+from synthaudio.preset.references import keys_of, layer_order
 from synthaudio.spec.errors import KeyPath, at_key
 
 Effects = Sequence[Effect | Processor]
@@ -64,6 +65,7 @@ class PartPlan(NamedTuple):
 class LayerPlan(NamedTuple):
     chain: Chain
     sends: dict[str, Chain]
+    keys: set[str]  # the layers under which it ducks
 
 
 class Style(NamedTuple):
@@ -121,7 +123,9 @@ class Plan:
         self.layers = {name: build.layer(name) for name in layer_order(preset)}
         with preset.blamed("master"):
             self.master = build.chain(preset.master.effects, ("master",), preset.master.gain)
-        self.memory: float = build.memory  # seconds for which silence may hide sound still to come
+            self.latency = Latencies(preset, params, style.rate)
+        # The longest silent gap, in seconds, after which it can still sound.
+        self.memory: float = build.memory + self.latency.master / style.rate
         sizes = {alias: plan.bytes for alias, plan in self.wholes.items()}
         played_bytes = sum(  # a scene may be entered again and again
             sizes.get(command.play, 0) * (1 if path[0] == "timeline" else memory.MAX_WHOLES)
@@ -219,7 +223,8 @@ class _Builder:
         self.stereo |= layer.pan != 0
         with self.preset.blamed(*path):
             sends = {to: self.chain([], path, gain) for to, gain in layer.sends.items()}
-            return LayerPlan(self.chain(layer.effects, path, layer.gain, layer.pan), sends)
+            keys = {key for _, key in keys_of(layer.effects)}
+            return LayerPlan(self.chain(layer.effects, path, layer.gain, layer.pan), sends, keys)
 
     def chain(
         self,

@@ -27,7 +27,7 @@ FIXED_INPUTS = ("born", "off", "cut", "key", "take", "freq")
 LINE_INPUTS = ("to", "slope", "until", "first")
 END = "#end"  # a cell: the voice's length in seconds, as far as it is known
 LAST_FADE = 0.001
-_PLACED = (LEVEL, *space.PLACE, space.REACH, *space.LISTENER)
+_PLACED = (LEVEL, *space.PLACE, space.REACH, space.FLOOR, *space.LISTENER)
 
 
 class Lined:
@@ -67,7 +67,8 @@ class Lined:
         if when is not When.LIVE or name in self.still:
             return backend.input(f"{name}:first")
         to, slope, until = (backend.input(f"{name}:{part}") for part in LINE_INPUTS[:3])
-        return to - slope * np.maximum(until - self.now(backend), 0)
+        # A fused multiply-add keeps the product's last bit, which could pass the line's start.
+        return to - slope * (1 - 1e-15) * np.maximum(until - self.now(backend), 0)
 
     def outside(self, context: Context, name: str, when: When) -> Lanes:
         return self.line(context.backend, self.scope + name, when) if name in self.params else None
@@ -95,11 +96,15 @@ class Lined:
         """One or two signals into stereo: in space if the program has the lines for that."""
         backend = context.backend
         if LEVEL in self.lines:
-            nearness, side, dullness = space.hearing(lambda name: self.line(backend, name))
+            floor, until = (backend.input(f"{space.FLOOR}:{part}") for part in ("to", "until"))
+            floor = np.where(self.now(backend) < until, floor, 0).astype(np.float32)
+            nearness, side, dullness = space.hearing(partial(self.line, backend), floor)
             gain = gain * nearness * self.line(backend, LEVEL).astype(np.float32)
-            pan = pan + side
+            width = 1 - abs(side)
+            pan = pan * width + side
             signals = [
-                space.dulled(State(context, f"#ear{n}"), s, dullness) for n, s in enumerate(signals)
+                space.dulled(State(context, f"#ear{n}"), signal, dullness)
+                for n, signal in enumerate(space.narrowed(signals, width))
             ]
         left, right = pan_gains(pan + self.line(backend, PAN).astype(np.float32))
         if len(signals) == 1:

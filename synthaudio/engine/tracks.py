@@ -5,7 +5,7 @@ from fractions import Fraction
 from functools import partial
 
 from synthaudio.engine.agenda import Rank
-from synthaudio.engine.cues import BEND, LEVEL, NOTE, PAN, VELOCITY, Glide, Note
+from synthaudio.engine.cues import BEND, LEVEL, NOTE, PAN, VELOCITY, Cut, Glide, Note
 from synthaudio.engine.desk import Desk
 from synthaudio.engine.lines import SHORTEST_FADE, Line, Readings, steady
 from synthaudio.engine.score import Score, Staff
@@ -14,8 +14,9 @@ from synthaudio.graph.node import current
 from synthaudio.graph.signal import Signal, names_in
 from synthaudio.music.clock import exact
 from synthaudio.music.generators import Setting
-from synthaudio.music.patterns import Step, Tone
+from synthaudio.music.patterns import CUT, Step, Tone
 from synthaudio.music.ratio import Ratio, between, plus
+from synthaudio.music.swing import Swing
 
 _CONTROLS = {"level": LEVEL, "pan": PAN, "bend": BEND}
 _NUMBERS = ("detune", "hold", "velocity", "swing")
@@ -41,7 +42,7 @@ class Cursor:
         self._take = derive(desk.seed, self.staff.part.local_name)
         self._follows_params = any(isinstance(getattr(track, n), Signal) for n in _NUMBERS)
         self._pan = Line(current(track, "pan", desk.params()))
-        self._read_numbers()
+        self._grid = track.step or Fraction(1, 4 if track.steps else 2)
         self._begin()
 
     def _read_numbers(self) -> None:
@@ -49,7 +50,8 @@ class Cursor:
         detune, hold, velocity, swing = (current(self.track, name, params) for name in _NUMBERS)
         self._shift, self._strength = detune + desk.transpose, velocity * desk.velocity
         self._hold = None if hold == 1 else exact(hold).as_integer_ratio()
-        self._swing = exact(swing) if swing else None
+        origin = self._origin if self._off_grid else None
+        self._swing = Swing(desk.clock, origin, self._grid, exact(swing)) if swing else None
 
     def rewind(self) -> None:
         self.desk.agenda.cancel(self)
@@ -58,17 +60,20 @@ class Cursor:
 
     def _begin(self) -> None:
         self._origin = self.desk.agenda.position
+        self._off_grid = self.desk.clock.in_bar(self._origin) % self._grid != 0
+        self._read_numbers()
         # Where the next step is written, and where swing puts it.
-        self._written = self._start = self._origin.as_integer_ratio()
+        self._written = self._origin.as_integer_ratio()
+        self._start = self._swung(self._written, self._written)
         self._steps: Iterator[Step] = iter(())
         self._passes = self._notes = 0
         self._controls = {PAN: self._pan}
         self._repeat = current(self.track, "repeat", self.desk.params())
+        self._step: Step | None = None
         self._queue()
 
     def _queue(self) -> None:
         """A new pass is not drawn before its time, as params and the meter may yet change."""
-        self._step = next(self._steps, None)
         if self._step is None:
             if self._passes == (1 if self._repeat is None else self._repeat):
                 self.desk.agenda.add(self._start, Rank.STOP, self._through, self)
@@ -88,40 +93,48 @@ class Cursor:
         self._passes += 1
         return next(self._steps, _NOTHING)
 
-    def _swung(self, written: Ratio) -> Ratio:
-        """Stretch the first of each pair of steps, and squeeze the second."""
+    def _swung(self, written: Ratio, after: Ratio) -> Ratio:
         if self._swing is None:
             return written
-        step, position = (
-            self.track.step or Fraction(1, 4 if self.track.steps else 2),
-            Fraction(*written),
-        )
-        within = (position - self._origin) % (2 * step)
-        return plus(written, min(within, 2 * step - within) * self._swing)
+        return self._swing.moved(Fraction(*written), Fraction(*after)).as_integer_ratio()
+
+    def _next_start(self, length: Fraction) -> Ratio:
+        """When the step after one of this length sounds. A run of tuplets stays even."""
+        swing, written, start = self._swing, self._written, self._start
+        if swing is None:
+            return written
+        if not length:
+            return start
+        following = self._step.length if self._step else length
+        if all(map(swing.is_tuplet, (length, following))) and Fraction(*written) > Fraction(*start):
+            return written
+        return self._swung(written, start)
 
     def _play(self) -> None:
-        tones, length, gate, control = self._step or self._begin_pass()
+        tones, length, gate, control, strand = self._step or self._begin_pass()
+        self._step = next(self._steps, None)
         if self._follows_params:
             self._read_numbers()
         self.desk.tally(len(tones) or 1)
         start, written = self._start, self._written
         self._written = plus(written, length)
-        self._start = end = self._swung(self._written)
+        self._start = end = self._next_start(length)
         if control:
             self._control(*control)
         if tones:
-            end = end if gate is None else self._swung(plus(written, gate))
-            self._sound(tones, between(start, end, self._hold) if self._hold else end)
+            if gate is not None and gate != length:
+                end = self._swung(plus(written, gate), start)
+            self._sound(tones, between(start, end, self._hold) if self._hold else end, strand)
         self._queue()
 
-    def _sound(self, tones: tuple[Tone, ...], end: Ratio) -> None:
+    def _sound(self, tones: tuple[Tone, ...], end: Ratio, first_strand: int) -> None:
         desk, (_, part, route, _) = self.desk, self.staff
         frame, oneshot = desk.agenda.frame, part.settings.oneshot
         if oneshot:
             off = frame + desk.frames(current(part.settings, "gate", desk.params(part.scope)))
         elif (off := desk.clock.nearest(end)) < frame:
             off = frame
-        for strand, (pitch, velocity) in enumerate(tones):
+        for strand, (pitch, velocity) in enumerate(tones, first_strand):
             if pitch is None:
                 pitch = current(part.settings, "note", desk.params(part.scope))
             own = self._controls.copy()
@@ -133,6 +146,8 @@ class Cursor:
             self._notes += 1
 
     def _control(self, control: str, value: float) -> None:
+        if control == CUT:
+            return self.desk.cues.append(Cut(self.desk.agenda.frame, self.index, self.staff.route))
         name = _CONTROLS[control]
         value += self._pan.to if name == PAN else 0
         self._controls[name] = Line(value)

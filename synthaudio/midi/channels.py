@@ -14,6 +14,10 @@ from synthaudio.music import controllers as cc
 
 _PITCHED = [channel for channel in range(16) if channel != cc.DRUM_CHANNEL]
 _IN_TUNE = 0.01  # semitones
+_ONE_KEY = (
+    "plays several pitches, but `midi.drum` writes them all as key {}; give each pitch a track"
+    " with its own `midi = {{ drum = ... }}`, or keep the pitches with `midi = {{ program = 118 }}`"
+)
 
 
 class Order(IntEnum):
@@ -33,7 +37,7 @@ class Message(NamedTuple):
 
 @dataclass(slots=True)
 class Key:
-    """A note as it is written. `played.pitch` is `number` and `fraction`, give or take octaves."""
+    """A note as it is written. Its pitch is the key `number`, bent by `fraction` of a semitone."""
 
     played: Played
     on: int
@@ -94,8 +98,11 @@ class Channel:
                 if not (share := note.part.gain(sampled) / loudest):
                     return None
                 velocity *= share
-        number = math.floor(note.pitch + 0.5)
-        fraction = note.pitch - number
+        pitch = note.pitch if note.part.drum is None else note.part.drum
+        if note.part.drum is not None and abs(note.pitch - note.part.notes[0].pitch) >= 1:
+            self._troubles[note.part, _ONE_KEY.format(pitch)] = None
+        number = math.floor(pitch + 0.5)
+        fraction = pitch - number
         if not 0 <= number <= 127:
             self._troubles[note.part, "has notes outside MIDI's range, moved in by octaves"] = None
             number = number % 12 if number < 0 else 127 - (127 - number) % 12

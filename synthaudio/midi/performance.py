@@ -191,7 +191,7 @@ class Performance:
             for name, curve in stage.controls[note.track].items():
                 curve.follow(note.frame, note.own.get(name, Line(_AT_REST[name])))
         part = stage.part_for(note, conductor)
-        pitch = note.own[NOTE].to + MIDI_A4 if part.drum is None else part.drum
+        pitch = note.own[NOTE].to + MIDI_A4
         part.notes.append(Played(part, note.frame, note.off, pitch, note.own[VELOCITY].to, pan))
         return part.notes[-1]
 

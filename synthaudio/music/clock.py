@@ -144,6 +144,10 @@ class Clock:
         bars, within = divmod(position - self._bar_line, self.meter.bar)
         return BarBeat(self._first_bar + bars, 1 + within / self.meter.beat)
 
+    def in_bar(self, position: Fraction) -> Fraction:
+        """How many quarter notes a position lies after its bar line."""
+        return (position - self._bar_line) % self.meter.bar
+
     def next_line(self, frame: int, spacing: Fraction) -> Fraction:
         """The first beat or bar line that falls on `frame` or after it."""
         earliest = self.position(frame) - 1 / (2 * self._quarter)

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from synthaudio.music.controllers import CONTROL
+from synthaudio.music.sysex import as_controller
 from synthaudio.music.tables import Column, Runs, Table, table
 from synthaudio.spec.allowances import Allowance
 from synthaudio.spec.errors import PresetError
@@ -17,6 +19,7 @@ _SYSTEM_EVENTS = Allowance(50_000, "tempos, meters, texts and other MIDI events 
 META = 0xFF
 TRACK_NAME, MARKER, PORT, END, TEMPO, METER = 0x03, 0x06, 0x21, 0x2F, 0x51, 0x58
 _SYSEX = (0xF0, 0xF7)
+_EXCLUSIVE = -2  # in place of a meta's kind
 _SYSTEM_SIZES = {0xF1: 1, 0xF2: 2, 0xF3: 1}
 
 
@@ -28,7 +31,7 @@ class Meta(NamedTuple):
 
 
 class Events(NamedTuple):
-    """Every track on one time axis. Messages and metas are in the order of the file."""
+    """Every track on one time axis. Both kinds are in the file's order, sysex first."""
 
     messages: Table  # tick, track, channel (16 to a port), kind, and two data bytes: first, second
     metas: list[Meta]
@@ -87,6 +90,7 @@ class Reader:
             size, at = (0, len(body)) if kind == END else self._length(body, at + 1)
         elif status in _SYSEX:
             size, at = self._length(body, at)
+            kind = _EXCLUSIVE if status == _SYSEX[0] else kind
         if at + size > len(body):
             raise IndexError
         self._system[len(self._starts) - 1] = kind, body[at : at + size]
@@ -127,9 +131,18 @@ class Reader:
             channel=16 * port.astype(np.int32) + (status & 0x0F),
             kind=status & 0xF0,
             first=content[at],
-            second=content[at + 1],
+            second=content[at + 1].astype(np.int16),
         )
-        return Events(messages.compress(lead < 0xF0), [meta for meta in metas if meta.data], ends)
+        exclusive = [
+            (meta.tick, meta.track, 16 * own_port + channel, CONTROL, controller, value)
+            for meta, own_port in zip(metas, port[rows].tolist(), strict=True)
+            if meta.kind == _EXCLUSIVE and meta.data
+            for channels, controller, value in [as_controller(meta.data)]
+            for channel in channels
+        ]
+        # They go first, so that a reset in one track does not undo the other tracks' set-up.
+        messages = np.append(np.array(exclusive, messages.dtype), messages.compress(lead < 0xF0))
+        return Events(messages, [meta for meta in metas if meta.data], ends)
 
 
 def _delays(content: Column, at: Column) -> tuple[Column, Column]:

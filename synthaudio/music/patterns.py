@@ -8,6 +8,7 @@ from typing import NamedTuple
 from synthaudio.graph.chance import Dice
 from synthaudio.music.ratio import plus
 
+CUT = "cut"  # a control with no value: the track's voices stop at once
 # A pitch (None for the instrument's own) and a velocity.
 Tone = tuple[float | None, float]
 Phrases = Mapping[str, "Pattern"]
@@ -20,6 +21,7 @@ class Step(NamedTuple):
     length: Fraction
     gate: Fraction | None = None  # how long it sounds, if that is not until the next step
     control: tuple[str, float] | None = None  # a new "level", "pan" or "bend" for the track
+    strand: int = 0  # its place in a chord whose notes are steps of their own
 
 
 class Extent(NamedTuple):

@@ -4,14 +4,17 @@ import math
 from collections.abc import Collection, Iterator, Mapping
 from fractions import Fraction
 from heapq import merge
+from operator import itemgetter
 from typing import Any
 
+import numpy as np
+
 from synthaudio.graph.chance import Dice
-from synthaudio.music.channel import AT_REST, CONTROLS
-from synthaudio.music.patterns import Extent, Pattern, Phrases, Step
+from synthaudio.music.channel import AT_REST, CONTROLS, NEVER
+from synthaudio.music.patterns import CUT, Extent, Pattern, Phrases, Step
 from synthaudio.music.pitch import MIDI_A4
 from synthaudio.music.song import STEPS, Part, Song
-from synthaudio.music.tables import Column
+from synthaudio.music.tables import Column, Runs
 from synthaudio.spec.kinds import Text, expected
 from synthaudio.spec.record import Schema
 
@@ -23,8 +26,10 @@ class Recorded(Pattern):
 
     def __init__(self, song: Song, part: Part, ignore: Collection[str] = ()) -> None:
         STEPS.spend(len(part.moves))
-        self._tick, self._length, self._drums = song.tick, song.length, part.drums
-        kept = part.moves["tick"] <= math.floor(song.length / song.tick)
+        self._tick, self._length, self._drums = song.tick, song.length, part.drum is not None
+        last = math.floor(song.length / song.tick)
+        kept, cuts = part.moves["tick"] <= last, np.unique(part.keys["cut"])
+        self._cuts = cuts[(cuts != NEVER) & (cuts <= last)]
         for name in ignore:
             kept &= part.moves["control"] != CONTROLS.index(name)
         self._keys, self._moves = part.keys, part.moves.compress(kept)
@@ -35,7 +40,8 @@ class Recorded(Pattern):
 
     def steps(self, dice: Dice, phrases: Phrases) -> Iterator[Step]:
         now, step = 0, _REST
-        for tick, following in merge(self._changes(), self._notes(), key=lambda timed: timed[0]):
+        cuts = ((int(tick), _REST._replace(control=(CUT, 0))) for tick in self._cuts)
+        for tick, following in merge(cuts, self._changes(), self._notes(), key=itemgetter(0)):
             yield step._replace(length=(tick - now) * self._tick)
             now, step = tick, following
         yield step._replace(length=self._length - now * self._tick)
@@ -48,13 +54,19 @@ class Recorded(Pattern):
             yield tick, _REST._replace(control=(CONTROLS[control], value))
 
     def _notes(self) -> Iterator[tuple[int, Step]]:
-        for key in self._keys:
-            _, _, tick, length, number, velocity, _ = key.item()
+        # Keys that are struck together are a chord, whose strands count up from its lowest note.
+        chords = Runs(self._keys["tick"])
+        ranks = np.lexsort([self._keys["number"], chords.number]).argsort()
+        for key, strand in zip(self._keys, ranks - chords.starts[chords.number], strict=True):
+            _, _, tick, length, number, velocity, *_ = key.item()
             pitch = None if self._drums else float(number - MIDI_A4)
-            yield tick, Step(((pitch, velocity / 127),), Fraction(0), length * self._tick)
+            tones = ((pitch, velocity / 127),)
+            yield tick, Step(tones, Fraction(0), length * self._tick, strand=int(strand))
 
     def extent(self, phrases: Mapping[str, Extent]) -> Extent:
-        return Extent(len(self._keys) + len(self._unset) + len(self._moves), self._length)
+        return Extent(
+            sum(map(len, (self._keys, self._unset, self._moves, self._cuts))), self._length
+        )
 
     def controls(self) -> set[str]:
         return self._controls

@@ -1,6 +1,7 @@
 """A MIDI file as music: parts that tracks can play, and a tempo map."""
 
 import math
+import warnings
 from bisect import bisect_right
 from collections import Counter
 from fractions import Fraction
@@ -9,12 +10,14 @@ from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from synthaudio.music import midi_file
 from synthaudio.music.channel import Channels
 from synthaudio.music.clock import BarBeat, Meter
 from synthaudio.music.controllers import DRUM_CHANNEL, MICROSECONDS_A_MINUTE
 from synthaudio.music.midi_events import MARKER, METER, TEMPO, TRACK_NAME, Events, Meta
-from synthaudio.music.tables import Runs, Table, ordered
+from synthaudio.music.tables import Runs, Table
 from synthaudio.spec.allowances import Allowance, counting
 from synthaudio.spec.errors import PresetError, unknown
 from synthaudio.spec.kinds import tidy
@@ -30,32 +33,47 @@ _OVERHANG = Fraction(1, 4)  # of a quarter note: a release this late does not be
 
 
 class Part(NamedTuple):
-    """What one track of the file plays on one channel."""
+    """What one track of the file plays on one channel, which is counted from 0."""
 
     name: str
-    drums: bool
+    channel: int
     keys: Table  # in order of time, as are the moves
     moves: Table
+    drum: int | None = None  # its only key, if that stands for a drum and not for a pitch
 
-    def split(self) -> dict[int, "Part"]:
-        """By drum, or else by program, in the order in which they first play."""
+    def split(self) -> list["Part"]:
+        """One part for each drum and each program, in the order in which they first play."""
         STEPS.spend(len(self.keys))
-        column = "number" if self.drums else "program"
-        keys = ordered(self.keys, column)
-        groups = sorted(Runs(keys[column]).split(keys), key=lambda group: group[0].item())
-        return {int(group[column][0]): self._replace(keys=group) for group in groups}
+        sounds = np.where(
+            self.keys["drum"], -1 - self.keys["number"].astype(int), self.keys["program"]
+        )
+        order = sounds.argsort(kind="stable")
+        groups = sorted(
+            Runs(sounds[order]).split(self.keys[order]), key=lambda keys: keys[0].item()
+        )
+        return [
+            self._replace(keys=keys, drum=int(keys["number"][0]) if keys["drum"][0] else None)
+            for keys in groups
+        ]
 
-    def drum(self, wanted: int | None) -> "Part":
-        """One key of a drum part. It need not be said if there is only one."""
-        if not self.drums:
-            if wanted is not None:
-                raise PresetError(f'the part "{self.name}" is not on the drum channel')
-            return self
-        drums = self.split()
-        if wanted not in drums and (wanted is not None or len(drums) > 1):
-            listed = ", ".join(map(str, sorted(drums)))
-            raise PresetError(f'say which drum of "{self.name}" to play: it has {listed}')
-        return self if wanted is None else drums[wanted]
+    def for_track(self, drum: int | None) -> "Part":
+        """The notes that a track takes. It need not name a drum if the part has only one."""
+        if self.channel == DRUM_CHANNEL:
+            STEPS.spend(len(self.keys))
+        kit = self.keys.compress(self.keys["drum"] | (self.channel == DRUM_CHANNEL))
+        numbers, all_drums = np.unique(kit["number"]).tolist(), self.keys["drum"].all()
+        if drum is None and all_drums and len(numbers) == 1:
+            drum = numbers[0]
+        if drum in numbers:
+            return self._replace(keys=kit.compress(kit["number"] == drum), drum=drum)
+        if drum is not None and not numbers:
+            raise PresetError(f'the part "{self.name}" is not on a drum channel')
+        which = f'say which drum of "{self.name}" to play: it has {", ".join(map(str, numbers))}'
+        if drum is not None or (all_drums and self.channel == DRUM_CHANNEL):
+            raise PresetError(which)
+        if all_drums:
+            warnings.warn(f"{which}. Without `drum`, its keys play as pitches", stacklevel=2)
+        return self
 
 
 class _Bars(NamedTuple):
@@ -125,7 +143,7 @@ class Song:
             tracks, (numbers % 16).tolist(), runs.split(keys), spans, strict=True
         ):
             name = (self._name(track) if counts[track] == 1 else "") or f"Channel {number + 1}"
-            parts.append(Part(name, number == DRUM_CHANNEL, own, moves[start:stop]))
+            parts.append(Part(name, number, own, moves[start:stop]))
         return parts
 
     def _bars_at(self, position: int) -> _Bars:

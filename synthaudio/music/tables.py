@@ -34,7 +34,7 @@ class Runs:
         self.stops = np.append(self.starts, len(self._rows))[1:]
         self.number = np.cumsum(self._begins) - 1  # each row's run
 
-    def held(self, sets: Column, values: Column, initial: float) -> Column:
+    def held(self, sets: Column, values: Column, initial: float | Column) -> Column:
         """At each row, the value of the latest one in its run that `sets` it."""
         latest = np.maximum.accumulate(self._rows * (sets | self._begins))
         return np.where(sets, values, initial)[latest]

@@ -67,7 +67,7 @@ class Track(Record):
         with at_key("part"):
             part = song.part(self.part)
         with at_key("drum"):
-            return Recorded(song, part.drum(self.drum), self.ignore)
+            return Recorded(song, part.for_track(self.drum), self.ignore)
 
     @cached_property
     def controls(self) -> set[str]:

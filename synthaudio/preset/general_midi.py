@@ -15,6 +15,7 @@ import numpy as np
 
 from synthaudio.music.channel import CONTROLS
 from synthaudio.music.clock import TEMPO_SPAN, BarBeat
+from synthaudio.music.controllers import DRUM_CHANNEL
 from synthaudio.music.midi_file import text_of
 from synthaudio.music.recorded import Recorded
 from synthaudio.music.song import Part, Song, read_song
@@ -58,6 +59,7 @@ KIT: dict[str, tuple[str, dict[int, int]]] = {
     "shakers": ("hat_closed", {}),  # and every other key
 }
 _DRUMS = {key: (name, detune) for name, (_, keys) in KIT.items() for key, detune in keys.items()}
+_OTHER_DRUM = ("shakers", 0)
 _INSTRUMENTS = FAMILIES | {name: instrument for name, (instrument, _) in KIT.items()}
 _PEAK_OF_NOTE, _PEAK_OF_DRUM = 0.4, 0.8  # roughly, of the bundled ones at full velocity
 _CREST = 2  # in power: they line up now and then
@@ -71,9 +73,10 @@ def song_keys(path: Path, label: str) -> dict[str, Any]:
     if any(tempo != _playable(tempo) for tempo in song.tempos.values()):
         slowest, fastest = TEMPO_SPAN
         warnings.warn(f"{label}: its tempo is held within {slowest} to {fastest}", stacklevel=2)
+    families = [*(track["instrument"] for track in tracks), *_families_by_channel(song)]
     return {
         "description": song.title,
-        "use": {track["instrument"]: _INSTRUMENTS[track["instrument"]] for track in tracks},
+        "use": {family: _INSTRUMENTS[family] for family in families},
         "tempo": _playable(song.tempos[0]),
         "meter": song.bars[0].meter,
         "params": {
@@ -96,21 +99,35 @@ def song_keys(path: Path, label: str) -> dict[str, Any]:
 
 def _tracks(song: Song) -> Iterator[dict[str, Any]]:
     """One for each program or drum of each part."""
-    voices = [item for part in song.parts for item in part.split().items()]
+    voices = [voice for part in song.parts for voice in part.split()]
     if len(voices) > MAX_TRACKS:
         raise PresetError(
             f"with one for each program and drum, it needs over {MAX_TRACKS:,} tracks"
         )
-    for number, part in voices:
+    for part in voices:
         track: dict[str, Any] = {"name": part.name, "notes": Recorded(song, part), "repeat": 1}
-        if part.drums:
-            drum, detune = _DRUMS.get(number, ("shakers", 0))
-            track |= {"instrument": drum, "layer": "drums", "midi": {"drum": number}}
+        if part.drum is not None:
+            drum, detune = _DRUMS.get(part.drum, _OTHER_DRUM)
+            track |= {"instrument": drum, "layer": "drums", "midi": {"drum": part.drum}}
             track |= {"detune": detune}
         else:
-            family = list(FAMILIES)[number // 8]
-            track |= {"instrument": family, "layer": family, "midi": {"program": number + 1}}
+            program = int(part.keys["program"][0])
+            family = list(FAMILIES)[program // 8]
+            track |= {"instrument": family, "layer": family, "midi": {"program": program + 1}}
         yield track
+
+
+def _families_by_channel(song: Song) -> Iterator[str]:
+    """The families that its notes would have if only channel 10 played drums.
+
+    A preset that extends the file may name these, so they stay in `use`.
+    """
+    for part in song.parts:
+        if part.channel == DRUM_CHANNEL:
+            keys = np.unique(part.keys["number"]).tolist()
+            yield from (_DRUMS.get(key, _OTHER_DRUM)[0] for key in keys)
+        else:
+            yield from (list(FAMILIES)[n] for n in np.unique(part.keys["program"] // 8))
 
 
 def _timeline(song: Song) -> list[Command]:
@@ -141,6 +158,6 @@ def _headroom(song: Song) -> int:
 def _peaks(part: Part) -> Column:
     levels = part.moves.compress(part.moves["control"] == CONTROLS.index("level"))
     latest = levels["tick"].searchsorted(part.keys["tick"], "right")
-    peak = _PEAK_OF_DRUM if part.drums else _PEAK_OF_NOTE
+    peak = np.where(part.keys["drum"], _PEAK_OF_DRUM, _PEAK_OF_NOTE)
     peaks: Column = peak * np.append(1, levels["value"])[latest] * part.keys["velocity"] / 127
     return peaks

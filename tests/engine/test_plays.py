@@ -156,3 +156,13 @@ def test_a_tracks_used_instrument_follows_its_presets_params():
     engine = sa.Engine(piece(track, use={"kit": KNOBBED[0]}, instruments=INSTRUMENTS))
     engine.set("kit.k", 3, at=0.01)
     assert list(pull(engine, 1000)[[0, -1], 0]) == [1, 3]
+
+
+def test_a_fade_never_leaves_its_range():
+    engine = sa.Engine(lone("sqrt(k) + sqrt(1 - k)", params={"k": 0}))
+    voice = engine.play("it", gate=math.inf)
+    for frames in range(300, 500):
+        for goal in (1, 0):
+            (voice if frames > 400 else engine).set("k", goal, fade=frames / RATE)
+            assert engine.render(frames + 3).min() > 0.99
+    assert [event for event in engine.events() if event.kind == "fault"] == []

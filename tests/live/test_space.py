@@ -81,3 +81,72 @@ def test_a_timeline_places_and_moves_a_whole_preset_as_commands_do():
     assert difference_db(audio, pull(engine, RATE)) < -100
     assert abs(audio[:4800, 1]).max() < 1e-4 < abs(audio[:4800, 0]).max()
     assert difference_db(audio[-4800:, 0], audio[-4800:, 1]) < -100
+
+
+@pytest.mark.parametrize("whole", [False, True])
+@pytest.mark.parametrize("side", [-1, -0.6, 0, 1])
+def test_both_channels_of_a_stereo_sound_go_where_it_is_put(side, whole):
+    def gains(pair):
+        source = lone(pair).replace(master={"gain": 1}) if whole else lone(pair)
+        engine = sa.Engine(sa.Preset(use={"it": source}))
+        engine.play("it", gate=math.inf, position=(side, 0, -math.sqrt(1 - side**2)))
+        return pull(engine, 480)[-1]
+
+    near, far = 1 - abs(side) / 2, abs(side) / 2
+    assert gains([1, 0]) == pytest.approx(panned(side) * [near, far], abs=1e-4)
+    assert gains([0, 1]) == pytest.approx(panned(side) * [far, near], abs=1e-4)
+
+
+def test_an_instruments_own_pan_does_not_pull_it_from_its_place():
+    engine = sa.Engine(lone(1.0, pan=-0.8))
+    engine.play("it", position=(1, 0, 0))
+    assert pull(engine, 480)[-1] == pytest.approx(panned(1), abs=1e-4)
+
+
+def power(engine, frames):
+    return np.hypot(*pull(engine, frames).T) / math.sqrt(2)
+
+
+@pytest.mark.parametrize("who", ["voice", "listener", "legato"])
+@pytest.mark.parametrize(("start", "end"), [(100, -100), (3, -80), (-500, 2)])
+@pytest.mark.parametrize("repeats", [1, 12])
+def test_a_jump_is_never_louder_than_its_ends(who, start, end, repeats):
+    engine = sa.Engine(lone(1.0, legato=who == "legato"))
+    voice = engine.play("it", gate=math.inf, position=(start, 0, 0))
+    levels = [power(engine, 4800)[-1:]]
+    for _ in range(repeats):  # a game that says where things are on every frame
+        if who == "voice":
+            voice.move((end, 0, 0))
+        elif who == "listener":
+            engine.listener((start - end, 0, 0))
+        else:
+            engine.play("it", gate=math.inf, position=(end, 0, 0))
+        levels.append(power(engine, 800))
+    levels = np.concatenate([*levels, power(engine, 4800)])
+    assert levels.max() < 1.01 / min(abs(start), abs(end))
+    assert levels[-1] == pytest.approx(1 / abs(end), rel=1e-3)
+
+
+def test_a_move_with_a_fade_does_pass_the_listener():
+    engine = sa.Engine(lone(1.0))
+    engine.play("it", gate=math.inf, position=(100, 0, 0)).move((-100, 0, 0), fade=0.5)
+    levels = power(engine, RATE // 2)
+    assert (levels[1000], levels.max()) == pytest.approx((0.011, 1), rel=0.05)
+
+
+@pytest.mark.parametrize("sound", ["it", "whole"])
+def test_a_sound_that_is_placed_as_it_begins_is_there_from_its_first_sample(sound):
+    preset = lone(1.0).replace(use={"whole": lone(1.0).replace(master={"gain": 1})})
+    early, late = sa.Engine(preset), sa.Engine(preset)
+    early.listener((1000, 0, 0), (1, 0, 0))
+    early.play(sound, position=(1000, 0, 40))
+    late.play(sound).move((1000, 0, 40))
+    late.listener((1000, 0, 0), (1, 0, 0))
+    np.testing.assert_allclose(pull(late, 4800), pull(early, 4800), atol=1e-6)
+
+
+def test_a_sound_with_no_place_sets_out_from_the_listener():
+    engine = sa.Engine(lone(1.0))
+    engine.listener((1000, 0, 0))
+    engine.play("it", gate=math.inf).move((1000, 0, -1), at=0.1)
+    assert power(engine, RATE // 4) == pytest.approx(1, abs=1e-3)

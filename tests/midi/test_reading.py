@@ -218,7 +218,7 @@ def test_a_changed_file_is_read_again(file):
         ({"part": True}, "part: expected a name"),
         ({"part": "Tuna"}, 'unknown part "Tuna"'),
         ({"part": "Kit"}, "drum: say which drum .* 36, 38"),
-        ({"part": "Tune", "drum": 36}, "not on the drum channel"),
+        ({"part": "Tune", "drum": 36}, "not on a drum channel"),
         ({"part": 1, "ignore": ["pam"]}, 'did you mean "pan"'),
         ({"notes": "A4 Q"}, "exactly one of"),
         ({"file": None, "notes": "A4 Q", "part": 1}, "part: this is only for"),

@@ -25,6 +25,8 @@ def _text(cue):
             return f"{frame} note {id} {off} {part} {layer} {track} {strand} {key} {take} {values}"
         case cues.Gate(frame, off, id):
             return f"{frame} gate {id} {off}"
+        case cues.Cut(frame, track):
+            return f"{frame} cut {track}"
         case cues.Glide(frame, until, values, _, id, track):
             goals = " ".join(f"{name}={number(value)}" for name, value in sorted(values.items()))
             return f"{frame} glide {id} {track} {until} {goals}"

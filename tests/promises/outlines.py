@@ -2,6 +2,7 @@
 
 import hashlib
 import tempfile
+import warnings
 from pathlib import Path
 
 import mido
@@ -15,7 +16,8 @@ _EDGES = np.array([0, 250, 1000, 4000, 12000])
 
 
 def _notes(preset, folder):
-    sa.save_midi(preset, folder / "notes.mid")
+    with warnings.catch_warnings(action="ignore"):
+        sa.save_midi(preset, folder / "notes.mid")
     notes = []
     for track in mido.MidiFile(folder / "notes.mid").tracks:
         for tick, message in zip(np.cumsum([m.time for m in track]), track, strict=True):

@@ -21,8 +21,8 @@ SCENES = ("calm", "busy", "hush")
 class Game:
     """An engine, a seeded stream of choices, and all that the engine has given back."""
 
-    def __init__(self, seed, **options):
-        self.engine = sa.Engine(STAGE, seed=seed, **options)
+    def __init__(self, seed, preset=STAGE, **options):
+        self.engine = sa.Engine(preset, seed=seed, **options)
         # Of `random`'s methods, only this one is promised to repeat in every Python.
         self._draw = random.Random(seed).random
         self.blocks, self.events, self.clocks = [], [], []
@@ -195,6 +195,37 @@ def legato(seed):
     return game
 
 
+def steering(seed):
+    """Held voices that take a param for their own, and that a game moves in small steps."""
+    game, place = Game(seed), np.array([2.0, 0, -3])
+    game.mute_music()
+    options = {"gate": math.inf, "layer": "main", "position": tuple(place)}
+    voices = [game.engine.play("keys", note=note, **options) for note in (0, 7)]
+    game.run(0.05)
+    voices[0].set("bright", 0.9)
+    for _ in range(20):
+        game.engine.set("bright", game.between(0, 1), fade=game.fade())
+        place += [game.between(-0.1, 0.1) for _ in range(3)]
+        game.pick(*voices).move(tuple(place))
+        game.run(1 / 30)
+    return game
+
+
+def booth(seed):
+    """A master that follows a param, an instrument that ducks, and a tempo that all but stops."""
+    game = Game(seed, STAGE.with_name("booth.toml"))
+    game.run(0.1)
+    for at, layer in ((0.1234, "main"), (0.2345, "side")):
+        game.engine.play("ducked", layer=layer, at=at)
+    game.engine.set("volume", 0.3, fade=0.2)
+    game.run(0.42)
+    game.engine.tempo(6)
+    game.run(3.5)
+    game.engine.fader("tune", 1)
+    game.run(0.5)
+    return game
+
+
 SCRIPTS = {
     f"{script.__name__}({seed})": (script, seed)
     for script, count in {
@@ -204,6 +235,8 @@ SCRIPTS = {
         eviction: 1,
         unmuting: 1,
         legato: 1,
+        booth: 1,
+        steering: 1,
     }.items()
     for seed in range(count)
 }
