@@ -9,11 +9,11 @@ import numpy as np
 
 from synthaudio.effects.echo import DRY
 from synthaudio.effects.effect import Effect
-from synthaudio.graph.chance import derive, uniforms
 from synthaudio.graph.maths import Lanes, Samples
 from synthaudio.graph.node import SEED, fixed, live, resolved
+from synthaudio.graph.rng import derive, uniforms
 from synthaudio.graph.signal import Number
-from synthaudio.nodes.recordings import count_recording, read_recording
+from synthaudio.nodes.sound_files import count_recording, read_recording
 from synthaudio.spec.chores import later
 from synthaudio.spec.errors import PresetError, at_key
 from synthaudio.spec.kinds import File

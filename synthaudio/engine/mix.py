@@ -26,8 +26,8 @@ from synthaudio.engine.lines import Line
 from synthaudio.engine.memory import MAX_WHOLES, WHOLES_MEMORY
 from synthaudio.engine.plan import Plan
 from synthaudio.engine.tail import Tail
-from synthaudio.graph.chance import derive
 from synthaudio.graph.maths import Samples
+from synthaudio.graph.rng import derive
 from synthaudio.preset.options import LONGEST_RENDER
 
 

@@ -10,8 +10,8 @@ from synthaudio.engine.cues import NOTE, PAN, VELOCITY, Glide, Note, Route, Whol
 from synthaudio.engine.desk import Desk
 from synthaudio.engine.lines import SHORTEST_FADE, SHORTEST_MOVE, Line, Readings, steady, within
 from synthaudio.engine.score import Part, Score
-from synthaudio.graph.chance import derive, nth
 from synthaudio.graph.node import current
+from synthaudio.graph.rng import derive, nth
 from synthaudio.graph.signal import Number
 from synthaudio.preset.arrangement import MAIN
 from synthaudio.preset.commands import COORDINATE, KNOB, Command, Move, Play, Release, Set

@@ -9,8 +9,8 @@ from synthaudio.engine.cues import BEND, LEVEL, NOTE, PAN, VELOCITY, Cut, Glide,
 from synthaudio.engine.desk import Desk
 from synthaudio.engine.lines import SHORTEST_FADE, Line, Readings, steady
 from synthaudio.engine.score import Score, Staff
-from synthaudio.graph.chance import Dice, derive, nth
 from synthaudio.graph.node import current
+from synthaudio.graph.rng import Dice, derive, nth
 from synthaudio.graph.signal import Signal, names_in
 from synthaudio.music.clock import exact
 from synthaudio.music.generators import Setting

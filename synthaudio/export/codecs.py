@@ -11,8 +11,8 @@ import soundfile
 
 from synthaudio.export.formats import Encoding, Write
 from synthaudio.export.ogg import rewrite_pages
-from synthaudio.graph.chance import derive
 from synthaudio.graph.maths import Samples
+from synthaudio.graph.rng import derive
 
 _WRITE = 8192  # frames: a long write overflows the Vorbis encoder's stack
 _OPUS_CLOCK = 48_000

@@ -12,8 +12,8 @@ from synthaudio.export.formats import Encoding, Write
 from synthaudio.export.progress import Progress, with_progress
 from synthaudio.export.spool import Spool
 from synthaudio.export.wav import wav_writer
-from synthaudio.graph.chance import derive, uniforms
 from synthaudio.graph.maths import Samples
+from synthaudio.graph.rng import derive, uniforms
 from synthaudio.spec.files import replacing
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from synthaudio.graph.recording import Recording
+from synthaudio.graph.traced_program import TracedProgram
 
 CHUNK = 256  # frames that all groups make before their lanes are summed
 SCRATCH_ROWS = CHUNK + 50  # buffers a power of two apart would look alike to the CPU
@@ -19,12 +19,12 @@ COUNTERS = 3
 class Layout:
     """Rows of three arrays, each shaped (group, row, lane): inputs, cells and lines."""
 
-    def __init__(self, recording: Recording, inputs: Sequence[str], width: int) -> None:
-        self.width, self.channels, self.streams = width, len(recording.outputs), recording.streams
+    def __init__(self, traced: TracedProgram, inputs: Sequence[str], width: int) -> None:
+        self.width, self.channels, self.streams = width, len(traced.outputs), traced.streams
         self.inputs = {name: row for row, name in enumerate(inputs)}
-        self.types: dict[str, np.dtype[Any]] = dict(recording.types)
+        self.types: dict[str, np.dtype[Any]] = dict(traced.types)
         self.cells = {name: row for row, name in enumerate(self.types, COUNTERS)}
         self.cell_rows = COUNTERS + len(self.cells)
-        starts = list(accumulate(recording.lines.values(), initial=0))
-        self.lines = dict(zip(recording.lines, starts, strict=False))
+        starts = list(accumulate(traced.lines.values(), initial=0))
+        self.lines = dict(zip(traced.lines, starts, strict=False))
         self.line_rows = starts[-1]

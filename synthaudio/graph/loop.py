@@ -18,8 +18,8 @@ from synthaudio.graph.layout import CHUNK, NEXT_STRETCH, POSITION, SCRATCH_ROWS,
 from synthaudio.graph.maths import Table
 from synthaudio.graph.pacing import LONGEST_STRETCH, Pacing
 from synthaudio.graph.passes import Passes
-from synthaudio.graph.recording import ALIVE, FAULT, Recording
 from synthaudio.graph.trace import BOOL, F32, F64, I32, Pace, Value
+from synthaudio.graph.traced_program import ALIVE, FAULT, TracedProgram
 
 
 class Loop(Assembler):
@@ -29,12 +29,12 @@ class Loop(Assembler):
     lines, scratch, and of each table. The first table is the whole numbers, then the constants.
     """
 
-    def __init__(self, recording: Recording, inputs: Sequence[str], width: int) -> None:
+    def __init__(self, traced: TracedProgram, inputs: Sequence[str], width: int) -> None:
         super().__init__(width)
-        self.recording, self.pacing = recording, Pacing(recording)
-        self.passes = Passes(recording, self.pacing)
+        self.traced, self.pacing = traced, Pacing(traced)
+        self.passes = Passes(traced, self.pacing)
         self.sample = ""  # the register of the sample's place in its chunk
-        self.layout = Layout(recording, inputs, width)
+        self.layout = Layout(traced, inputs, width)
         pacing = self.pacing
         roots = [*pacing.roots, *pacing.updates.values(), pacing.too_long, pacing.long_enough]
         self.values = operations(roots, lambda _: False)
@@ -178,18 +178,14 @@ class Loop(Assembler):
         self.write(f"br i1 {more}, label %stretch, label %group_done")
 
     def _pass(self, number: int, scope: Scope, positions: str, entry: str) -> None:
-        recording, passes, floats = self.recording, self.passes, self.vector(F32)
+        traced, passes, floats = self.traced, self.passes, self.vector(F32)
         (work, imports, exports), label = passes.passes[number], f"pass{number}"
-        outputs = {n: v for n, v in enumerate(recording.outputs) if passes.home(v) == number}
+        outputs = {n: v for n, v in enumerate(traced.outputs) if passes.home(v) == number}
         writes = {
-            name: v
-            for name, v in recording.writes.items()
-            if passes.home(v, "line", name) == number
+            name: v for name, v in traced.writes.items() if passes.home(v, "line", name) == number
         }
         stores = {
-            name: v
-            for name, v in recording.stores.items()
-            if passes.home(v, "cell", name) == number
+            name: v for name, v in traced.stores.items() if passes.home(v, "cell", name) == number
         }
         carried = [value for value in work if value.op == "cell" and value.detail in stores]
         first_values = self.emit(carried, scope)
@@ -224,7 +220,7 @@ class Loop(Assembler):
             total = self(f"fadd contract {floats} {total}, {scope[output.id]}")
             self.write(f"store {floats} {total}, ptr {address}, align 4")
         for name, value in writes.items():
-            row = self(f"and i64 {self.frame}, {recording.lines[name] - 1}")
+            row = self(f"and i64 {self.frame}, {traced.lines[name] - 1}")
             self._store(value, scope, self._row(self._row("%lines", self.layout.lines[name]), row))
         for cell in carried:
             kind = self.vector(cell.dtype)
@@ -311,7 +307,7 @@ class Loop(Assembler):
         ints, floats = self.vector(I32), self.vector(F32)
         present = self.splat(self(f"trunc i64 {self.frame} to i32"), I32)
         rows = self(f"sub {ints} {present}, {ago}")
-        rows = self(f"and {ints} {rows}, splat (i32 {self.recording.lines[value.detail] - 1})")
+        rows = self(f"and {ints} {rows}, splat (i32 {self.traced.lines[value.detail] - 1})")
         indices = self(f"mul {ints} {rows}, splat (i32 {self.width})")
         base, samples = self._row("%lines", self.layout.lines[value.detail]), "poison"
         for lane, row in enumerate(self.addresses(base, indices)):

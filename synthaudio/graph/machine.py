@@ -12,8 +12,8 @@ from synthaudio.graph import llvm
 from synthaudio.graph.layout import COUNTERS, SCRATCH_ROWS, Layout
 from synthaudio.graph.loop import Loop
 from synthaudio.graph.maths import Samples
-from synthaudio.graph.recording import ALIVE, FAULT, Recording
 from synthaudio.graph.state import Program
+from synthaudio.graph.traced_program import ALIVE, FAULT, TracedProgram
 
 
 class Kernel(Protocol):
@@ -34,7 +34,7 @@ class Compiled:
 
     def __init__(self, program: Program, inputs: Sequence[str], voices: int) -> None:
         target = llvm.host()
-        loop = Loop(Recording(program), inputs, lanes_for(voices, target))
+        loop = Loop(TracedProgram(program), inputs, lanes_for(voices, target))
         self.layout, self.buffers = loop.layout, loop.passes.buffer_count
         self.code = llvm.assemble("\n".join(loop.text), target)
         self.constants, self.tables = loop.constants, [table.numbers for table in loop.tables]

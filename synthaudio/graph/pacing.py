@@ -13,8 +13,8 @@ import numpy as np
 
 from synthaudio.graph.instructions import operations
 from synthaudio.graph.maths import Lanes
-from synthaudio.graph.recording import ALIVE, Recording
 from synthaudio.graph.trace import BOOL, F32, I32, Pace, Value
+from synthaudio.graph.traced_program import ALIVE, TracedProgram
 
 LONGEST_STRETCH = 256
 TOLERANCE = 6e-5
@@ -33,19 +33,19 @@ class Pacing:
     `stretch`, `previous` and `position` stand for the loop's counters, as floats.
     """
 
-    def __init__(self, recording: Recording) -> None:
-        self._recording, tape = recording, recording.tape
+    def __init__(self, traced: TracedProgram) -> None:
+        self._traced, tape = traced, traced.tape
         self.stretch, self.previous, self.position = (
             tape.record(name, F32, pace=Pace.AUDIO) for name in ("stretch", "previous", "position")
         )
-        self.roots = [*recording.outputs, *recording.stores.values(), *recording.writes.values()]
+        self.roots = [*traced.outputs, *traced.stores.values(), *traced.writes.values()]
         fast = operations(self.roots, lambda v: v.pace <= Pace.NOTE or _is_interpolated(v))
         used = {arg.id: arg for arg in [*self.roots, *(arg for v in fast for arg in v.args)]}
         self.slow = [value for value in used.values() if _is_interpolated(value)]
 
         self.stand_ins: dict[int, Value] = {}  # what the sample loop reads for each slow value
         self.updates: dict[str, Value] = {}  # cells to write when a stretch is accepted
-        for name, dtype in recording.types.items():
+        for name, dtype in traced.types.items():
             if dtype == F32:
                 level = self._cell(name)
                 self.updates[name] = _where(abs(level) < DENORMAL_GUARD, 0, level)
@@ -65,12 +65,12 @@ class Pacing:
         self.long_enough = reduce(or_, curving) & alive
 
     def _cell(self, name: str, dtype: np.dtype[np.generic] = F32) -> Lanes:
-        self._recording.types.setdefault(name, dtype)
-        return self._recording.tape.record("cell", dtype, detail=name, pace=Pace.AUDIO)
+        self._traced.types.setdefault(name, dtype)
+        return self._traced.tape.record("cell", dtype, detail=name, pace=Pace.AUDIO)
 
     def _branches(self) -> Lanes:
         """A checksum of which way every slow branch goes."""
-        tape = self._recording.tape
+        tape = self._traced.tape
         behind = operations(self.slow, lambda value: value.pace < Pace.SLOW)
         signs = [sign for value in behind for sign in tape.corners.get(value.id, ())]
         signs += [value for value in self.slow if value.dtype == BOOL]

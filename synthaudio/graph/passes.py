@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from synthaudio.graph.instructions import operations
 from synthaudio.graph.pacing import Pacing
-from synthaudio.graph.recording import Recording
 from synthaudio.graph.trace import F32, Pace, Value
+from synthaudio.graph.traced_program import TracedProgram
 
 _WORTH_A_BUFFER = 9  # operations
 _HIDDEN_BY_A_FILTER = 24  # a pass with one waits on it anyway, and has time for this many
@@ -26,8 +26,8 @@ class Pass(NamedTuple):
 class Passes:
     """`steady` values hold for a whole run; `buffers` numbers those that cross between passes."""
 
-    def __init__(self, recording: Recording, pacing: Pacing) -> None:
-        self._recording = recording
+    def __init__(self, traced: TracedProgram, pacing: Pacing) -> None:
+        self._traced = traced
         reads = operations(pacing.roots, lambda v: v.pace <= Pace.NOTE or v.id in pacing.stand_ins)
         # Any pass can have these for the asking.
         at_hand = {id for id, stand_in in pacing.stand_ins.items() if stand_in.dtype == F32}
@@ -52,7 +52,7 @@ class Passes:
 
     def _recurrences(self) -> Iterator[list[int]]:
         """The places that read and write each memory, which must stay in one pass."""
-        written = {"cell": self._recording.stores, "line": self._recording.writes}
+        written = {"cell": self._traced.stores, "line": self._traced.writes}
         places: dict[tuple[str, str], list[int]] = {}
         for place, value in enumerate(self._work):
             if value.op in written:

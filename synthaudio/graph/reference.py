@@ -8,14 +8,14 @@ import numpy as np
 from synthaudio.graph.layout import FAILED, SOUNDING, Layout
 from synthaudio.graph.machine import Machine, Runner
 from synthaudio.graph.maths import Lanes, Samples
-from synthaudio.graph.recording import ALIVE, FAULT, Recording, guarded
 from synthaudio.graph.state import Program
+from synthaudio.graph.traced_program import ALIVE, FAULT, TracedProgram, guarded
 
 
 class Reference:
     def __init__(self, program: Program, inputs: Sequence[str], voices: int) -> None:
         self.program = program
-        self.layout = Layout(Recording(program), inputs, min(voices, 4))
+        self.layout = Layout(TracedProgram(program), inputs, min(voices, 4))
 
     def attach(self, machine: Machine) -> Runner:
         return _Arrays(self.program, machine).run

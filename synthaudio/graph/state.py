@@ -6,8 +6,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from synthaudio.graph.chance import derive, scramble
 from synthaudio.graph.maths import Lanes
+from synthaudio.graph.rng import derive, scramble
 from synthaudio.spec.errors import KeyPath
 
 # Spare frames in every line, so that a look ahead can write past the present without harm.
@@ -51,7 +51,7 @@ class Context:
     time: Lanes
     gate: Lanes
     note_key: Lanes
-    take_key: Lanes
+    seed_key: Lanes
     ends: dict[str, Lanes] = field(default_factory=dict)  # of envelopes, by name
 
 
@@ -122,15 +122,15 @@ class State:
         """This node's random stream: new for each note unless `shared`, or pinned by `seed`."""
         if seed is not None:
             return scramble(self.constant(derive(seed, shared), np.uint32))
-        key = self._context.take_key if shared else self._context.note_key
+        key = self._context.seed_key if shared else self._context.note_key
         return scramble(scramble(key) + derive(self._name, shared))
 
-    def line(self, frames: float) -> "Line":
+    def line(self, frames: float) -> "DelayLine":
         """Memory of that many past samples."""
-        return Line(self._context.backend, self._name, int(frames) + 2)
+        return DelayLine(self._context.backend, self._name, int(frames) + 2)
 
 
-class Line:
+class DelayLine:
     """A delay line. Whatever the lane's last voice left in it reads as silence."""
 
     def __init__(self, backend: Backend, name: str, frames: int) -> None:

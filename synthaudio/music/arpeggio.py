@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from fractions import Fraction
 from itertools import cycle
 
-from synthaudio.graph.chance import Dice
 from synthaudio.graph.node import fixed
+from synthaudio.graph.rng import Dice
 from synthaudio.graph.signal import Number
 from synthaudio.music.drawing import Setting
 from synthaudio.music.notation import Length

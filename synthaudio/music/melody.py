@@ -5,8 +5,8 @@ from fractions import Fraction
 from itertools import chain, pairwise
 from typing import NamedTuple
 
-from synthaudio.graph.chance import Dice
 from synthaudio.graph.node import fixed
+from synthaudio.graph.rng import Dice
 from synthaudio.graph.signal import Number
 from synthaudio.music.clock import Meter
 from synthaudio.music.drawing import Setting

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from synthaudio.graph.chance import Dice
+from synthaudio.graph.rng import Dice
 from synthaudio.music.channel import AT_REST, CONTROLS, NEVER
 from synthaudio.music.patterns import CUT, Extent, Pattern, Phrases, Step
 from synthaudio.music.pitch import MIDI_A4

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import Any, ClassVar, NamedTuple
 
-from synthaudio.graph.chance import Dice
 from synthaudio.graph.node import fixed
+from synthaudio.graph.rng import Dice
 from synthaudio.graph.signal import Number
 from synthaudio.music.drawing import Generator, Setting
 from synthaudio.music.harmony import (

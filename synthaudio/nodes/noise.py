@@ -4,9 +4,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from synthaudio.graph.chance import derive, uniform, uniforms
 from synthaudio.graph.maths import Lanes, Table, mix
 from synthaudio.graph.node import SEED, Node, fixed, live, once
+from synthaudio.graph.rng import derive, uniform, uniforms
 from synthaudio.graph.signal import Number
 from synthaudio.graph.state import State
 from synthaudio.nodes.oscillators import advance

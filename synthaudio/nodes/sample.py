@@ -9,7 +9,7 @@ from synthaudio.graph.node import Node, live, once
 from synthaudio.graph.signal import Number
 from synthaudio.graph.state import State
 from synthaudio.nodes.playhead import play
-from synthaudio.nodes.recordings import count_recording, read_recording
+from synthaudio.nodes.sound_files import count_recording, read_recording
 from synthaudio.spec.chores import later
 from synthaudio.spec.errors import at_key
 from synthaudio.spec.kinds import Choice, File, Flag

@@ -8,7 +8,7 @@ from soundlab import assert_close, heard, played
 from support import RATE, lone
 
 import synthaudio as sa
-from synthaudio.graph import chance
+from synthaudio.graph import rng
 
 COLORS = ["white", "pink", "brown", "metallic"]
 CHANCY = {
@@ -166,6 +166,6 @@ def test_random_streams_never_change(name):
 
 
 def test_keys_and_draws_are_pinned_to_the_bit():
-    assert chance.derive(3, "laser", "Бас") == 1374162279
-    assert (chance.uniforms(12345, 3) * 2**24).tolist() == [13676933, 14410623, 13243611]
-    assert chance.Dice(3, "track").uniform() * 2**32 == 2433668611
+    assert rng.derive(3, "laser", "Бас") == 1374162279
+    assert (rng.uniforms(12345, 3) * 2**24).tolist() == [13676933, 14410623, 13243611]
+    assert rng.Dice(3, "track").uniform() * 2**32 == 2433668611

@@ -35,7 +35,7 @@ def guarded(program: Program, backend: Backend) -> list[Lanes]:
     return safe
 
 
-class Recording:
+class TracedProgram:
     """The back end that writes down what a program reads, works out and keeps."""
 
     def __init__(self, program: Program) -> None:
