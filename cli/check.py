@@ -1,11 +1,11 @@
 """`synthaudio check` reports every mistake in presets."""
 
 import argparse
-from pathlib import Path
+import os
 
 from synthaudio.engine.plan import Plan, Style
 from synthaudio.engine.score import Score
-from synthaudio.export.build_plan import presets_in
+from synthaudio.export.build_plan import Location, expand_wildcards, presets_in
 from synthaudio.preset.loader import load
 from synthaudio.preset.params import settings
 from synthaudio.spec.errors import Mistakes
@@ -19,10 +19,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     mistakes = Mistakes()
-    sources: list[str | Path] = []
+    sources: list[Location] = []
     for given in args.presets:
         with mistakes.at():
-            sources += [path for _, path in presets_in(given)] if Path(given).is_dir() else [given]
+            for match in expand_wildcards(given):
+                with mistakes.at():
+                    is_folder = os.path.isdir(match)
+                    sources += [path for _, path in presets_in(match)] if is_folder else [match]
     for source in sources:
         with mistakes.at():
             preset = load(source)

@@ -1,4 +1,4 @@
-"""The entry point. A command is a module with `add_arguments` and `run`, imported on demand."""
+"""This is the entry point. Each command is a module with `add_arguments` and `run`."""
 
 import argparse
 import gc
@@ -10,9 +10,8 @@ from importlib import import_module
 from typing import Any, NoReturn
 
 from synthaudio import __version__
-from synthaudio.spec.errors import PresetError
 
-from .interrupts import stop_on_signals
+from .interrupts import INTERRUPTED, run_interruptibly
 
 COMMANDS = {
     "render": "write a preset to a sound file",
@@ -51,7 +50,9 @@ def parser_for(command: str | None) -> argparse.ArgumentParser:
 
 
 def run(arguments: Sequence[str]) -> int:
-    """Exit status 2 is for a mistake of the user's."""
+    """Run a command line, and return its exit status: 2 means a mistake of the user's."""
+    from synthaudio.spec.errors import PresetError  # not sooner, so that Ctrl-C is caught early
+
     try:
         parser = parser_for(arguments[0] if arguments else None)
         args = parser.parse_args(arguments)
@@ -60,7 +61,9 @@ def run(arguments: Sequence[str]) -> int:
             return 0
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
-            return args.run(args) or 0
+            status = args.run(args) or 0
+        sys.stdout.flush()  # so that a closed pipe fails here, and not as Python exits
+        return status
     except BrokenPipeError:  # as in `synthaudio list | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
@@ -70,7 +73,7 @@ def run(arguments: Sequence[str]) -> int:
         cause = f"{error.filename}: {error.strerror}" if error.filename else error
         print(f"error: {cause}", file=sys.stderr)
     except KeyboardInterrupt:
-        return 130
+        return INTERRUPTED
     return 2
 
 
@@ -82,9 +85,8 @@ def main() -> NoReturn:
     # Nothing here multiplies matrices, and starting BLAS's threads would slow a short render.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(100_000)
-    stop_on_signals()
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    status = run(sys.argv[1:])
+    status = run_interruptibly(lambda: run(sys.argv[1:]))
     gc.freeze()  # nothing is worth collecting on the way out
     sys.exit(status)

@@ -6,7 +6,7 @@ The names here are the public API. Each is imported on first use, to keep comman
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "spec.errors": "PresetError",

@@ -1,14 +1,17 @@
-"""What a build is asked to make."""
+"""This module finds the presets of a build, and works out which files each will write."""
 
+import glob
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from synthaudio.export.manifest import fingerprint
+from synthaudio.export.inputs import fingerprint
+from synthaudio.export.manifest import picture_path
 from synthaudio.export.variations import Variation, targets, variations_of
 from synthaudio.preset.finding import find
-from synthaudio.preset.loader import load
+from synthaudio.preset.loader import Preset
 from synthaudio.preset.options import Export
 from synthaudio.spec.errors import PresetError
 
@@ -16,7 +19,7 @@ Location = str | os.PathLike[str]
 
 
 class BuildJob(NamedTuple):
-    """One preset's part of a build. It is small, to travel to a worker with each variation."""
+    """This tells a worker how to render one preset. It is small, as each task carries it."""
 
     name: str
     source: Path
@@ -30,14 +33,26 @@ class BuildJob(NamedTuple):
 
 
 class PresetPlan(NamedTuple):
-    order: BuildJob
+    """This holds a preset's job, its variations, and every sound and picture it may write."""
+
+    job: BuildJob
     description: str
     variations: list[Variation]
     targets: list[Path]
 
 
+def expand_wildcards(source: Location) -> list[Location]:
+    """Expand `*` and `?`, which Windows shells leave as they are. Brackets are plain text."""
+    pattern = os.fspath(source)
+    if os.path.exists(pattern) or not re.search(r"[*?]", pattern):
+        return [source]
+    if not (matches := glob.glob(pattern.replace("[", "[[]"), recursive=True)):
+        raise PresetError(f"no file matches {pattern}")
+    return [Path(match) for match in sorted(matches)]
+
+
 def presets_in(source: Location) -> Iterator[tuple[str, Path]]:
-    """Each with the name of its output, which keeps the subfolder that it lies in."""
+    """Yield the output name and path of a preset, or of each in a folder and its subfolders."""
     if not os.path.isdir(source):
         path = find(source)
         yield path.stem, path
@@ -50,17 +65,20 @@ def presets_in(source: Location) -> Iterator[tuple[str, Path]]:
         yield name.with_suffix("").as_posix(), source / name
 
 
-def plan(name: str, source: Path, folder: Path, flags: Mapping[str, Any]) -> PresetPlan:
-    preset = load(source)
+def plan_preset(
+    name: str, source: Path, preset: Preset, folder: Path, flags: Mapping[str, Any]
+) -> PresetPlan:
     with preset.blamed("export"):
         options = preset.export.overridden(**flags)
-        order = BuildJob(name, source.absolute(), fingerprint(preset, options), options, folder)
+        job = BuildJob(name, source.absolute(), fingerprint(preset, options), options, folder)
         variations = variations_of(preset, options)
-    return PresetPlan(order, preset.description, variations, targets(preset, options, order.path))
+    sounds = targets(preset, options, job.path)
+    pictures = [folder / picture_path(path.relative_to(folder).as_posix()) for path in sounds]
+    return PresetPlan(job, preset.description, variations, sounds + pictures)
 
 
 def claim(owners: dict[str, Path], paths: Iterable[Path], source: Path) -> None:
-    """No two presets may write one file, even where the disk tells capitals apart."""
+    """Reserve paths for one preset. Case is ignored, even where the disk does not ignore it."""
     keys = {str(path).casefold(): path for path in paths}
     for key, path in keys.items():
         if key in owners:

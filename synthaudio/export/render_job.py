@@ -1,10 +1,9 @@
 """A render job renders a preset with one seed, sets its level and writes its files."""
 
 import errno
-import os
 import re
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
@@ -22,7 +21,7 @@ from synthaudio.export.spool import Spool
 from synthaudio.preset.arrangement import MAIN
 from synthaudio.preset.loader import Preset
 from synthaudio.preset.options import Export
-from synthaudio.spec.errors import Mistake, PresetError
+from synthaudio.spec.files import protect_inputs
 
 _LONGEST_SUFFIX = 40  # letters of a layer's name
 
@@ -147,15 +146,9 @@ def stem_paths(preset: Preset, options: Export, path: Path) -> dict[str, Path]:
     return {layer: suffixed(path, suffix) for layer, suffix in suffixes.items()}
 
 
-def check_targets(preset: Preset, paths: Iterable[Path]) -> None:
-    """Refuse before the work what would fail after it, or would destroy an ingredient."""
-    existing = []
+def check_targets(preset: Preset, paths: list[Path]) -> None:
+    """Refuse an output whose folder is missing, or that would replace an input."""
     for path in paths:
         if not path.parent.is_dir():
             raise OSError(errno.ENOENT, f"there is no folder {path.parent}", str(path))
-        existing += [path] if os.path.exists(path) else []
-    ingredients = {file.resolve() for file in preset.files()} if existing else set()
-    for path in existing:
-        if path.resolve() in ingredients:
-            cause = "the preset reads this file, so it cannot be the output too"
-            raise PresetError(Mistake(cause, file=str(path)))
+    protect_inputs(preset.files(), paths)

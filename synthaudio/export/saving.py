@@ -42,12 +42,12 @@ def save(
 def export(
     preset: Preset, options: Export, path: Path, plot: Path | None, progress: Progress
 ) -> list[SavedFile]:
-    check_targets(preset, [*targets(preset, options, path), *([plot] if plot else [])])
+    sounds, variations = targets(preset, options, path), variations_of(preset, options)
     if plot:
         from synthaudio.export.plot import check_plot
 
         check_plot(plot)
-    variations = variations_of(preset, options)
+    check_targets(preset, sounds + [variation.named(plot) for variation in variations if plot])
 
     def overall(stage: str, index: int) -> Progress:
         if len(variations) == 1:

@@ -9,6 +9,9 @@ from typing import Any, NamedTuple
 
 from llvmlite import binding
 
+# An interrupt inside llvmlite can make it free an object twice, so each use holds signals back.
+from synthaudio.spec.files import uninterrupted
+
 _FITS_ANY_STACK = 2000  # lines
 _WIDE_CPUS = ("x86-64-v4",)
 _ARGUMENTS = "ptr %a, i64 %b, i64 %c, ptr %d, i64 %e, ptr %f, i64 %g"
@@ -48,6 +51,7 @@ def host() -> Target:
 
 
 @cache
+@uninterrupted()
 def _host(cpu: str | None) -> Target:
     triple = binding.get_process_triple()
     if cpu:
@@ -72,6 +76,7 @@ _compiler = cache(_machine)
 
 
 @lru_cache(maxsize=256)
+@uninterrupted()
 def assemble(text: str, target: Target) -> bytes:
     """Compile to object code. LLVM's optimiser is not run, as the tracer has done its work."""
     if "windows" in target.triple and "@run(" in text:
@@ -101,6 +106,7 @@ def _loaded(code: bytes) -> Any:
     return loader
 
 
+@uninterrupted()
 def link(code: bytes, name: str = "run", words: int = 7) -> Callable[..., int]:
     """Load object code, and return its function `name`, which has `words` 64-bit arguments."""
     loader = _loaded(code)
@@ -111,6 +117,7 @@ def link(code: bytes, name: str = "run", words: int = 7) -> Callable[..., int]:
     return run  # type: ignore[no-any-return]
 
 
+@uninterrupted()
 def forget() -> None:
     """Drop what has been compiled, so that a benchmark pays for it again."""
     assemble.cache_clear()
