@@ -80,7 +80,8 @@ class LocalPool:
                 busy[pipe := pipe or self._start()] = queue.popleft()
                 with suppress(OSError):  # a dead worker is noticed below
                     pipe.send(tasks[busy[pipe]])
-            for pipe in wait(list(busy), _POLL):
+            ready: list[Any] = wait(list(busy), _POLL)
+            for pipe in ready:
                 index = busy.pop(pipe)
                 try:
                     result = pipe.recv()

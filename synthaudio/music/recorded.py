@@ -64,9 +64,8 @@ class Recorded(Pattern):
             yield tick, Step(tones, Fraction(0), length * self._tick, strand=int(strand))
 
     def extent(self, phrases: Mapping[str, Extent]) -> Extent:
-        return Extent(
-            sum(map(len, (self._keys, self._unset, self._moves, self._cuts))), self._length
-        )
+        steps = len(self._keys) + len(self._unset) + len(self._moves) + len(self._cuts)
+        return Extent(steps, self._length)
 
     def controls(self) -> set[str]:
         return self._controls
