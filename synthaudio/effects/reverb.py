@@ -13,6 +13,7 @@ from synthaudio.graph.maths import Lanes, Samples
 from synthaudio.graph.node import SEED, fixed, live, resolved
 from synthaudio.graph.rng import derive, uniforms
 from synthaudio.graph.signal import Number
+from synthaudio.nodes.noise import NOISE_RATE
 from synthaudio.nodes.sound_files import count_recording, read_recording
 from synthaudio.spec.chores import later
 from synthaudio.spec.errors import PresetError, at_key
@@ -61,18 +62,28 @@ class Reverb(Effect, tag="reverb"):
         if self.impulse:
             response = _damped(_resampled(*vars(self)["_recording"], rate=rate), damping, rate)
         else:
-            frames = round(resolved(self, "seconds", params) * rate)
+            seconds, decay = (resolved(self, name, params) for name in ("seconds", "decay"))
             key = derive(seed if self.seed is None else self.seed, "reverb")
-            fade = (1 - np.arange(frames, dtype=np.float32) / frames) ** resolved(
-                self, "decay", params
-            )
-            noise = uniforms(key, 2 * frames).reshape(2, frames) - 0.5
-            response = _damped(noise * fade, damping, rate)
-            response = response / np.sqrt(np.square(response).sum(axis=1, keepdims=True))
+            response, kept = _fading_noise(key, seconds, decay, damping, rate)
+            if damping and rate != NOISE_RATE:  # or the rate would decide how loud the lows are
+                usual = _fading_noise(key, seconds, decay, damping, NOISE_RATE)[1]
+                response = response * np.sqrt(kept / usual)
         silence = round(resolved(self, "predelay", params) * rate)
         stereo = np.broadcast_to(response, (2, response.shape[1]))
         padded: Samples = np.pad(stereo.astype(np.float32), ((0, 0), (silence, 0)))
         return padded
+
+
+def _fading_noise(
+    key: int, seconds: float, decay: float, damping: float, rate: int
+) -> tuple[Lanes, Lanes]:
+    """Return a response of unit energy, and the share of the noise's energy that damping left."""
+    frames = round(seconds * rate)
+    fade = (1 - np.arange(frames, dtype=np.float32) / frames) ** decay
+    noise = (uniforms(key, 2 * frames).reshape(2, frames) - 0.5) * fade
+    damped = _damped(noise, damping, rate)
+    before, after = (np.square(x).sum(axis=1, keepdims=True) for x in (noise, damped))
+    return damped / np.sqrt(after), after / before
 
 
 def _resampled(response: Samples, recorded_rate: int, *, rate: int) -> Lanes:

@@ -12,7 +12,7 @@ from synthaudio.engine.cues import LEVEL, NOTE, Cut, Gate, Glide, Note, VoiceCue
 from synthaudio.engine.lane_lines import LaneLines
 from synthaudio.engine.legato import HeldNotes
 from synthaudio.engine.lines import SHORTEST_FADE, Line
-from synthaudio.engine.oversampling import Oversampler
+from synthaudio.engine.oversampling import IN_STEP, Clock, Oversampler
 from synthaudio.engine.programs import END, LAST_FADE
 from synthaudio.graph.layout import FAILED, SOUNDING
 from synthaudio.graph.machine import Kernel, Machine
@@ -47,7 +47,7 @@ class Voicing(NamedTuple):
     rate: int
     blame: Blame
     voices: int = 0  # 0 for a single lane, which each note takes over at once
-    speed: int = 1
+    clock: Clock = IN_STEP
     glide: int | None = None  # in frames, if it is legato
 
 
@@ -68,7 +68,9 @@ class Bank:
         self._held: dict[int, HeldNotes] = {}  # by lane, where legato has joined notes
         self._lines = LaneLines(self.machine, voicing.lines, voicing.rate)
         self._fade = round(SHORTEST_FADE * voicing.rate)
-        self._oversampler = Oversampler(self.machine, voicing.speed) if voicing.speed > 1 else None
+        self._oversampler = (
+            None if voicing.clock.speed == 1 else Oversampler(self.machine, voicing.clock)
+        )
 
     @property
     def busy(self) -> bool:
@@ -205,7 +207,8 @@ class Bank:
         """The frame at which each lane's voice ends. One that has only just begun does not know."""
         born = self.machine.input("born")
         ends = born + self.machine.reading(END).astype(np.float64) * self.voicing.rate
-        known: list[float] = np.where(born < self.frame, ends, np.inf).tolist()
+        begun = born + math.ceil(1 / self.voicing.clock.speed) <= self.frame
+        known: list[float] = np.where(begun, ends, np.inf).tolist()
         return known
 
     def _skip(self, lanes: list[int], over_by: int) -> None:

@@ -24,6 +24,7 @@ class Feed:
         self._post = plan.post and Bank(plan.post, start.frame, start.fail)
         self._bus = Bus(plan.chain, start) if plan.chain.stages or plan.post else None
         self._can_doze = bare and not self._bus and plan.voices.glide is None
+        self._can_doze &= plan.voices.clock.speed >= 1  # one frame must tell a note's length
         self._lag = _LAG * plan.voices.rate
         self._silences: deque[list[float]] = deque()  # from and until
 

@@ -16,6 +16,7 @@ from synthaudio.engine import memory
 from synthaudio.engine.bank import Blame, Voicing, most_lanes
 from synthaudio.engine.latency import Latencies
 from synthaudio.engine.lines import within
+from synthaudio.engine.oversampling import Clock
 from synthaudio.engine.programs import BusProgram, Lined, PlaceProgram, PostProgram, VoiceProgram
 from synthaudio.engine.score import Part, Score
 from synthaudio.graph.llvm import host
@@ -194,7 +195,7 @@ class _Builder:
             self.style.rate,
             blame,
             voices,
-            program.speed,
+            program.clock,
             glide,
         )
 
@@ -203,12 +204,13 @@ class _Builder:
         params, path = within(scope, self.params), ("instruments", found.instrument_name)
         self.stereo |= len(instrument.outputs) == 2 or instrument.pan != 0
         with found.preset.blamed(*path):
-            voices, speed, seconds = (
+            voices, oversample, seconds = (
                 resolved(instrument, n, params) for n in ("voices", "oversample", "glide")
             )
             glide = round(seconds * rate) if instrument.legato else None
             blame, post, before = Blame(found.preset.source, path), None, self.bytes
-            program = VoiceProgram(instrument, params, scope, rate, speed, movable, bends)
+            clock = Clock.of(rate, oversample, instrument.native_rate(params))
+            program = VoiceProgram(instrument, params, scope, rate, clock, movable, bends)
             if instrument.post is not None:
                 post = self.voicing(
                     PostProgram(instrument, params, scope, rate, bends=bends), blame, 0, glide

@@ -10,7 +10,8 @@ from synthaudio.effects import space
 from synthaudio.effects.effect import Effect, Stereo
 from synthaudio.engine.cues import BEND, LEVEL, NOTE, PAN, VELOCITY
 from synthaudio.engine.lines import SHORTEST_FADE
-from synthaudio.graph.maths import Lanes, pan_gains
+from synthaudio.engine.oversampling import IN_STEP, Clock
+from synthaudio.graph.maths import Lanes, between, pan_gains
 from synthaudio.graph.node import Amount, Node, Processor, When
 from synthaudio.graph.signal import Call, Name, Number, Signal
 from synthaudio.graph.state import Backend, Context, Output, State
@@ -34,19 +35,19 @@ class Lined:
     """A program whose inputs are those of a note: see `FIXED_INPUTS`."""
 
     def __init__(
-        self, graph: Graph, params: Mapping[str, float], scope: str, rate: int, speed: int = 1
+        self,
+        graph: Graph,
+        params: Mapping[str, float],
+        scope: str,
+        rate: int,
+        clock: Clock = IN_STEP,
     ) -> None:
-        self.graph, self.params, self.scope, self.rate, self.speed = (
-            graph,
-            params,
-            scope,
-            rate,
-            speed,
-        )
+        self.graph, self.params, self.scope = graph, params, scope
+        self.rate, self.clock = rate, clock
         self.reads = sorted(graph.outside_names() & params.keys())
         self.lines = [scope + name for name in self.reads]
         self.still: list[str] = []  # lines that never move, and so need only their first value
-        self.recipe: tuple[object, ...] = (type(self), *params.items(), scope, rate, speed)
+        self.recipe: tuple[object, ...] = (type(self), *params.items(), scope, rate, clock)
 
     def __hash__(self) -> int:
         return hash(self.recipe)
@@ -61,7 +62,7 @@ class Lined:
         return [*FIXED_INPUTS, *(f"{line}:first" for line in self.still), *moving]
 
     def now(self, backend: Backend) -> Lanes:
-        return backend.now() * (1 / self.speed)
+        return backend.now() * float(1 / self.clock.speed)
 
     def line(self, backend: Backend, name: str, when: When = When.LIVE) -> Lanes:
         if when is not When.LIVE or name in self.still:
@@ -78,8 +79,10 @@ class Lined:
         time, gate = (
             (frame - born) * (1 / self.rate) for frame in (self.now(backend), backend.input("off"))
         )
+        if self.clock.speed.denominator > 1:  # rounding could put the first frame before the note
+            time = between(time, 0, np.inf)
         keys = (backend.input(name).astype(np.int32).view(np.uint32) for name in ("key", "take"))
-        context = Context(backend, self.rate * self.speed, time, gate, *keys)
+        context = Context(backend, int(self.rate * self.clock.speed), time, gate, *keys)
         outside = partial(self.outside, context)
         tick = Tick(self.graph, context, outside, [*self.reads, *moving], self.params)
         tick.run(roots)
@@ -121,11 +124,11 @@ class VoiceProgram(Lined):
         params: Mapping[str, float],
         scope: str,
         rate: int,
-        speed: int = 1,
+        clock: Clock = IN_STEP,
         movable: bool = False,
         bends: bool = False,
     ) -> None:
-        super().__init__(instrument.graph(params), params, scope, rate, speed)
+        super().__init__(instrument.graph(params), params, scope, rate, clock)
         self.instrument, self.bends = instrument, bends
         self.recipe += (instrument, movable, bends)
         self.lines += [*[BEND] * bends, *(PAN, *_PLACED) * movable]

@@ -1,6 +1,7 @@
 """Small tools for node code. Each works on numpy arrays and on traced values alike."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -31,6 +32,12 @@ def sin_pi(x: Lanes, scale: float = 1.0) -> Lanes:
 
 def mix(a: Lanes, b: Lanes, share: Lanes) -> Lanes:
     return a + (b - a) * share
+
+
+def between(x: Lanes, a: Lanes, b: Lanes) -> Lanes:
+    """Hold `x` between two values in either order, where only rounding could take it outside."""
+    with x.tape.smooth() if isinstance(x, Value) else nullcontext():
+        return np.clip(x, np.minimum(a, b), np.maximum(a, b))
 
 
 def from_db(decibels: Lanes) -> Lanes:

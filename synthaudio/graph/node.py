@@ -133,6 +133,10 @@ class Node(Record, Signal):
         declared: Field = value if isinstance(value, Field) else live("", value)
         return declared
 
+    def native_rate(self) -> int | None:
+        """Return the one sample rate at which this node is right, if its level depends on that."""
+        return None
+
     def tick(self, state: Any, *args: Any, **inputs: Any) -> Lanes:
         """One sample."""
         raise PresetError(f"{type(self).__name__} needs a method tick(self, state, ...)")

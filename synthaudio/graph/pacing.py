@@ -3,7 +3,8 @@
 Envelopes, fades and the filter coefficients that follow them depend on time alone. The loop works
 them out at the end of a stretch of up to `LONGEST_STRETCH` samples. If a branch flips on the way,
 or a value bends away from its last slope, the stretch is halved, down to a single exact sample. So
-a step lands on its frame, and a line stays within about `TOLERANCE / 8` of its curve.
+a step lands on its frame, and a line stays within about `TOLERANCE / 8` of its curve. It never
+leaves the curve's range.
 """
 
 from functools import reduce
@@ -98,8 +99,12 @@ class Pacing:
         allowed = abs(value) * TOLERANCE + NEGLIGIBLE
         # A chord lies on one side of its curve. Centre it, or a swept pitch would drift in phase.
         sag = bend * ((stretch * stretch - 1) / (6 * stretch * (stretch + self.previous)))
+        # Moved by under a sample's worth of either slope, it stays between values that are exact.
+        step = _finite(rise * (1 / stretch))
+        room = _where(step * slope > 0, 0.5 * np.minimum(abs(step), abs(slope)), 0)
+        sag = np.clip(sag, -room, room)
         self.updates[f"{name}.start"] = _where(abs(bend) <= allowed, start - sag, start)
-        self.updates[f"{name}.slope"] = _finite(rise * (1 / stretch))
+        self.updates[f"{name}.slope"] = step
         self.updates[f"{name}.end"] = value
         self.stand_ins[value.id] = self._cell(f"{name}.start") + slope * self.position
         return abs(bend), allowed

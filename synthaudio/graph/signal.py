@@ -99,26 +99,19 @@ def names_in(number: Number) -> set[str]:
     return {term.name for term in terms(number) if isinstance(term, Name)}
 
 
-def calculate(number: Number, leaf: Callable[[Any], Lanes]) -> Lanes:
-    """Work out an expression, asking `leaf` for its numbers, names and nodes."""
-    values: dict[int, Lanes] = {}
-    for term in terms(number):
-        if isinstance(term, Call):
-            values[id(term)] = term.apply([values[id(arg)] for arg in term.args])
-        else:
-            values[id(term)] = leaf(term)
-    return values[id(number)]
-
-
 def evaluate(number: Number, params: Mapping[str, float]) -> float:
     """The present value of an expression of params."""
     if not isinstance(number, Signal):
         return number
 
-    def leaf(term: Any) -> Lanes:
-        if isinstance(term, Name):
-            term = params[term.name] if term.name in params else CONSTANTS[term.name]
-        return np.float64(term)
-
+    values: dict[int, Lanes] = {}
     with np.errstate(all="ignore"):
-        return float(calculate(number, leaf))
+        for term in terms(number):
+            if isinstance(term, Call):
+                values[id(term)] = term.apply([values[id(arg)] for arg in term.args])
+            elif isinstance(term, Name):
+                named = params if term.name in params else CONSTANTS
+                values[id(term)] = np.float64(named[term.name])
+            else:
+                values[id(term)] = np.array(term, np.float64)[()]
+    return float(values[id(number)])

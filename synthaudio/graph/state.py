@@ -10,8 +10,8 @@ from synthaudio.graph.maths import Lanes
 from synthaudio.graph.rng import derive, scramble
 from synthaudio.spec.errors import KeyPath
 
-# Spare frames in every line, so that a look ahead can write past the present without harm.
-LINE_SLACK = 512
+# Every delay line has room to spare, so that a look ahead can write past the present without harm.
+_SPARE_FRAMES, _SPARE_SECONDS = 512, 0.004
 
 
 class Backend(Protocol):
@@ -127,7 +127,8 @@ class State:
 
     def line(self, frames: float) -> "DelayLine":
         """Memory of that many past samples."""
-        return DelayLine(self._context.backend, self._name, int(frames) + 2)
+        spare = max(_SPARE_FRAMES, int(_SPARE_SECONDS * self.rate))
+        return DelayLine(self._context.backend, self._name, int(frames) + 2 + spare)
 
 
 class DelayLine:
@@ -135,7 +136,7 @@ class DelayLine:
 
     def __init__(self, backend: Backend, name: str, frames: int) -> None:
         self._backend, self._name = backend, name
-        self._size = 1 << (frames + LINE_SLACK).bit_length()
+        self._size = 1 << frames.bit_length()
 
     def read(self, ago: Lanes) -> Lanes:
         """The sample written `ago` samples back: an int32 of at least 1."""

@@ -11,7 +11,8 @@ import numpy as np
 from synthaudio.graph.functions import CONSTANTS
 from synthaudio.graph.maths import Lanes
 from synthaudio.graph.node import ANY, Amount, Node, When
-from synthaudio.graph.signal import Name, Number, calculate
+from synthaudio.graph.precision import Precision
+from synthaudio.graph.signal import Call, Name, Number, terms
 from synthaudio.graph.state import Context, State
 from synthaudio.graph.wiring import Graph
 from synthaudio.spec.errors import PresetError, at_key, unknown
@@ -20,6 +21,7 @@ from synthaudio.spec.record import Kind, Record
 
 # The value of a name from outside the graph, live or as the note began; None if there is none.
 Outside = Callable[[str, When], Lanes]
+_A_HAIR_LATE = 1 + 2**-48  # so that rounding never puts off a step of `floor(time * 8)` by a frame
 
 
 class Tick:
@@ -35,6 +37,7 @@ class Tick:
     ) -> None:
         self.graph, self.context, self.outside, self.params = graph, context, outside, params
         self.moving = graph.depending_on(moving)
+        self.precision = Precision(graph)
         self.values: dict[tuple[str, When], Lanes] = {}
 
     def run(self, roots: Iterable[str]) -> None:
@@ -54,7 +57,8 @@ class Tick:
                     self.values[name, When.ONCE] = value.astype(np.float64)
                     feeds += [(step, step.feed, state)] if step.late else []
                 else:
-                    self.values[name, When.LIVE] = self.number(step, When.LIVE)
+                    double = self.precision.is_double(name)
+                    self.values[name, When.LIVE] = self.number(step, When.LIVE, double)
                     if name not in unsteady:
                         self.values[name, When.ONCE] = self.number(step, When.ONCE)
         for feed in feeds:
@@ -92,24 +96,34 @@ class Tick:
             return value
         if kind.when is When.FIXED:
             return kind.resolve(value, self.params)
-        number = self.number(value, kind.when)
+        double = kind.unit == "cycles" and self.precision.grows(value)
+        number = self.number(value, kind.when, double)
         if kind.low > ANY[0]:
             number = np.maximum(number, kind.low)
         return np.minimum(number, kind.high) if kind.high < ANY[1] else number
 
-    def number(self, number: Number, when: When) -> Lanes:
-        dtype = np.float32 if when is When.LIVE else np.float64
+    def number(self, number: Number, when: When, double: bool = False) -> Lanes:
+        """Work out an expression. It is a float64 if it is read once, or `double` is set."""
+        calls: dict[int, Lanes] = {}
 
-        def leaf(term: Any) -> Lanes:
+        def operand(term: Number, double: bool) -> Lanes:
+            dtype = np.float64 if double or when is not When.LIVE else np.float32
+            if isinstance(term, Call):
+                return calls[id(term)].astype(dtype)
             if not isinstance(term, Name | Node):
                 return self.context.backend.constant(term, dtype)
             name = self.graph.name_of(term)
             if name in self.graph.steps:
                 return self.values[name, when].astype(dtype)
-            value = self.outside(name, when)
-            return leaf(CONSTANTS[name]) if value is None else value.astype(dtype)
+            if (value := self.outside(name, when)) is None:
+                return operand(CONSTANTS[name], double)
+            return (value * _A_HAIR_LATE if double and name == "time" else value).astype(dtype)
 
-        return calculate(number, leaf)
+        for term in terms(number):
+            if isinstance(term, Call):
+                precise = self.precision.is_double(term)
+                calls[id(term)] = term.apply([operand(arg, precise) for arg in term.args])
+        return operand(number, double)
 
 
 @cache

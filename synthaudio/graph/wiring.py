@@ -55,7 +55,7 @@ class Graph:
             self._check_read_once(read_once, mistakes)
         mistakes.report(salvaged=self)
 
-    def _numbers(self, name: str) -> list[tuple[KeyPath, When, Number]]:
+    def numbers(self, name: str) -> list[tuple[KeyPath, When, Number]]:
         """Each number that a step reads as it runs, with its key within the step."""
         step = self.steps[name]
         if not (isinstance(step, Node) and self.is_node(name)):
@@ -82,7 +82,7 @@ class Graph:
             pending, counts = [owner], Counter[str]()
             while pending and len(self._names) <= MAX_NODES:
                 outer = pending.pop()
-                for path, _, number in self._numbers(outer):
+                for path, _, number in self.numbers(outer):
                     for term in terms(number):
                         if isinstance(term, Node) and id(term) not in self._names:
                             counts[term.tag] += 1
@@ -98,7 +98,7 @@ class Graph:
 
     def outside_names(self) -> set[str]:
         """What its steps read from outside it as they run."""
-        numbers = (number for step in self.steps for _, _, number in self._numbers(step))
+        numbers = (number for step in self.steps for _, _, number in self.numbers(step))
         return {name for number in numbers for name in self.references(number)} - self.steps.keys()
 
     def name_of(self, term: Name | Node) -> str:
@@ -108,7 +108,7 @@ class Graph:
         skipped = () if late or not self.is_node(name) else getattr(self.steps[name], "late", ())
         return [
             reference
-            for path, _, number in self._numbers(name)
+            for path, _, number in self.numbers(name)
             if not (path and path[0] in skipped)
             for reference in self.references(number)
             if reference in self.steps
@@ -119,7 +119,7 @@ class Graph:
             raise Overload(f"a graph may have {MAX_NODES:,} nodes")
         size = 0
         for name in self.steps:
-            size += sum(1 for _, _, number in self._numbers(name) for _ in terms(number))
+            size += sum(1 for _, _, number in self.numbers(name) for _ in terms(number))
             if size > MAX_TERMS:
                 raise Overload(f"a graph may have {MAX_TERMS:,} numbers, names and operations")
         TERMS.spend(size)
@@ -128,7 +128,7 @@ class Graph:
         step = self.steps[name]
         if isinstance(step, Processor) and step.input is None:
             mistakes.add('"input" is missing: name the signal to work on', *self.paths[name])
-        for path, _, number in self._numbers(name):
+        for path, _, number in self.numbers(name):
             for read in sorted(names_in(number)):
                 if not any(read in names for names in (self.steps, outside, CONSTANTS)):
                     known = [*outside, *filter(_NAME.fullmatch, self.steps), *CONSTANTS]
@@ -137,7 +137,7 @@ class Graph:
     def _check_read_once(self, read_once: Collection[str], mistakes: Mistakes) -> None:
         moving = self.depending_on(())
         for name in self.steps:
-            for path, when, number in self._numbers(name):
+            for path, when, number in self.numbers(name):
                 if when is When.ONCE or name in read_once:
                     for reference in sorted(moving.intersection(self.references(number))):
                         mistakes.add(
@@ -162,7 +162,7 @@ class Graph:
 
     def inputs_reading(self, name: str, sources: set[str]) -> set[KeyPath]:
         """The keys of a node's inputs that read any of those names."""
-        numbers = self._numbers(name)
+        numbers = self.numbers(name)
         return {
             path for path, _, number in numbers if sources.intersection(self.references(number))
         }

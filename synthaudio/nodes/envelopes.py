@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from synthaudio.graph.maths import Lanes, mix
+from synthaudio.graph.maths import Lanes, between, mix
 from synthaudio.graph.node import LONGEST, Node, once
 from synthaudio.graph.signal import Call, Name, Number
 from synthaudio.graph.state import State
@@ -68,9 +68,9 @@ class Envelope:
         def piece(time: Lanes) -> Lanes:
             moving, share = under_way(time), _single(time - begins) / _single(at - begins)
             if curve == "linear":
-                moving = mix(moving, to, share)
+                moving = between(mix(moving, to, share), moving, to)
             elif curve == "exp":
-                moving = _exponential(moving, to, share, span)
+                moving = between(_exponential(moving, to, share, span), moving, to)
             return np.where(self._reached(time, at), to, moving)
 
         self._pieces.append((begins, piece))
@@ -78,15 +78,16 @@ class Envelope:
 
     def approach(self, at: Lanes, target: Lanes, tau: Lanes, interrupts: bool) -> None:
         at = at if interrupts else np.maximum(at, self.time)
-        gap = (self.at(at) if interrupts else self._value_at(at)) - _single(target)
-        speed = _single(-1 / np.maximum(tau, 1e-9))
+        origin, target = self.at(at) if interrupts else self._value_at(at), _single(target)
+        gap, speed = origin - target, _single(-1 / np.maximum(tau, 1e-9))
 
         def piece(time: Lanes) -> Lanes:
-            return _single(target) + gap * np.exp(np.maximum(_single(time - at), 0) * speed)
+            left = gap * np.exp(np.maximum(_single(time - at), 0) * speed)
+            return between(target + left, origin, target)
 
         self._pieces.append((at, piece))
         self._resting, self.time = None, at
-        self._span = _single(target) + gap, _single(target)
+        self._span = target + gap, target
 
 
 def _exponential(origin: Lanes, to: Lanes, share: Lanes, span: tuple[Lanes, Lanes]) -> Lanes:

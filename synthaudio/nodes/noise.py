@@ -17,6 +17,7 @@ from synthaudio.spec.record import field
 
 NOISE_RATE = 48_000
 LONGEST_LOOP = 60
+_SLOW_TAPE = 0.05  # up to this speed, noise is the same curve at any sample rate
 PIN = field(SEED, "Pins the node: the same for every note and every seed of the preset", None)
 
 
@@ -45,6 +46,10 @@ class Noise(Node, tag="noise"):
         if self.color != "white" and "seconds" in self.given:  # it needs a table of its own
             seconds = self.seconds if isinstance(self.seconds, float) else LONGEST_LOOP
             SAMPLES.spend(round(seconds * NOISE_RATE))
+
+    def native_rate(self) -> int | None:
+        is_a_control = isinstance(self.rate, float) and abs(self.rate) <= _SLOW_TAPE
+        return None if is_a_control else NOISE_RATE
 
     def tick(self, state: State, rate: Lanes, seconds: float, start: Lanes) -> Lanes:
         size, loop_key = round(seconds * NOISE_RATE), state.random_key(self.seed, shared=True)
@@ -80,10 +85,13 @@ def _table(color: str, size: int) -> Table:
 
 
 class Dust(Node, tag="dust"):
-    """Single-sample impulses at random times, each between 0 and 1 high."""
+    """Impulses at random times, each between 0 and 1 high and one sample of 48 kHz long."""
 
     density: Number = live("How many, on average", 10, "a second", (0, 1e6))
     seed: int | None = PIN
+
+    def native_rate(self) -> int:
+        return NOISE_RATE
 
     def tick(self, state: State, density: Lanes) -> Lanes:
         count, key = state.recall("count", np.uint32), state.random_key(self.seed)

@@ -7,7 +7,7 @@ from typing import Any
 
 from synthaudio.effects.effect import EFFECTS, Effect
 from synthaudio.graph.expression import NAME
-from synthaudio.graph.node import LONGEST, NODE, Amount, Processor, When, fixed, live, once
+from synthaudio.graph.node import LONGEST, NODE, Amount, Node, Processor, When, fixed, live, once
 from synthaudio.graph.signal import Number
 from synthaudio.graph.wiring import MAX_NODES, Graph
 from synthaudio.music.pitch import Pitch
@@ -117,3 +117,9 @@ class Instrument(Record):
             if getattr(self, setting) is not None:
                 steps[f"#{setting}"], paths[f"#{setting}"] = getattr(self, setting), (setting,)
         return Graph(steps, {*params, *NOTE_NAMES}, paths, read_once=("#stop", "#tail"))
+
+    def native_rate(self, params: Collection[str]) -> int | None:
+        """Return the rate at which its voices must run, if a node that is heard asks for one."""
+        graph = self.graph(params)
+        heard = (graph.steps[name] for name in graph.reachable(self.outputs))
+        return max((n.native_rate() or 0 for n in heard if isinstance(n, Node)), default=0) or None
