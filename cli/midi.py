@@ -1,11 +1,8 @@
-"""`synthaudio midi` writes a preset's notes to a MIDI file."""
+"""`synthaudio midi`."""
 
 import argparse
-from pathlib import Path
 
 from synthaudio.midi.writing import save_midi
-from synthaudio.preset.loader import load
-from synthaudio.spec.files import protect_inputs
 
 from .options import add_performance, add_preset
 
@@ -21,10 +18,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    preset = load(args.preset)
-    protect_inputs(preset.files(), [Path(path) for path in (args.out, args.plot) if path])
     save_midi(
-        preset,
+        args.preset,
         args.out,
         seed=args.seed,
         params=dict(args.set),

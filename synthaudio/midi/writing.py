@@ -14,7 +14,7 @@ from synthaudio.midi.ticks import Ruler
 from synthaudio.music.controllers import gain_of
 from synthaudio.preset.loader import load
 from synthaudio.spec.errors import PresetError
-from synthaudio.spec.files import replacing
+from synthaudio.spec.files import protect_inputs, replacing
 
 _LAST_TICK = 2**28 - 1
 _Timed = tuple[int, mido.Message | mido.MetaMessage]
@@ -38,8 +38,7 @@ def save_midi(
     preset, path = load(preset), Path(path)
     if path.suffix.lower() not in (".mid", ".midi"):
         raise PresetError(f"{path}: the name of a MIDI file ends in .mid or .midi")
-    if path.resolve() in {file.resolve() for file in preset.files()}:
-        raise PresetError(f"{path}: the notes are read from this file; write to another")
+    protect_inputs(preset.files(), [path, *([Path(plot)] if plot else [])])
     options = preset.export.overridden(
         seed=seed, set=params or {}, scene=scene, duration=duration, bars=bars
     )

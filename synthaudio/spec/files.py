@@ -118,5 +118,5 @@ def protect_inputs(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
     read = set(map(identity, inputs)) - {None}
     for path in outputs:
         if identity(path) in read:
-            cause = "the preset reads this file, so it cannot be the output too"
+            cause = "the preset reads this file, so it cannot be the output too; write to another"
             raise PresetError(Mistake(cause, file=str(path)))

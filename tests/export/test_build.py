@@ -58,6 +58,7 @@ def test_each_preset_follows_its_table_and_the_manifest_is_true(sounds, tmp_path
     for file in files:
         audio = read(out / file["path"])
         assert audio.shape == (file["frames"], file["channels"])
+        audio = np.tile(audio, (30 if file["loop"] else 1, 1))
         padded = np.pad(audio[:, 0], (0, max(0, 19_200 - len(audio))))
         heard = pyloudnorm.Meter(RATE).integrated_loudness(padded)
         assert heard == pytest.approx(file["loudness"], abs=0.3)

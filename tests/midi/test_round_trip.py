@@ -17,11 +17,12 @@ def onsets(preset, above):
     for part in Performance(sa.load(preset), Export()).parts:
         for note in part.notes:
             if part.gain(note.start) > above:
-                key = part.name, part.drum is None and part.program, round(note.pitch)
+                key = part.name, part.drum is None and part.program, part.drum or round(note.pitch)
                 starts[key].append(note.start / RATE)
     return starts
 
 
+@pytest.mark.filterwarnings("ignore:.*writes them all as key 45")
 @pytest.mark.parametrize("name", ["necromancer", "stalker", "arena"])
 def test_a_bundled_piece_keeps_every_note(tmp_path, name):
     path = tmp_path / "piece.mid"
