@@ -3,6 +3,7 @@
 import argparse
 import os
 
+from synthaudio.engine.cut_voices import warn_of_cut_voices
 from synthaudio.engine.plan import Plan, Style
 from synthaudio.engine.score import Score
 from synthaudio.export.build_plan import Location, expand_wildcards, presets_in
@@ -39,5 +40,7 @@ def run(args: argparse.Namespace) -> None:
                 Style(preset.export.rate),
                 everything=True,
             )
+            if not preset.export.loop:
+                warn_of_cut_voices(preset, preset.export.set)
             print(f"{source}: ok")
     mistakes.report()

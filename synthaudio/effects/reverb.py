@@ -50,7 +50,7 @@ class Reverb(Effect, tag="reverb"):
 
     def _decode(self, impulse: Path) -> None:
         with at_key("impulse"):
-            vars(self)["_recording"] = read_recording(impulse)
+            vars(self)["_recording"] = read_recording(impulse)[:2]
 
     @property
     def widens(self) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 
 from synthaudio.effects.space import PLACE, RIGHT
 from synthaudio.engine.cues import LEVEL, NOTE, Cut, Gate, Glide, Note, VoiceCue
+from synthaudio.engine.diagnosis import culprit
 from synthaudio.engine.lane_lines import LaneLines
 from synthaudio.engine.legato import HeldNotes
 from synthaudio.engine.lines import SHORTEST_FADE, Line
@@ -19,23 +20,29 @@ from synthaudio.graph.machine import Kernel, Machine
 from synthaudio.graph.maths import Samples
 from synthaudio.music.pitch import hertz
 from synthaudio.preset.source import Source
-from synthaudio.spec.errors import KeyPath, PresetError
+from synthaudio.spec.errors import KeyPath, PresetError, key_name
 
 _ZERO, _ONE = Line(0.0), Line(1.0)
 _SPATIAL = frozenset((*PLACE, *RIGHT))
 
 
 class Blame(NamedTuple):
-    """Where in a preset a kernel comes from."""
+    """This says where in a preset a kernel comes from, and if known, which step of it failed."""
 
-    source: Source
-    path: KeyPath
+    source: Source = Source()
+    path: KeyPath = ()
+    steps: tuple[KeyPath, ...] = ()  # within `path`, in the order of the graph
+    culprit: int | None = None
 
     def error(self, with_line: bool = True) -> PresetError:
         """Finding the line means reading the text, for which a live block has no time."""
-        cause = "its signal became NaN or ran away; look for feedback above 1 or a division by zero"
         source = self.source if with_line else self.source._replace(text="")
-        return source.locate(PresetError(cause).under(*self.path))
+        step = () if self.culprit is None else self.steps[self.culprit]
+        where = f", first at {key_name(step)}" if step else ""
+        cause = f"its signal became NaN or ran away{where}; look for feedback above 1,"
+        cause += " a division by zero, or the root or log of a negative number"
+        (located,) = source.locate(PresetError(cause).under(*self.path, *step)).mistakes
+        return PresetError(located._replace(path=self.path))
 
 
 class Voicing(NamedTuple):
@@ -113,8 +120,9 @@ class Bank:
             status = self.machine.run(self.frame, out, streams)
         self.sounding = bool(status & SOUNDING)
         if status & FAILED:
+            blame = self.voicing.blame._replace(culprit=culprit(self.machine))
             self.machine.drop_failed()
-            self.fail(self.voicing.blame)
+            self.fail(blame)
 
     def _apply_due(self) -> list[int]:
         """Returns the lanes in which notes have begun."""

@@ -10,6 +10,8 @@ import numpy as np
 from synthaudio.engine.bank import Blame
 from synthaudio.engine.conductor import Conductor
 from synthaudio.engine.controls import Source
+from synthaudio.engine.cut_voices import warn_of_cut_voices
+from synthaudio.engine.diagnosis import watched_kernel
 from synthaudio.engine.lines import Line
 from synthaudio.engine.mix import Mix
 from synthaudio.engine.plan import Plan, Style
@@ -19,6 +21,7 @@ from synthaudio.engine.tracks import setting_for
 from synthaudio.graph.machine import Compiled, Kernel
 from synthaudio.graph.maths import Samples
 from synthaudio.graph.node import current
+from synthaudio.music.pitch import mistaken_for_midi
 from synthaudio.preset.loader import Preset, load
 from synthaudio.preset.options import LONGEST_RENDER, Export
 from synthaudio.preset.params import settings
@@ -45,6 +48,8 @@ def conduct(preset: Preset, options: Export) -> Conductor:
         if options.duration is not None or options.bars is not None:
             timing = timing.replace(duration=options.duration, bars=options.bars)
         note = current(options, "note", params)
+        if options.note != preset.export.note and (cause := mistaken_for_midi(options.note)):
+            warnings.warn(f"note: {cause}", stacklevel=2)
         conductor = Conductor(
             score,
             options.rate,
@@ -90,13 +95,14 @@ class Rendering:
         block: int = BLOCK,
     ) -> None:
         self.preset, self.rate, self.block = preset, options.rate, block
+        self._options, self._kernel = options, kernel
         self.conductor = conductor = conduct(preset, options)
         self.expected = expected_frames(conductor)
         params = {name: conductor.first_lines[name].to for name in preset.knobs}
         plan = Plan(
             preset, conductor.score, params, conductor.desk.seed, Style(self.rate, kernel=kernel)
         )
-        self.mix = Mix(plan, conductor, _refuse)
+        self.mix = Mix(plan, conductor, self._refuse)
         self.channels = options.channels or (2 if plan.stereo else 1)
         self.frames, self.peak = 0, 0.0
 
@@ -140,9 +146,11 @@ class Rendering:
             return block
         return (block[:1] + block[1:]) * np.float32(0.5) if self.mix.plan.stereo else block[:1]
 
-
-def _refuse(blame: Blame) -> NoReturn:
-    raise blame.error()
+    def _refuse(self, blame: Blame) -> NoReturn:
+        if self._kernel is Compiled:  # this raises the same error, but names the node
+            for _ in Rendering(self.preset, self._options, watched_kernel, self.block):
+                pass
+        raise blame.error()
 
 
 def gathered(rendering: Rendering) -> Samples:
@@ -186,4 +194,7 @@ def render(
         rate=rate,
         channels=channels,
     )
-    return gathered(Rendering(load(preset), options))
+    preset = load(preset)
+    audio = gathered(Rendering(preset, options))
+    warn_of_cut_voices(preset, options.set)
+    return audio

@@ -193,7 +193,7 @@ class _Builder:
             program.still,
             program.lines,
             self.style.rate,
-            blame,
+            blame._replace(steps=tuple(program.graph.paths[n] for n in program.graph.order)),
             voices,
             program.clock,
             glide,

@@ -86,7 +86,11 @@ class Lined:
         outside = partial(self.outside, context)
         tick = Tick(self.graph, context, outside, [*self.reads, *moving], self.params)
         tick.run(roots)
+        self.watch(tick)
         return tick
+
+    def watch(self, tick: Tick) -> None:
+        """Do nothing, unless a diagnosis has put its own function here."""
 
     def uncut(self, backend: Backend) -> tuple[Lanes, Lanes]:
         """Whether the voice goes on, and its gain while it is being stolen."""
@@ -159,7 +163,7 @@ class VoiceProgram(Lined):
             return self.line(backend, VELOCITY, when)
         return context.gate if name == "gate" else None
 
-    def _silencers(self) -> list[str]:
+    def silencers(self) -> list[str]:
         """Envelopes that end at zero and multiply the whole voice, which may then go early."""
         if self.instrument.legato:  # the next note would start afresh, and not stay silent
             return []
@@ -178,7 +182,7 @@ class VoiceProgram(Lined):
             end = (
                 reduce(np.maximum, context.ends.values(), context.gate) + values["#tail", When.ONCE]
             )
-            end = reduce(np.minimum, map(context.ends.__getitem__, self._silencers()), end)
+            end = reduce(np.minimum, map(context.ends.__getitem__, self.silencers()), end)
         else:
             end = values["#stop", When.ONCE]
         backend.store(END, end.astype(np.float32))

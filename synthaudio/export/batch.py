@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+from synthaudio.engine.cut_voices import warn_of_cut_voices
 from synthaudio.export.build_plan import (
     BuildJob,
     Location,
@@ -82,15 +83,18 @@ class Build:
         owners: dict[str, Path] = {}
         for name, path in self._find(sources):
             with self._catching(name):
-                plan = plan_preset(name, path, self._load(name, path), self.folder, flags)
+                preset = self._load(name, path)
+                plan = plan_preset(name, path, preset, self.folder, flags)
                 claim(owners, [self.folder / name, *plan.targets], path)
                 key = name, plan.job.options.extension
                 old = {} if force else self._earlier.sounds.get(key, {})
                 if old.get("inputs") == plan.job.fingerprint and is_intact(old, self.folder):
                     self.skipped.append(name)
                     self._changes.sounds[key] = old
-                else:
-                    self._due.append(plan)
+                    continue
+                if not plan.job.options.loop:
+                    warn_of_cut_voices(preset, plan.job.options.set)
+                self._due.append(plan)
         self._protect_inputs()
 
     def _find(self, sources: Iterable[Location]) -> list[tuple[str, Path]]:

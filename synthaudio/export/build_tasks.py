@@ -1,5 +1,6 @@
 """These are the tasks of a build, each for one variation. They may run in any process."""
 
+import warnings
 from contextlib import AbstractContextManager
 from functools import lru_cache
 from pathlib import Path
@@ -42,8 +43,8 @@ def write_variation(job: BuildJob, variation: Variation) -> BuildResult:
             picture.parent.mkdir(parents=True, exist_ok=True)
             with replacing(picture) as file:
                 file.write(thumbnail(view))
-        warnings = [f"{files[0]['path']} {warning}" for warning in render.warnings]
-        return BuildResult(files, warnings, render.checksum())
+        messages = [f"{files[0]['path']} {warning}" for warning in render.warnings]
+        return BuildResult(files, messages, render.checksum())
 
 
 def _rendered(job: BuildJob, variation: Variation) -> AbstractContextManager[RenderJob]:
@@ -55,4 +56,5 @@ def _rendered(job: BuildJob, variation: Variation) -> AbstractContextManager[Ren
 @lru_cache(maxsize=2)
 def _preset(source: Path, fingerprint: str) -> Preset:
     """Load a preset once. The fingerprint keeps a later build from using a stale copy."""
-    return load(source)
+    with warnings.catch_warnings(action="ignore"):  # they were given as the build was planned
+        return load(source)

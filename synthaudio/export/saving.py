@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from synthaudio.engine.controls import Source
+from synthaudio.engine.cut_voices import warn_of_cut_voices
 from synthaudio.export.progress import Progress, no_progress
 from synthaudio.export.render_job import RenderJob, SavedFile, check_targets, rendered
 from synthaudio.export.variations import (
@@ -74,6 +75,8 @@ def export(
         files += job.files.values()
         _warn(target, job.warnings)
     _warn(path, duplicate_warnings(checksums))
+    if not options.loop:
+        warn_of_cut_voices(preset, options.set)
     return files
 
 

@@ -14,6 +14,10 @@ _NAME = re.compile(rf"{LETTER}(-1|[0-9])")
 _LETTERS = dict(zip("cdefgab", (-9, -7, -5, -4, -2, 0, 2), strict=True))
 
 
+class _Named(float):
+    """This is a pitch that was written as a name, and so cannot be a slip for a MIDI number."""
+
+
 def in_fourth_octave(letter: str, accidentals: str) -> int:
     return _LETTERS[letter.lower()] + sum(1 if sign in "#♯" else -1 for sign in accidentals)
 
@@ -21,7 +25,7 @@ def in_fourth_octave(letter: str, accidentals: str) -> int:
 def named_pitch(text: str) -> float | None:
     """The index of a scientific name such as "Bb2", or None if it is not one."""
     match = _NAME.fullmatch(text.strip())
-    return match and float(in_fourth_octave(match[1], match[2]) + 12 * (int(match[3]) - 4))
+    return match and _Named(in_fourth_octave(match[1], match[2]) + 12 * (int(match[3]) - 4))
 
 
 def pitch_name(pitch: float) -> str:
@@ -29,6 +33,17 @@ def pitch_name(pitch: float) -> str:
         return f"{pitch:g}"
     octave, step = divmod(round(pitch) + 9, 12)
     return f"{('C', 'C#', 'D', 'Eb', 'E', 'F', 'F#', 'G', 'Ab', 'A', 'Bb', 'B')[step]}{octave + 4}"
+
+
+def mistaken_for_midi(pitch: object) -> str | None:
+    """Return a warning for a number that is above the piano here, but an ordinary note in MIDI."""
+    if type(pitch) is not float or pitch not in range(40, 128):
+        return None
+    meant = pitch - MIDI_A4
+    return (
+        f"{pitch:g} counts semitones from A4, and so is {hertz(pitch):,.0f} Hz;"
+        f' for MIDI note {pitch:g}, write "{pitch_name(meant)}" or {meant:g}'
+    )
 
 
 @lru_cache(maxsize=1024)
@@ -41,6 +56,8 @@ class Pitch(Amount):
         super().__init__(When.FIXED, PITCH_SPAN, "semitones from A4")
 
     def read(self, value: Any) -> Any:
+        if isinstance(value, _Named):
+            return value
         if isinstance(value, str):
             if (pitch := named_pitch(value)) is not None:
                 return pitch

@@ -11,17 +11,38 @@ def wrap(index: Lanes, size: int) -> Lanes:
     return np.where(index >= size, index - size, np.where(index < 0, index + size, index))
 
 
+def _move(state: State, step: Lanes, size: int) -> tuple[Lanes, Lanes]:
+    """Return the present fraction of an entry, and how many whole entries `step` then passes."""
+    fraction = state.fraction
+    ahead = fraction + np.clip(step, -size, size)
+    whole = np.floor(ahead)
+    state.fraction = ahead - whole
+    return fraction, to_int(whole)
+
+
 def play(
     state: State, first: Lanes, step: Lanes, size: int, loop: bool = True
 ) -> tuple[Lanes, Lanes]:
     """The entry to read and how far it is to the next. `first` is a float64 entry to begin at."""
-    travelled, fraction = state.recall("travelled", np.int32), state.fraction
-    ahead = fraction + np.clip(step, -size, size)
-    whole = np.floor(ahead)
-    state.fraction = ahead - whole
-    moved = travelled + to_int(whole)
+    travelled, (fraction, frames) = state.recall("travelled", np.int32), _move(state, step, size)
+    moved = travelled + frames
     if not loop:
         state.travelled = np.clip(moved, -2 * size, 2 * size)
         return travelled + to_int(np.minimum(first, size)), fraction
     state.travelled = wrap(moved, size)
     return wrap(travelled + to_int(np.remainder(first, size)), size), fraction
+
+
+def play_into_loop(
+    state: State, first: Lanes, step: Lanes, begin: int, end: int
+) -> tuple[Lanes, Lanes]:
+    """Do as `play` does, but once the loop from `begin` to `end` is reached, stay within it."""
+    size = end - begin
+    origin = to_int(np.where(first < end, first, begin + np.remainder(first - begin, size)))
+    index = state.recall("travelled", np.int32) + origin
+    fraction, frames = _move(state, step, size)
+    moved = index + frames
+    looped = (index >= begin) | (moved >= begin)
+    moved = np.where(looped, wrap(moved - begin, size) + begin, np.maximum(moved, 0))
+    state.travelled = moved - origin
+    return index, fraction

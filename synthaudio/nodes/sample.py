@@ -1,28 +1,57 @@
-"""Recorded sound."""
+"""The sample node plays a sound file."""
 
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from synthaudio.graph.maths import Lanes, Table, polynomial
+from synthaudio.graph.maths import Lanes, Samples
 from synthaudio.graph.node import Node, live, once
 from synthaudio.graph.signal import Number
 from synthaudio.graph.state import State
-from synthaudio.nodes.playhead import play
-from synthaudio.nodes.sound_files import count_recording, read_recording
+from synthaudio.nodes.mipmaps import TOP_LEVEL, Mipmap, level_for, margin
+from synthaudio.nodes.playhead import play, play_into_loop
+from synthaudio.nodes.sound_files import LoopPoints, count_recording, read_recording
 from synthaudio.spec.chores import later
-from synthaudio.spec.errors import at_key
+from synthaudio.spec.errors import Mistake, at_key
 from synthaudio.spec.kinds import Choice, File, Flag
 from synthaudio.spec.record import field
 
+_MOST_MIPMAPPED = 2**21  # frames: all levels together take 12 times the memory
+_CANCELLED = 0.1  # of the channels' mean power, in their mix
+
+
+class Tape(NamedTuple):
+    """This is the one channel that is played, with the loop that its file marks."""
+
+    samples: Samples
+    rate: int
+    loop: LoopPoints | None
+
+    def unrolled(self, pad: int) -> tuple[Samples, int, int]:
+        """Return the attack and loop with `pad` frames each side, and where to go round.
+
+        The loop is moved `pad` frames later, so that both its ends have the same neighbours.
+        """
+        assert self.loop
+        start, end, direction = self.loop
+        lead, body = self.samples[:start], self.samples[start:end]
+        if direction == "backward":
+            lead, body = self.samples[:end], body[::-1]
+        elif direction == "alternating":
+            body = np.concatenate([body, body[-2:0:-1]])
+        pieces = np.zeros(pad, np.float32), lead, np.resize(body, len(body) + 2 * pad)
+        return np.concatenate(pieces), len(lead) + pad, len(lead) + pad + len(body)
+
 
 class Sample(Node, tag="sample"):
-    """Plays a sound file, with cubic interpolation. Unlooped, it keeps the voice until it ends."""
+    """Plays a sound file as a sampler does. Unlooped, it keeps the voice until it ends."""
 
-    file: Path = field(File(), "A WAV, FLAC, OGG or MP3 file, from this preset's folder")
-    rate: Number = live('Speed: "freq / 440" follows the note', 1, span=(-64, 64))
-    start: Number = once("Where to begin", 0, "s", (0, 3600))
-    loop: bool = field(Flag(), "Go round for as long as the voice lasts", False)
+    file: Path = field(File(), "A WAV, AIFF, FLAC, OGG or MP3 file, from this preset's folder")
+    rate: Number = live('Speed: "freq / 440" follows the note, and -1 reverses', 1, span=(-64, 64))
+    start: Number = once("Where to begin; in reverse, 0 means the end", 0, "s", (0, 3600))
+    loop: bool = field(Flag(), "Repeat the loop that the file marks, or else all of it", False)
     channel: str = field(Choice(("mix", "left", "right"), "channel"), "Of a stereo file", "mix")
 
     def check(self) -> None:
@@ -32,31 +61,80 @@ class Sample(Node, tag="sample"):
 
     def _decode(self) -> None:
         with at_key("file"):
-            channels, rate = read_recording(self.file)
-        sound = channels[
-            {"left": slice(1), "right": slice(-1, None)}.get(self.channel, slice(None))
-        ]
-        padded = np.pad(sound.mean(axis=0), (1, 3), "wrap" if self.loop else "constant")
-        vars(self).update(_table=Table(padded), _size=sound.shape[1], _rate=rate)
+            recording = read_recording(self.file)
+        name, loop, (count, size) = self.file.name, recording.loop, recording.samples.shape
+        sides, doubts = recording.stereo(), []
+        samples = {"left": sides[0], "right": sides[-1]}.get(self.channel)
+        if samples is None:
+            known = count <= 2 or recording.speakers
+            samples = (sides if known else recording.samples).mean(axis=0)
+            if not known:
+                cause = f"{name} has {count} channels in no known layout, which are mixed equally"
+                doubts.append(Mistake(f"{cause}; save it as mono or stereo", ("file",)))
+            elif np.square(samples).mean() < _CANCELLED * np.square(sides).mean():
+                cause = f"the channels of {name} are in opposite phase, and cancel when mixed"
+                doubts.append(Mistake(f'{cause}; write channel = "left"', ("channel",)))
+        if loop and self.loop and loop.start >= min(loop.end, size):
+            cause = f"the loop that {name} marks holds no sound, so all of the file repeats"
+            doubts.append(Mistake(f"{cause}; mend its loop points", ("loop",)))
+        loop = loop and loop._replace(end=min(loop.end, size))
+        if not (self.loop and loop and loop.start < loop.end) or loop == LoopPoints(0, size):
+            loop = None
+        vars(self).update(_tape=Tape(samples, recording.rate, loop), _doubts=doubts, _mipmaps={})
+
+    def doubts(self) -> Iterator[Mistake]:
+        yield from vars(self)["_doubts"]
+        tape: Tape = vars(self)["_tape"]
+        seconds = len(tape.samples) / tape.rate
+        if self.rate == 0:
+            yield Mistake("at a rate of 0 the file stands still; its own speed is 1", ("rate",))
+        forwards = isinstance(self.rate, float) and self.rate > 0 and not self.loop
+        if forwards and isinstance(self.start, float) and self.start >= seconds:
+            cause = f"{self.file.name} is over by then; write a time under {seconds:.3g} s"
+            yield Mistake(cause, ("start",))
+
+    def _mipmap(self, tape: Tape, own_step: float) -> tuple[Mipmap, int, int]:
+        """Return the levels that `rate` can need, and the frames between which they play."""
+        steady = isinstance(self.rate, float)
+        levels = range(TOP_LEVEL + 1)
+        if steady or len(tape.samples) > _MOST_MIPMAPPED:
+            level = int(level_for(own_step * (self.rate if steady else 1)))
+            levels = range(level, level + 1)
+        known: dict[range, tuple[Mipmap, int, int]] = vars(self)["_mipmaps"]
+        if levels not in known:
+            pad, begin, end = margin(levels[-1]), 0, len(tape.samples)
+            if tape.loop:
+                padded, begin, end = tape.unrolled(pad)
+            else:
+                padded = np.pad(tape.samples, pad, "wrap" if self.loop else "constant")
+            known[levels] = Mipmap.of(padded, pad, levels), begin, end
+        return known[levels]
 
     def tick(self, state: State, rate: Lanes, start: Lanes) -> Lanes:
-        table, size, file_rate = (vars(self)[name] for name in ("_table", "_size", "_rate"))
-        first = start * file_rate + 1e-6
-        index, fraction = play(state, first, rate * (file_rate / state.rate), size, self.loop)
-        a, b, c, d = table.four(index)
-        catmull_rom = (
-            b,
-            0.5 * (c - a),
-            a - 2.5 * b + 2 * c - 0.5 * d,
-            0.5 * (d - a) + 1.5 * (b - c),
-        )
-        sample = polynomial(fraction, catmull_rom)
+        tape: Tape = vars(self)["_tape"]
+        mipmap, begin, end = self._mipmap(tape, tape.rate / state.rate)
+        first, step = start * tape.rate + 1e-6, rate * (tape.rate / state.rate)
+        if tape.loop or not self.loop:
+            first = np.where(_sets_out_backwards(state, rate) & (start == 0), end - 1, first)
+        if tape.loop:
+            return mipmap.read(*play_into_loop(state, first, step, begin, end), step)
+        index, fraction = play(state, first, step, end, self.loop)
+        sample = mipmap.read(index, fraction, step)
         if self.loop:
             return sample
-        inside = (index >= 0) & (index < size)
-        # It is over once it has run off either end, or has been slowed to a standstill.
-        playing = inside & (rate != 0)
+        inside = (index >= 0) & (index < end)
+        # It is over once it has run off the end that it is heading for, or has come to rest.
+        playing = (inside | ((index == end) & (rate < 0))) & (rate != 0)
         state.last_played = np.where(playing, state.time, state.last_played)
-        left = (size + 1 - index).astype(np.float32) / (abs(rate) * file_rate)
+        ahead = np.where(rate < 0, index + 2, end + 1 - index).astype(np.float32)
+        left = ahead / (abs(rate) * tape.rate)
         state.lasts_until(np.where(playing, state.time + left, state.last_played))
         return np.where(inside, sample, 0)
+
+
+def _sets_out_backwards(state: State, rate: Lanes) -> Lanes:
+    """Tell whether `rate` was negative on the note's first sample."""
+    if state.is_steady("rate"):
+        return rate < 0
+    state.heading = np.where(state.heading == 0, np.where(rate < 0, -1.0, 1.0), state.heading)
+    return state.heading < 0

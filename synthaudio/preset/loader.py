@@ -3,20 +3,22 @@
 import os
 from collections.abc import Mapping
 from contextvars import ContextVar
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from synthaudio.preset import syntax
 from synthaudio.preset.contents import FORMAT, Contents
+from synthaudio.preset.doubts import warn_of_doubts
 from synthaudio.preset.finding import BUNDLED, find
 from synthaudio.preset.inheritance import extended
 from synthaudio.preset.options import check_one_length
 from synthaudio.preset.params import dotted
 from synthaudio.preset.references import check_references
 from synthaudio.preset.source import Source
-from synthaudio.preset.strays import check_strays, explained, warn_of_stray_layers
+from synthaudio.preset.strays import check_strays, explained
 from synthaudio.spec.allowances import BYTES, FILES, counting
-from synthaudio.spec.chores import putting_off
+from synthaudio.spec.chores import later, putting_off
 from synthaudio.spec.errors import Mistake, PresetError, at_key, cycle
 from synthaudio.spec.kinds import ListOf, TableOf, Text, expected
 from synthaudio.spec.record import Schema, field
@@ -91,6 +93,8 @@ class Preset(Contents):
             written = extended(vars(base)["_written"], written)
         vars(self).update(_written=written, _base=base, source=Source())
         super().__init__(first, **written)
+        if not _chain.get():  # one from a file waits until it knows its lines
+            warn_of_doubts(self)
 
     def check(self) -> None:
         check_one_length(self)
@@ -164,7 +168,8 @@ def _read(path: Path) -> Preset:
     except PresetError as error:
         raise source.locate(type(error)(*map(explained, error.mistakes))) from None
     vars(preset)["source"] = source
-    warn_of_stray_layers(preset)
+    if path.parent != BUNDLED:
+        later(partial(warn_of_doubts, preset))  # some need the sound files, which are read late
     return preset
 
 
@@ -188,8 +193,8 @@ def _built(document: dict[str, Any]) -> Preset:
         more: list[Mistake] = []
         try:
             check_references(error.salvaged)
-        except PresetError as later:
-            more = [m for m in later.mistakes if not _follows(m, error.mistakes)]
+        except PresetError as further:
+            more = [m for m in further.mistakes if not _follows(m, error.mistakes)]
         raise PresetError(*error.mistakes, *more) from None
     check_strays(preset, document)
     return preset

@@ -1,6 +1,5 @@
 """Slips that are easy to make and hard to see, such as a key under the wrong [table]."""
 
-import warnings
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -9,7 +8,7 @@ from synthaudio.graph.node import Node
 from synthaudio.graph.signal import Name, Signal, terms
 from synthaudio.preset.contents import Contents
 from synthaudio.preset.instrument import Instrument
-from synthaudio.spec.errors import KeyPath, Mistake, Mistakes, nearest
+from synthaudio.spec.errors import KeyPath, Mistake, Mistakes
 from synthaudio.spec.kinds import tidy
 from synthaudio.spec.record import Record
 
@@ -54,17 +53,6 @@ def check_strays(preset: Contents, document: Mapping[str, Any]) -> None:
         for key in suspects and sorted(set(suspects) - set(_names_read(reader))):
             mistakes.add("nothing reads this name", *path, key)
     mistakes.report()
-
-
-def warn_of_stray_layers(preset: Contents) -> None:
-    """To feed a layer is to make it, so a misspelt one would quietly bypass the real one."""
-    fed = {track.layer for track in preset.tracks} | {i.layer for i in preset.instruments.values()}
-    fed |= {target for layer in preset.layers.values() for target in layer.sends}
-    in_scenes = {name for scene in preset.scenes.values() for name in scene.layers}
-    for name in sorted(filter(None, fed - preset.layers.keys() - in_scenes)):
-        if meant := nearest(name, preset.layers.keys() - fed):
-            cause = f'nothing feeds the layer "{meant}"; is "{name}" meant to be that?'
-            warnings.warn(f"{preset.source.label}: {cause}", stacklevel=2)
 
 
 def _names_read(record: Record) -> Iterator[str]:

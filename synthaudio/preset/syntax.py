@@ -17,6 +17,9 @@ _KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:\\.|[^"\\\n])*+"|'[^'\n]*+')[ \t]*+"""
 _DEEP_KEY = re.compile(
     rf"^[ \t\[]*+(?:{_KEY_PART}\.){{{MAX_NESTING},}}+{_KEY_PART}[=\]]", re.MULTILINE
 )
+_SOUND_FILE = re.compile(rb"(?s)(?:RIFF|RF64)....WAVE|FORM....AIF|OggS|fLaC|ID3|\xff[\xe2-\xfb]")
+_CONTROL_BYTE = re.compile(rb"[\x01-\x08\x0e-\x1f]|\0{8}")
+_WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")  # of UTF-16 and UTF-32
 
 # What the line looks like where the parser gave up, and what to do about it.
 _HINTS = {
@@ -53,6 +56,13 @@ def decode(content: bytes) -> str:
         start = content.index(b"\0")
     except UnicodeDecodeError as error:
         start = error.start
+    if content.startswith(b"MThd"):
+        raise PresetError("this is a MIDI file; give it a name that ends in .mid")
+    if _SOUND_FILE.match(content):
+        node = 'out = { type = "sample", file = "..." }'
+        raise PresetError(f"this is a sound file, not a preset; to play it, write one with {node}")
+    if _CONTROL_BYTE.search(content, 0, 4096) and not content.startswith(_WIDE_MARKS):
+        raise PresetError("this is a binary file, not a preset; give a TOML or MIDI file")
     line = content.count(b"\n", 0, start) + 1
     raise PresetError(Mistake("this is not UTF-8 text; save it as UTF-8", line=line))
 

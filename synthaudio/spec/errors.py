@@ -10,6 +10,11 @@ MAX_MISTAKES = 50
 _MOST_CHOICES = 32
 
 
+def key_name(path: KeyPath) -> str:
+    """Spell a key as messages do, with list entries counted from 1."""
+    return "".join(f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in path).removeprefix(".")
+
+
 class Mistake(NamedTuple):
     cause: str
     path: KeyPath = ()
@@ -18,8 +23,7 @@ class Mistake(NamedTuple):
 
     def __str__(self) -> str:
         place = f"{self.file}:{self.line}" if self.line else self.file
-        key = "".join(f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in self.path)
-        parts = (place, key.removeprefix("."), self.cause)
+        parts = (place, key_name(self.path), self.cause)
         return ": ".join(_printable(part, 1000) for part in parts if part)
 
 

@@ -5,7 +5,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, ClassVar, NamedTuple, Self
 
-from synthaudio.spec.errors import KeyPath, Mistakes, Overload, PresetError, nearest, unknown
+from synthaudio.spec.errors import (
+    KeyPath,
+    Mistake,
+    Mistakes,
+    Overload,
+    PresetError,
+    nearest,
+    unknown,
+)
 
 Schema = dict[str, Any]
 REQUIRED: Any = object()
@@ -109,6 +117,10 @@ class Record:
 
     def check(self) -> None:
         """Raise `PresetError` if the fields do not make sense together."""
+
+    def doubts(self) -> Iterator[Mistake]:
+        """Yield a warning for each key that is allowed, but unlikely to do what was meant."""
+        yield from ()
 
     def replace(self, **changes: Any) -> Self:
         """A copy with some keys changed."""
