@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from synthaudio.graph.machine import Compiled, Kernel, Machine
+from synthaudio.graph.maths import Lanes
 from synthaudio.graph.node import When
 from synthaudio.graph.tick import Tick
 from synthaudio.graph.traced_program import FAULT, RUNAWAY
@@ -23,7 +24,8 @@ def watched_kernel(program: Any, inputs: Sequence[str], voices: int) -> Kernel:
 def _watch(tick: Tick) -> None:
     """Keep the first step that was ever NaN, or else the first that is huge as the voice fails."""
     backend = tick.context.backend
-    first_nan = first_huge = backend.constant(0, np.int32)
+    first_nan: Lanes = backend.constant(0, np.int32)
+    first_huge: Lanes = first_nan
     for place, name in reversed(list(enumerate(tick.graph.order, 1))):
         if (value := tick.values.get((name, When.LIVE))) is not None and name != "#stop":
             first_nan = np.where(value != value, place, first_nan)

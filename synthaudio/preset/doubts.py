@@ -11,6 +11,7 @@ from synthaudio.graph.signal import Number, Signal, evaluate, names_in, terms
 from synthaudio.music.patterns import Alternatives, Pattern, Repeat, Series, Step
 from synthaudio.music.pitch import Pitch, hertz, mistaken_for_midi
 from synthaudio.preset.contents import Contents
+from synthaudio.preset.finding import BUNDLED
 from synthaudio.preset.instrument import Instrument
 from synthaudio.spec.errors import KeyPath, Mistake, PresetError, nearest
 from synthaudio.spec.record import Leaf
@@ -25,8 +26,10 @@ def warn_of_doubts(preset: Contents) -> None:
 def warn(preset: Contents, doubts: Iterable[Mistake]) -> None:
     """Issue the first few as warnings, each with its file, line and key."""
     if first := list(islice(doubts, _MOST_WARNINGS)):
+        ours = {s.label for s in preset.source.chain() if s.path and s.path.parent == BUNDLED}
         for doubt in preset.source.locate(PresetError(*first)).mistakes:
-            warnings.warn(str(doubt), stacklevel=2)
+            if doubt.file not in ours:  # what it inherits from a bundled preset is meant
+                warnings.warn(str(doubt), stacklevel=2)
 
 
 def _doubts(preset: Contents) -> Iterator[Mistake]:
