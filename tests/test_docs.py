@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from support import ROOT
 
@@ -88,3 +89,13 @@ def test_the_reference_is_current():
 def test_the_manual_mentions_every_public_name():
     manual = "".join(page.read_text("utf-8") for page in PAGES)
     assert [name for name in sa.__all__ if not re.search(rf"\b{name}\b", manual)] == []
+
+
+@pytest.mark.parametrize("note", [-24, -12, 0, 7])
+def test_the_manuals_string_is_in_tune(note, tmp_path):
+    text = (ROOT / "docs" / "presets.md").read_text("utf-8")
+    (path := tmp_path / "string.toml").write_text(text.split("# string.toml")[1].split("```")[0])
+    audio, wanted = sa.render(path, note=note)[:, 0], 440 * 2 ** (note / 12)
+    sizes, hertz = abs(np.fft.rfft(audio, 2**21)), np.fft.rfftfreq(2**21, 1 / 48_000)
+    found = hertz[np.where(abs(hertz / wanted - 1) < 0.1, sizes, 0).argmax()]
+    assert abs(1200 * np.log2(found / wanted)) < 1

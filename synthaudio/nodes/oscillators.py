@@ -9,7 +9,7 @@ from synthaudio.graph.maths import Lanes, sin_pi, to_turn
 from synthaudio.graph.node import Amount, Node, When, live
 from synthaudio.graph.signal import Number
 from synthaudio.graph.state import State
-from synthaudio.nodes.wavetables import wavetables
+from synthaudio.nodes.wavetables import LOWEST_PITCH, wavetables
 from synthaudio.spec.errors import Mistake, PresetError
 from synthaudio.spec.kinds import ListOf
 from synthaudio.spec.record import field
@@ -79,7 +79,12 @@ class Square(Oscillator, tag="square"):
     width: Number = live("The share of each cycle that is high", 0.5, span=(0, 1))
 
     def tick(self, state: State, freq: Lanes, phase: Lanes, width: Lanes) -> Lanes:
-        position = self.position(state, freq, phase)
+        wave = self._pulse(state, self.position(state, freq, phase), freq, width)
+        # A band-limited edge overshoots. That belongs in a tone, but a control must keep its range.
+        limit = np.where(abs(freq) < LOWEST_PITCH, state.constant(1), 2)
+        return np.clip(wave, -limit, limit)
+
+    def _pulse(self, state: State, position: Lanes, freq: Lanes, width: Lanes) -> Lanes:
         if self.width == 0.5:
             return self.wave(state, "square", position, freq)
         rising = position + 2**31

@@ -16,7 +16,7 @@ _MOST_HARMONICS = 1024
 _ROW_SHIFT = 20  # the top bits of a float32 are its octave and three of its mantissa
 _FIRST_ROW = int(np.float32(0.5 / _MOST_HARMONICS).view(np.int32)) >> _ROW_SHIFT
 _ROWS = 81  # ten octaves and a last, silent row from Nyquist up
-_LOWEST_PITCH = 16  # Hz. Below this a wave is a control, and should not overshoot
+LOWEST_PITCH = 16  # Hz. Below this a wave is a control, and should not overshoot
 
 
 class Wavetables(NamedTuple):
@@ -26,7 +26,7 @@ class Wavetables(NamedTuple):
     def read(self, phase: Lanes, freq: Lanes, rate: float, steady: bool) -> Lanes:
         """The wave at a uint32 phase. A moving pitch fades between tables, or it would tick."""
         bits = np.clip(abs(freq) * (1 / rate), 0.5 / _MOST_HARMONICS, 0.5).view(np.int32)
-        row = np.where(abs(freq) < _LOWEST_PITCH, 0, (bits >> _ROW_SHIFT) - (_FIRST_ROW - 1))
+        row = np.where(abs(freq) < LOWEST_PITCH, 0, (bits >> _ROW_SHIFT) - (_FIRST_ROW - 1))
         start, size, next_start, next_size = self.rows.four(row << 1)
         sample = self._piece(phase, start, size)
         if steady:

@@ -1,7 +1,5 @@
 """Whatever numbers reach compiled code, it stays in its memory, and says what went wrong."""
 
-import contextlib
-
 import numpy as np
 import pytest
 from soundlab import SLOW_RATE, heard, impulse, played
@@ -85,13 +83,14 @@ def test_extremes_in_every_input_of_an_effect(tag):
     assert 1e-4 < abs(audio[-1000:]).max() < 10, "it must recover"
 
 
-@pytest.mark.parametrize("tag", NODES | EFFECTS)
-def test_an_extreme_size_is_refused(tag, tmp_path):
-    for name in numbers(tag, When.FIXED):
-        for extreme in (np.inf, np.nan, 1e30, -1, "1 / 0", "0 / 0", "1e30 * 1"):
-            table = specimen(tag, tmp_path) | {name: extreme}
-            with pytest.raises(sa.PresetError, match=name):
-                sa.render(lone(table) if tag in NODES else lone(1, effects=[table]))
+@pytest.mark.parametrize(
+    ("tag", "name"), [(tag, name) for tag in NODES | EFFECTS for name in numbers(tag, When.FIXED)]
+)
+def test_an_extreme_size_is_refused(tag, name, tmp_path):
+    for extreme in (np.inf, np.nan, 1e30, -1, "1 / 0", "0 / 0", "1e30 * 1"):
+        table = specimen(tag, tmp_path) | {name: extreme}
+        with pytest.raises(sa.PresetError, match=name):
+            sa.render(lone(table) if tag in NODES else lone(1, effects=[table]))
 
 
 @pytest.mark.filterwarnings("ignore:.*still sounds")
@@ -99,8 +98,11 @@ def test_an_extreme_size_is_refused(tag, tmp_path):
 @pytest.mark.parametrize("extreme", ["1 / 0", "-1 / 0", "0 / 0", "1e30 * 1", "-1e30 * 1"])
 def test_an_extreme_setting_of_an_instrument_ends_in_finite_sound_or_an_error(setting, extreme):
     preset = lone(0.5, gate=0.01, **{setting: f"{extreme} * velocity"})
-    with contextlib.suppress(sa.PresetError):
-        assert np.isfinite(sa.render(preset, rate=SLOW_RATE)).all()
+    if setting == "post" or (setting, extreme) == ("pan", "0 / 0"):
+        with pytest.raises(sa.PresetError, match="NaN or ran away"):
+            sa.render(preset, rate=SLOW_RATE)
+    else:
+        assert abs(sa.render(preset, rate=SLOW_RATE)).max() < 0.71
 
 
 class Wild(sa.Processor):
@@ -119,20 +121,21 @@ def test_no_index_reaches_outside_a_table_or_a_line(index):
 
 
 @pytest.mark.parametrize(
-    "nodes",
+    ("nodes", "culprit"),
     [
-        {"out": "sqrt(0.05 - time)"},
-        {"out": "1 / (time > 0.01)"},
-        {"out": sa.Lowpass("log2(time)")},
-        {"out": "0.01 + 1.01 * back", "back": sa.Delay("out", time=0)},
+        ({"out": "sqrt(0.05 - time)"}, "out"),
+        ({"out": "0.5 * ratio", "ratio": "1 / (time > 0.01)"}, "ratio"),
+        ({"out": sa.Lowpass("log2(time)")}, "out"),
+        ({"out": "0.01 + 1.01 * back", "back": sa.Delay("out", time=0)}, "out"),
+        ({"out": sa.Delay("root", time=0.01), "root": "sqrt(wave)", "wave": sa.Sine()}, "root"),
     ],
 )
-def test_nan_and_runaway_name_the_instrument(nodes):
+def test_nan_and_runaway_name_the_instrument_and_the_node(nodes, culprit):
     preset = sa.Preset(
         instruments={"calm": {"nodes": {"out": 0.1}}, "siren": {"nodes": nodes}},
         timeline=[{"play": "calm"}, {"play": "siren"}],
     )
-    with pytest.raises(sa.PresetError, match=r"instruments\.siren: .*NaN or ran away"):
+    with pytest.raises(sa.PresetError, match=f"instruments.siren: .*first at nodes.{culprit};"):
         sa.render(preset)
     assert np.allclose(pull(sa.Engine(preset), 20_000)[-100:], 0.1), "live, the rest plays on"
 

@@ -54,7 +54,18 @@ def test_the_clock_and_events_wait_until_the_sound_is_heard(card, game):
         scene, roar = (event for event in events if event.kind != "beat")
         assert (scene.name, scene.beat, roar.bar, roar.beat) == ("wild", 1, scene.bar, 2)
         assert player.clock.scene == "wild"
-        assert 0 < player.load < 1 and player.underruns >= 0 and player.peak() > 0.01
+        assert 0 < player.load < 1 and player.peak() > 0.01
+
+
+def test_a_stall_is_counted_as_an_underrun(card, game):
+    with sa.Player(game, latency=0.05) as player:
+        play_for(player, 0.3)
+        before, children = player.underruns, psutil.Process().children()
+        for child in (child for child in children if "python" in child.name()):
+            child.suspend()
+            time.sleep(0.4)
+            child.resume()
+        assert wait_for(lambda: player.underruns > before)
 
 
 def test_pause_volume_and_the_limiter(card):

@@ -22,8 +22,9 @@ def test_a_delay_is_interpolated_between_samples(frames):
 @pytest.mark.parametrize("rate", RATES)
 @pytest.mark.parametrize("frames", [1, 2, 3, 100])
 def test_a_cycle_takes_its_delay_and_nothing_more(frames, rate):
-    nodes = {"out": sa.expr("0.9 * back") + NOISE, "back": sa.Delay("out", time=frames / rate)}
-    expected = lfilter([1], [1, *[0] * (frames - 1), -0.9], heard(NOISE, rate=rate))
+    saw = sa.Saw(313)
+    nodes = {"out": sa.expr("0.9 * back") + saw, "back": sa.Delay("out", time=frames / rate)}
+    expected = lfilter([1], [1, *[0] * (frames - 1), -0.9], heard(saw, rate=rate))
     assert_close(heard(None, nodes=nodes, rate=rate), expected, 1e-5 * frames)
 
 

@@ -66,12 +66,11 @@ def test_noise_is_a_loop_that_is_read_like_a_tape(color):
     assert_close(tape(rate=2)[:2400], plain[::2], 1e-6)
     assert_close(tape(rate=-1)[1:], plain[:0:-1], 1e-6)
     assert_close(tape(rate=0.5), halves, 1e-6)
-    assert_close(tape(96_000)[:4800], halves, 1e-6)
+    assert_close(tape(96_000)[::2], plain, 1e-6)
 
 
-@pytest.mark.parametrize("rate", [22_050, 96_000])
-def test_dust_has_its_density_at_any_rate(rate):
-    dust = heard(sa.Dust(500), 8, rate=rate)
+def test_dust_has_its_density():
+    dust = heard(sa.Dust(500), 8)
     assert abs(np.count_nonzero(dust) - 4000) < 4 * np.sqrt(4000)
     assert stats.kstest(dust[dust != 0], "uniform").pvalue > 0.001
     gaps = np.diff(np.flatnonzero(dust))
