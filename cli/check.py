@@ -43,4 +43,4 @@ def run(args: argparse.Namespace) -> None:
             if not preset.export.loop:
                 warn_of_cut_voices(preset, preset.export.set)
             print(f"{source}: ok")
-    mistakes.report()
+    mistakes.raise_if_any()

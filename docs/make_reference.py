@@ -10,7 +10,7 @@ import synthaudio as sa
 from synthaudio.cli.main import COMMANDS as PROGRAMS
 from synthaudio.cli.main import parser_for
 from synthaudio.effects.effect import EFFECT_TYPES
-from synthaudio.graph.node import NODE_TYPES, Amount
+from synthaudio.graph.node import NODE_TYPES, NumberKind
 from synthaudio.music.generators import GENERATOR_TYPES
 from synthaudio.nodes.envelopes import Point
 from synthaudio.preset.arrangement import Layer, Master, Scene, Track
@@ -64,7 +64,7 @@ def keys(record: type[Record]) -> Iterator[str]:
         unset = default is None or default in ([], {}, "")
         shown = "required" if default is REQUIRED else "" if unset else f"`{json.dumps(default)}`"
         number = getattr(kind, "item", kind)
-        read = number.when.value if isinstance(number, Amount) else ""
+        read = number.when.value if isinstance(number, NumberKind) else ""
         yield row(f"`{name}`", shown, kind.describe(), read, doc)
     yield ""
 

@@ -9,7 +9,7 @@ from soundlab import SLOW_RATE, recorded, white
 
 import synthaudio as sa
 from synthaudio.effects.effect import EFFECT_TYPES
-from synthaudio.graph.node import NODE_TYPES, Amount, When
+from synthaudio.graph.node import NODE_TYPES, NumberKind, When
 
 NODES, EFFECTS = dict(NODE_TYPES), dict(EFFECT_TYPES)
 SOURCE = sa.Sine(310) * 0.6 + sa.Sine(1370) * 0.3
@@ -64,7 +64,9 @@ def as_effect(table):
 def numbers(tag, *whens):
     """The inputs that take one number, read at any of those times."""
     fields = (NODES | EFFECTS)[tag].fields.items()
-    return [n for n, field in fields if isinstance(field.kind, Amount) and field.kind.when in whens]
+    return [
+        n for n, field in fields if isinstance(field.kind, NumberKind) and field.kind.when in whens
+    ]
 
 
 def modulated(tag, table, wobble):

@@ -13,7 +13,7 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from synthaudio.graph.fourier import LARGEST, Fourier, Workspace
-from synthaudio.graph.machine import address, aligned
+from synthaudio.graph.kernel import address, aligned
 from synthaudio.graph.maths import Samples
 
 _LIVE = {256: 0, 2048: 2048, LARGEST: 2 * LARGEST}  # each size, and the frame at which it starts
@@ -43,14 +43,14 @@ class Response(NamedTuple):
                 blocks = np.zeros((2, count, 2, size), np.float32)
                 part = np.pad(part, ((0, 0), (0, -part.shape[1] % size)))
                 blocks[:, ::-1, 0] = part.reshape(2, count, size)
-                spectra = _Spectra(fourier, size, blocks, count)
+                spectra = _SpectrumRing(fourier, size, blocks, count)
                 for number in range(count):
                     spectra.transform(2 * number + 1, number)
                 sections.append(Section(size, start // size, spectra.ring))
         return cls(frames, sections, fourier)
 
 
-class _Spectra:
+class _SpectrumRing:
     """A ring of the spectra of blocks, each with the block before it."""
 
     def __init__(
@@ -74,7 +74,7 @@ class _Spectra:
             self.ring[slot, :, 1] = self.ring[slot, :, 0]
 
 
-class _Running(_Spectra):
+class _SectionConvolver(_SpectrumRing):
     """A section, with the spectra of past input."""
 
     def __init__(self, section: Section, fourier: Fourier, history: Samples) -> None:
@@ -127,7 +127,7 @@ class Convolver:
         self._frames, largest = response.frames, response.sections[-1].size
         self._capacity = (response.frames // largest + 4) * largest
         self._history = aligned((2, self._capacity), np.float32)
-        running = [_Running(s, response.fourier, self._history) for s in response.sections]
+        running = [_SectionConvolver(s, response.fourier, self._history) for s in response.sections]
         self._head, self._middle, self._last = running[0], *[*running[1:], None, None][:2]
         self._silent_from = -self._capacity
         # The block that each later section has finished, and what is kept of it.
@@ -167,14 +167,14 @@ class Convolver:
             wet = wet.copy()
         return wet if frames == size else wet[:, offset : offset + frames]
 
-    def _later(self, middle: _Running, block: int) -> list[Samples]:
+    def _later(self, middle: _SectionConvolver, block: int) -> list[Samples]:
         """The later sections' output, cut to the first's size: contiguous blocks add quicker."""
         output = middle.at_once(block)
         if self._last:
             output += self._from_last(self._last, block * middle.size, middle.size)
         return list(output.reshape(2, -1, self._head.size).swapaxes(0, 1).copy())
 
-    def _from_last(self, last: _Running, start: int, frames: int) -> Samples:
+    def _from_last(self, last: _SectionConvolver, start: int, frames: int) -> Samples:
         number, offset = divmod(start, last.size)
         if number != self._last_block:
             self._last_block, self._last_output = number, last.work_toward(number, _SHARES).copy()

@@ -16,7 +16,7 @@ from synthaudio.spec.kinds import Flag
 from synthaudio.spec.record import field
 
 DRY = live("The gain of the sound as it came in", 1)
-_CHORUS_ROOM = 0.1
+_CHORUS_MAX_DELAY = 0.1
 
 
 class Echo(Effect, tag="echo"):
@@ -36,11 +36,11 @@ class Echo(Effect, tag="echo"):
     def widens(self) -> bool:
         return self.bounce
 
-    def _room(self, max_time: float) -> float:
+    def _line_length(self, max_time: float) -> float:
         return self.time if isinstance(self.time, float) else max_time
 
     def memory(self, params: Mapping[str, float]) -> float:
-        return self._room(resolved(self, "max_time", params))
+        return self._line_length(resolved(self, "max_time", params))
 
     def process(
         self,
@@ -53,19 +53,19 @@ class Echo(Effect, tag="echo"):
         dry: Lanes,
         max_time: float,
     ) -> Stereo:
-        sides, room = (state.part(0), state.part(1)), self._room(max_time)
+        sides, longest = (state.part(0), state.part(1)), self._line_length(max_time)
         # A one-pole low-pass that damping brings down from out of reach to 500 Hz.
         keep = np.exp(-2 * math.pi * 500 / state.rate / np.maximum(damping * damping, 1e-9))
         for side in sides:
-            repeat = tap(side, time, room)
+            repeat = tap(side, time, longest)
             side.repeat = repeat + keep * (side.repeat - repeat)
         left, right = (side.repeat for side in sides)
         if self.bounce:
-            feed(sides[0], 0.5 * (bus[0] + bus[1]) + feedback * right, room)
-            feed(sides[1], feedback * left, room)
+            feed(sides[0], 0.5 * (bus[0] + bus[1]) + feedback * right, longest)
+            feed(sides[1], feedback * left, longest)
         else:
-            feed(sides[0], bus[0] + feedback * left, room)
-            feed(sides[1], bus[1] + feedback * right, room)
+            feed(sides[0], bus[0] + feedback * left, longest)
+            feed(sides[1], bus[1] + feedback * right, longest)
         return dry * bus[0] + wet * left, dry * bus[1] + wet * right
 
 
@@ -73,8 +73,8 @@ class Chorus(Effect, tag="chorus"):
     """Thickens and widens, with a wavering copy on each side."""
 
     freq: Number = live("How fast it wavers", 0.8, "Hz", (0, 100))
-    depth: Number = live("How far the delay moves each way", 0.003, "s", (0, _CHORUS_ROOM / 2))
-    time: Number = live("The delay at its centre", 0.015, "s", (0, _CHORUS_ROOM / 2))
+    depth: Number = live("How far the delay moves each way", 0.003, "s", (0, _CHORUS_MAX_DELAY / 2))
+    time: Number = live("The delay at its centre", 0.015, "s", (0, _CHORUS_MAX_DELAY / 2))
     wet: Number = live("The gain of the copies", 0.5)
     dry: Number = DRY
 
@@ -83,7 +83,7 @@ class Chorus(Effect, tag="chorus"):
         return True
 
     def memory(self, params: Mapping[str, float]) -> float:
-        return _CHORUS_ROOM
+        return _CHORUS_MAX_DELAY
 
     def process(
         self,
@@ -97,7 +97,7 @@ class Chorus(Effect, tag="chorus"):
     ) -> Stereo:
         phase, out = advance(state, freq), []
         for side, wave in enumerate((sine, cosine)):
-            copy = tap(state.part(side), time + depth * wave(phase), _CHORUS_ROOM)
-            feed(state.part(side), bus[side], _CHORUS_ROOM)
+            copy = tap(state.part(side), time + depth * wave(phase), _CHORUS_MAX_DELAY)
+            feed(state.part(side), bus[side], _CHORUS_MAX_DELAY)
             out.append(dry * bus[side] + wet * copy)
         return out[0], out[1]

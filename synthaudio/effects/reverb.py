@@ -15,7 +15,7 @@ from synthaudio.graph.rng import derive, uniforms
 from synthaudio.graph.signal import Number
 from synthaudio.nodes.noise import NOISE_RATE
 from synthaudio.nodes.sound_files import count_recording, read_recording
-from synthaudio.spec.chores import later
+from synthaudio.spec.deferred import defer
 from synthaudio.spec.errors import PresetError, at_key
 from synthaudio.spec.kinds import File
 from synthaudio.spec.record import field
@@ -46,7 +46,7 @@ class Reverb(Effect, tag="reverb"):
                     raise PresetError(
                         f"a response is mono or stereo, and {LONGEST_REVERB} s at most"
                     )
-            later(partial(self._decode, self.impulse))
+            defer(partial(self._decode, self.impulse))
 
     def _decode(self, impulse: Path) -> None:
         with at_key("impulse"):

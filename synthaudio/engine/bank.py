@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from synthaudio.effects.space import PLACE, RIGHT
+from synthaudio.effects.spatial import PLACE, RIGHT
 from synthaudio.engine.cues import LEVEL, NOTE, Cut, Gate, Glide, Note, VoiceCue
 from synthaudio.engine.diagnosis import culprit
 from synthaudio.engine.lane_lines import LaneLines
@@ -15,11 +15,11 @@ from synthaudio.engine.legato import HeldNotes
 from synthaudio.engine.lines import SHORTEST_FADE, Line
 from synthaudio.engine.oversampling import IN_STEP, Clock, Oversampler
 from synthaudio.engine.programs import END, LAST_FADE
+from synthaudio.graph.kernel import Kernel, KernelInstance
 from synthaudio.graph.layout import FAILED, SOUNDING
-from synthaudio.graph.machine import Kernel, Machine
 from synthaudio.graph.maths import Samples
 from synthaudio.music.pitch import hertz
-from synthaudio.preset.source import Source
+from synthaudio.preset.source import SourceFile
 from synthaudio.spec.errors import KeyPath, PresetError, key_name
 
 _ZERO, _ONE = Line(0.0), Line(1.0)
@@ -29,7 +29,7 @@ _SPATIAL = frozenset((*PLACE, *RIGHT))
 class Blame(NamedTuple):
     """This says where in a preset a kernel comes from, and if known, which step of it failed."""
 
-    source: Source = Source()
+    source: SourceFile = SourceFile()
     path: KeyPath = ()
     steps: tuple[KeyPath, ...] = ()  # within `path`, in the order of the graph
     culprit: int | None = None
@@ -66,7 +66,7 @@ def most_lanes(voices: int) -> int:
 class Bank:
     def __init__(self, voicing: Voicing, frame: int, fail: Callable[[Blame], None]) -> None:
         self.voicing, self.frame, self.fail = voicing, frame, fail
-        self.machine = Machine(voicing.kernel)
+        self.machine = KernelInstance(voicing.kernel)
         self.cues: deque[VoiceCue] = deque()
         self.sounding = False
         self._notes: dict[int, Note] = {}  # by lane, the oldest first

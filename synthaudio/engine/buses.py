@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from synthaudio.effects.convolution import Convolver
-from synthaudio.effects.levels import WET
+from synthaudio.effects.gain_pan import WET
 from synthaudio.engine.bank import Bank, Blame
 from synthaudio.engine.cues import Glide, Note, Route
 from synthaudio.engine.lines import Line

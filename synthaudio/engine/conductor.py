@@ -5,7 +5,7 @@ from collections.abc import Container, Mapping
 from fractions import Fraction
 from functools import partial
 
-from synthaudio.effects.space import listener_values
+from synthaudio.effects.spatial import listener_values
 from synthaudio.engine.agenda import Agenda, Moment, Rank
 from synthaudio.engine.cues import Cue, Glide, Pulse
 from synthaudio.engine.desk import Desk

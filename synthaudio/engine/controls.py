@@ -36,7 +36,7 @@ class Controls:
         scene: str | None,
     ) -> None:
         self._preset = load(preset)
-        with self._preset.blamed():
+        with self._preset.locating_errors():
             self._seed: int = self._preset.seed if seed is None else SEED.read(seed)
             self._params, self._scene = settings(self._preset.knobs, params), scene
             check_name("scene", scene, self._preset.scenes)

@@ -9,13 +9,13 @@ from synthaudio.engine.bank import Bank, Blame, Voicing
 from synthaudio.engine.cues import NOTE, PAN, VELOCITY, Note, Route
 from synthaudio.engine.lines import Line, within
 from synthaudio.engine.programs import VoiceProgram
-from synthaudio.graph.machine import Compiled
+from synthaudio.graph.kernel import CompiledKernel
 from synthaudio.graph.node import current
 from synthaudio.nodes.noise import NOISE_RATE as RATE
 from synthaudio.preset.contents import Contents
-from synthaudio.preset.doubts import warn
 from synthaudio.preset.finding import BUNDLED
 from synthaudio.preset.instrument import Instrument
+from synthaudio.preset.lint import warn
 from synthaudio.preset.params import settings
 from synthaudio.spec.errors import Mistake
 
@@ -55,7 +55,7 @@ def _lost_db(instrument: Instrument, params: Mapping[str, float]) -> float:
     else:
         longer = instrument.replace(stop=instrument.stop + _WINDOW / RATE)
     program, faults = VoiceProgram(longer, params, "", RATE), list[Blame]()
-    kernel = Compiled(program, program.inputs, 1)
+    kernel = CompiledKernel(program, program.inputs, 1)
     bank = Bank(Voicing(kernel, program.still, program.lines, RATE, Blame()), 0, faults.append)
     own = {NOTE: Line(current(instrument, "note", params)), VELOCITY: Line(1), PAN: Line(0)}
     off, shared = current(instrument, "gate", params) * RATE, {n: Line(params[n]) for n in params}

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from synthaudio.graph.machine import Compiled, Kernel, Machine
+from synthaudio.graph.evaluator import Evaluator
+from synthaudio.graph.kernel import CompiledKernel, Kernel, KernelInstance
 from synthaudio.graph.maths import Lanes
 from synthaudio.graph.node import When
-from synthaudio.graph.tick import Tick
 from synthaudio.graph.traced_program import FAULT, RUNAWAY
 
 _CULPRIT = "#culprit"  # a cell: the step's place in the graph's order, counted from 1
@@ -18,10 +18,10 @@ _CULPRIT = "#culprit"  # a cell: the step's place in the graph's order, counted 
 def watched_kernel(program: Any, inputs: Sequence[str], voices: int) -> Kernel:
     program = copy(program)
     program.watch = _watch
-    return Compiled(program, inputs, voices)
+    return CompiledKernel(program, inputs, voices)
 
 
-def _watch(tick: Tick) -> None:
+def _watch(tick: Evaluator) -> None:
     """Keep the first step that was ever NaN, or else the first that is huge as the voice fails."""
     backend = tick.context.backend
     first_nan: Lanes = backend.constant(0, np.int32)
@@ -38,7 +38,7 @@ def _watch(tick: Tick) -> None:
     backend.store(_CULPRIT, np.where(failed, backend.load(_CULPRIT, np.int32), suspect))
 
 
-def culprit(machine: Machine) -> int | None:
+def culprit(machine: KernelInstance) -> int | None:
     """Return the place in its graph's order of the step that failed, if the kernel was watched."""
     if _CULPRIT not in machine.layout.cells:
         return None

@@ -2,18 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 
-from synthaudio.effects.space import EARS, FLOOR, PLACE, SHORT_STEP, distance_floor
+from synthaudio.effects.spatial import FLOOR, LISTENER_POSITION, PLACE, SHORT_STEP, distance_floor
 from synthaudio.engine.lines import SHORTEST_MOVE, Line, slope_of
-from synthaudio.graph.machine import Machine
+from synthaudio.graph.kernel import KernelInstance
 
 _POINT, _PLACED = PLACE[:3], PLACE[3]
-_COORDINATES = frozenset((*_POINT, *EARS))
+_COORDINATES = frozenset((*_POINT, *LISTENER_POSITION))
 
 
 class LaneLines:
     """Reads and moves the lines of a machine's lanes. A game may ask for thousands a second."""
 
-    def __init__(self, machine: Machine, names: Sequence[str], rate: int) -> None:
+    def __init__(self, machine: KernelInstance, names: Sequence[str], rate: int) -> None:
         self._machine, self._inputs = machine, {name: f"{name}:to" for name in names}
         self.names = self._inputs.keys()
         self.jump = round(SHORTEST_MOVE * rate)  # frames; a move that takes no longer is a jump
@@ -53,7 +53,7 @@ class LaneLines:
         placed = self._at(lane, _PLACED, frame)
         return [
             (self._at(lane, own, frame) - self._at(lane, ear, frame)) * placed
-            for own, ear in zip(_POINT, EARS, strict=True)
+            for own, ear in zip(_POINT, LISTENER_POSITION, strict=True)
         ]
 
     def _at(self, lane: int, name: str, frame: int) -> float:

@@ -10,7 +10,7 @@ from synthaudio.graph.maths import Samples
 from synthaudio.graph.node import Processor
 from synthaudio.preset.contents import Contents
 from synthaudio.preset.names import instruments
-from synthaudio.preset.references import keys_of, layer_order
+from synthaudio.preset.references import layer_order, sidechain_keys
 
 
 class Latencies:
@@ -34,7 +34,7 @@ class Latencies:
         self.inputs, self.outputs = dict.fromkeys(preset.all_layers, sources), dict[str, int]()
         for name in layer_order(preset):
             layer = preset.all_layers[name]
-            keys = [self.outputs[key] for _, key in keys_of(layer.effects)]
+            keys = [self.outputs[key] for _, key in sidechain_keys(layer.effects)]
             self.inputs[name] = max([self.inputs[name], *keys])
             self.outputs[name] = self.inputs[name] + of(layer.effects)
             for target in layer.sends:

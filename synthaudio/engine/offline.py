@@ -18,7 +18,7 @@ from synthaudio.engine.plan import Plan, Style
 from synthaudio.engine.score import Score
 from synthaudio.engine.tail import LONGEST_TAIL
 from synthaudio.engine.tracks import setting_for
-from synthaudio.graph.machine import Compiled, Kernel
+from synthaudio.graph.kernel import CompiledKernel, Kernel
 from synthaudio.graph.maths import Samples
 from synthaudio.graph.node import current
 from synthaudio.music.pitch import mistaken_for_midi
@@ -37,7 +37,7 @@ _CAP_FADE = 0.05
 def conduct(preset: Preset, options: Export) -> Conductor:
     """The conductor of a preset's one performance, as `options` have it."""
     score = Score(preset)
-    with preset.blamed():
+    with preset.locating_errors():
         if score.playable and not (score.lone or score.staves or any(preset.commands())):
             raise PresetError(
                 "nothing plays: add a track or a timeline, or keep just one instrument"
@@ -91,7 +91,7 @@ class Rendering:
         self,
         preset: Preset,
         options: Export,
-        kernel: Callable[..., Kernel] = Compiled,
+        kernel: Callable[..., Kernel] = CompiledKernel,
         block: int = BLOCK,
     ) -> None:
         self.preset, self.rate, self.block = preset, options.rate, block
@@ -111,7 +111,7 @@ class Rendering:
         last_loud: tuple[int, Samples] | None = None
         while not mix.over:
             start = mix.frame
-            with self.preset.blamed():
+            with self.preset.locating_errors():
                 if start > LONGEST_RENDER * self.rate + BLOCK and conductor.ended is None:
                     raise _too_long()
                 with np.errstate(all="ignore"):
@@ -147,7 +147,7 @@ class Rendering:
         return (block[:1] + block[1:]) * np.float32(0.5) if self.mix.plan.stereo else block[:1]
 
     def _refuse(self, blame: Blame) -> NoReturn:
-        if self._kernel is Compiled:  # this raises the same error, but names the node
+        if self._kernel is CompiledKernel:  # this raises the same error, but names the node
             for _ in Rendering(self.preset, self._options, watched_kernel, self.block):
                 pass
         raise blame.error()

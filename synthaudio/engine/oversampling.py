@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from synthaudio.graph.kernel import KernelInstance
 from synthaudio.graph.layout import SOUNDING
-from synthaudio.graph.machine import Machine
 from synthaudio.graph.maths import Samples
 
 REACH = 32  # frames of the slower clock that the filter sees on each side
@@ -48,7 +48,7 @@ def _taps(clock: Clock) -> Samples:
 class Oversampler:
     """The filter must see ahead. To add no delay, the voices run on and are then wound back."""
 
-    def __init__(self, machine: Machine, clock: Clock) -> None:
+    def __init__(self, machine: KernelInstance, clock: Clock) -> None:
         self.machine, self._taps = machine, _taps(clock)
         self._up, self._down = clock.speed.as_integer_ratio()
         self._reach = self._taps.shape[1] // 2

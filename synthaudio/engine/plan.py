@@ -10,7 +10,7 @@ import numpy as np
 
 from synthaudio.effects.convolution import Response
 from synthaudio.effects.effect import Effect
-from synthaudio.effects.levels import WET, Blend, Level
+from synthaudio.effects.gain_pan import WET, DryWet, GainPan
 from synthaudio.effects.reverb import Reverb
 from synthaudio.engine import memory
 from synthaudio.engine.bank import Blame, Voicing, most_lanes
@@ -19,16 +19,16 @@ from synthaudio.engine.lines import within
 from synthaudio.engine.oversampling import Clock
 from synthaudio.engine.programs import BusProgram, Lined, PlaceProgram, PostProgram, VoiceProgram
 from synthaudio.engine.score import Part, Score
+from synthaudio.graph.kernel import CompiledKernel, Kernel
 from synthaudio.graph.llvm import host
-from synthaudio.graph.machine import Compiled, Kernel
 from synthaudio.graph.maths import Samples
 from synthaudio.graph.node import Processor, resolved
 from synthaudio.graph.signal import Number, Signal
 from synthaudio.nodes.delay import Delay
 from synthaudio.preset.commands import Command, Move, Play
 from synthaudio.preset.contents import Contents
-from synthaudio.preset.names import Found, instruments
-from synthaudio.preset.references import keys_of, layer_order
+from synthaudio.preset.names import ResolvedName, instruments
+from synthaudio.preset.references import layer_order, sidechain_keys
 from synthaudio.spec.errors import KeyPath, at_key
 
 Effects = Sequence[Effect | Processor]
@@ -72,7 +72,7 @@ class LayerPlan(NamedTuple):
 class Style(NamedTuple):
     rate: int
     live: bool = False  # short blocks, each with a deadline
-    kernel: Callable[..., Kernel] = Compiled
+    kernel: Callable[..., Kernel] = CompiledKernel
 
 
 class Plan:
@@ -87,7 +87,7 @@ class Plan:
         style: Style,
         everything: bool = False,
     ) -> None:
-        with preset.blamed():
+        with preset.locating_errors():
             frames = memory.reverb_seconds(preset, params) * style.rate
             memory.check_bytes(frames * memory.REVERB_BYTES)
         build = _Builder(preset, params, seed, style)
@@ -122,7 +122,7 @@ class Plan:
             else None
         )
         self.layers = {name: build.layer(name) for name in layer_order(preset)}
-        with preset.blamed("master"):
+        with preset.locating_errors("master"):
             self.master = build.chain(preset.master.effects, ("master",), preset.master.gain)
             self.latency = Latencies(preset, params, style.rate)
         # The longest silent gap, in seconds, after which it can still sound.
@@ -135,7 +135,7 @@ class Plan:
         )
         copies = min(max(0, played_bytes - sum(sizes.values())), 2 * memory.WHOLES_MEMORY)
         self.bytes: int = memory.MIX_BYTES + build.bytes + sum(sizes.values()) + copies
-        with preset.blamed():
+        with preset.locating_errors():
             memory.check_bytes(self.bytes)
         panned = any(play.pan != 0 for play in plays) or any(t.pan != 0 for t in preset.tracks)
         self.stereo: bool = (
@@ -199,11 +199,11 @@ class _Builder:
             glide,
         )
 
-    def part(self, found: Found, movable: bool, bends: bool, notes: int | None) -> PartPlan:
+    def part(self, found: ResolvedName, movable: bool, bends: bool, notes: int | None) -> PartPlan:
         instrument, rate, scope = found.instrument, self.style.rate, found.scope
         params, path = within(scope, self.params), ("instruments", found.instrument_name)
         self.stereo |= len(instrument.outputs) == 2 or instrument.pan != 0
-        with found.preset.blamed(*path):
+        with found.preset.locating_errors(*path):
             voices, oversample, seconds = (
                 resolved(instrument, n, params) for n in ("voices", "oversample", "glide")
             )
@@ -223,9 +223,9 @@ class _Builder:
     def layer(self, name: str) -> LayerPlan:
         layer, path = self.preset.all_layers[name], ("layers", name)
         self.stereo |= layer.pan != 0
-        with self.preset.blamed(*path):
+        with self.preset.locating_errors(*path):
             sends = {to: self.chain([], path, gain) for to, gain in layer.sends.items()}
-            keys = {key for _, key in keys_of(layer.effects)}
+            keys = {key for _, key in sidechain_keys(layer.effects)}
             return LayerPlan(self.chain(layer.effects, path, layer.gain, layer.pan), sends, keys)
 
     def chain(
@@ -234,11 +234,11 @@ class _Builder:
         path: KeyPath,
         gain: Number = 1.0,
         pan: Number = 0.0,
-        owner: Found | None = None,
+        owner: ResolvedName | None = None,
     ) -> Chain:
         """Each run of effects between reverbs becomes one kernel."""
-        owner = owner or Found("", self.preset)
-        params, level = within(owner.scope, self.params), Level(gain=gain, pan=pan)
+        owner = owner or ResolvedName("", self.preset)
+        params, level = within(owner.scope, self.params), GainPan(gain=gain, pan=pan)
         steps: list[tuple[int, Effect | Processor | Room]] = []
         for index, effect in enumerate(effects):
             with at_key("effects", index):
@@ -249,7 +249,7 @@ class _Builder:
                     steps += (
                         []
                         if room.gains
-                        else [(index, Blend(dry=effect.dry, wet=effect.wet, key=WET))]
+                        else [(index, DryWet(dry=effect.dry, wet=effect.wet, key=WET))]
                     )
                 else:
                     steps.append((index, effect))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from itertools import count
 from typing import NamedTuple, Protocol
 
-from synthaudio.effects.space import PLACE, REACH
+from synthaudio.effects.spatial import PLACE, REACH
 from synthaudio.engine.cues import NOTE, PAN, VELOCITY, Glide, Note, Route, Whole
 from synthaudio.engine.desk import Desk
 from synthaudio.engine.lines import SHORTEST_FADE, SHORTEST_MOVE, Line, Readings, steady, within

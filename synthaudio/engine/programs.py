@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from synthaudio.effects import space
+from synthaudio.effects import spatial
 from synthaudio.effects.effect import Effect, Stereo
 from synthaudio.engine.cues import BEND, LEVEL, NOTE, PAN, VELOCITY
 from synthaudio.engine.lines import SHORTEST_FADE
 from synthaudio.engine.oversampling import IN_STEP, Clock
+from synthaudio.graph.evaluator import Evaluator
 from synthaudio.graph.maths import Lanes, between, pan_gains
-from synthaudio.graph.node import Amount, Node, Processor, When
+from synthaudio.graph.node import Node, NumberKind, Processor, When
 from synthaudio.graph.signal import Call, Name, Number, Signal
 from synthaudio.graph.state import Backend, Context, Output, State
-from synthaudio.graph.tick import Tick
 from synthaudio.graph.wiring import Graph
 from synthaudio.nodes.envelopes import ADSR, Ramp
 from synthaudio.preset.instrument import Instrument
@@ -28,7 +28,7 @@ FIXED_INPUTS = ("born", "off", "cut", "key", "take", "freq")
 LINE_INPUTS = ("to", "slope", "until", "first")
 END = "#end"  # a cell: the voice's length in seconds, as far as it is known
 LAST_FADE = 0.001
-_PLACED = (LEVEL, *space.PLACE, space.REACH, space.FLOOR, *space.LISTENER)
+_PLACED = (LEVEL, *spatial.PLACE, spatial.REACH, spatial.FLOOR, *spatial.LISTENER)
 
 
 class Lined:
@@ -74,7 +74,9 @@ class Lined:
     def outside(self, context: Context, name: str, when: When) -> Lanes:
         return self.line(context.backend, self.scope + name, when) if name in self.params else None
 
-    def tick(self, backend: Backend, roots: Collection[str], moving: Collection[str] = ()) -> Tick:
+    def tick(
+        self, backend: Backend, roots: Collection[str], moving: Collection[str] = ()
+    ) -> Evaluator:
         born = backend.input("born")
         time, gate = (
             (frame - born) * (1 / self.rate) for frame in (self.now(backend), backend.input("off"))
@@ -84,12 +86,12 @@ class Lined:
         keys = (backend.input(name).astype(np.int32).view(np.uint32) for name in ("key", "take"))
         context = Context(backend, int(self.rate * self.clock.speed), time, gate, *keys)
         outside = partial(self.outside, context)
-        tick = Tick(self.graph, context, outside, [*self.reads, *moving], self.params)
+        tick = Evaluator(self.graph, context, outside, [*self.reads, *moving], self.params)
         tick.run(roots)
         self.watch(tick)
         return tick
 
-    def watch(self, tick: Tick) -> None:
+    def watch(self, tick: Evaluator) -> None:
         """Do nothing, unless a diagnosis has put its own function here."""
 
     def uncut(self, backend: Backend) -> tuple[Lanes, Lanes]:
@@ -103,15 +105,15 @@ class Lined:
         """One or two signals into stereo: in space if the program has the lines for that."""
         backend = context.backend
         if LEVEL in self.lines:
-            floor, until = (backend.input(f"{space.FLOOR}:{part}") for part in ("to", "until"))
+            floor, until = (backend.input(f"{spatial.FLOOR}:{part}") for part in ("to", "until"))
             floor = np.where(self.now(backend) < until, floor, 0).astype(np.float32)
-            nearness, side, dullness = space.hearing(partial(self.line, backend), floor)
+            nearness, side, dullness = spatial.spatialize(partial(self.line, backend), floor)
             gain = gain * nearness * self.line(backend, LEVEL).astype(np.float32)
             width = 1 - abs(side)
             pan = pan * width + side
             signals = [
-                space.dulled(State(context, f"#ear{n}"), signal, dullness)
-                for n, signal in enumerate(space.narrowed(signals, width))
+                spatial.dulled(State(context, f"#ear{n}"), signal, dullness)
+                for n, signal in enumerate(spatial.narrowed(signals, width))
             ]
         left, right = pan_gains(pan + self.line(backend, PAN).astype(np.float32))
         if len(signals) == 1:
@@ -230,7 +232,7 @@ class BusProgram(Lined):
         paths: dict[str, KeyPath] = {}
         for index, effect in effects.items():
             for path, kind, value in effect.leaves():
-                moves = isinstance(kind, Amount) and kind.when is not When.FIXED
+                moves = isinstance(kind, NumberKind) and kind.when is not When.FIXED
                 if moves and isinstance(value, Signal):
                     name = ".".join(map(str, (f"#{index}", *path)))
                     steps[name], paths[name] = value, ("effects", index, *path)
@@ -284,7 +286,7 @@ def _stereo(backend: Backend, pair: int) -> Stereo:
     return backend.stream(2 * pair), backend.stream(2 * pair + 1)
 
 
-def _process(tick: Tick, node: Processor, state: State, signal: Lanes) -> Any:
+def _process(tick: Evaluator, node: Processor, state: State, signal: Lanes) -> Any:
     if not node.late:
         return tick.sample(node, state, input=signal)
     result = tick.sample(node, state)

@@ -13,11 +13,11 @@ from synthaudio.preset.arrangement import MAIN, Track
 from synthaudio.preset.contents import Contents
 from synthaudio.preset.instrument import Instrument
 from synthaudio.preset.names import (
-    Found,
+    ResolvedName,
     find_instrument,
     find_playable,
     instruments,
-    is_lone,
+    is_lone_instrument,
     playable_names,
 )
 from synthaudio.preset.options import BARS, DURATION, TEMPO
@@ -57,7 +57,7 @@ class Score:
         self.scene, self.scenes, self.timeline = preset.scene, preset.scenes, preset.timeline
         self.scene_layers = list({layer: None for s in self.scenes.values() for layer in s.layers})
         self.timing = Timing(tempo=preset.tempo, duration=preset.duration, bars=preset.bars)
-        self.lone = next(iter(preset.instruments)) if is_lone(preset) else None
+        self.lone = next(iter(preset.instruments)) if is_lone_instrument(preset) else None
         self.parts = {found.name: self._part(found) for found in instruments(preset)}
         self.staves = self._staves(preset)
         self.playable: dict[str, Part | Score] = {}
@@ -65,7 +65,7 @@ class Score:
             with suppress(PresetError):  # a name that could be two things plays neither
                 self.playable[name] = self._playable(find_playable(preset, name))
 
-    def _part(self, found: Found) -> Part:
+    def _part(self, found: ResolvedName) -> Part:
         instrument = found.instrument
         pan = instrument.pan if isinstance(instrument.pan, float) else 0
         hollow = instrument.replace(
@@ -74,7 +74,7 @@ class Score:
         layer = instrument.layer if instrument.layer in self.layers else MAIN
         return Part(found.name, found.instrument_name, found.scope, layer, hollow)
 
-    def _playable(self, found: Found) -> "Part | Score":
+    def _playable(self, found: ResolvedName) -> "Part | Score":
         if found.instrument_name:
             return self.parts[found.name]
         if _is_one_voice(found.preset):
@@ -104,7 +104,7 @@ class Score:
 def _is_one_voice(preset: Contents) -> bool:
     """Whether playing it whole is the same as playing a note, which is far cheaper."""
     arranged = {"layers", "scenes", "master", "duration", "bars"}
-    if not is_lone(preset) or preset.given.keys() & arranged:
+    if not is_lone_instrument(preset) or preset.given.keys() & arranged:
         return False
     (instrument,) = preset.instruments.values()
     return not (instrument.effects or instrument.legato) and instrument.post is None

@@ -10,10 +10,10 @@ from synthaudio.engine.desk import Desk
 from synthaudio.engine.lines import SHORTEST_FADE, Line, Readings, steady
 from synthaudio.engine.score import Score, Staff
 from synthaudio.graph.node import current
-from synthaudio.graph.rng import Dice, derive, nth
+from synthaudio.graph.rng import RandomStream, derive, nth
 from synthaudio.graph.signal import Signal, names_in
 from synthaudio.music.clock import exact
-from synthaudio.music.generators import Setting
+from synthaudio.music.generators import PassContext
 from synthaudio.music.patterns import CUT, Step, Tone
 from synthaudio.music.ratio import Ratio, between, plus
 from synthaudio.music.swing import Swing
@@ -23,9 +23,9 @@ _NUMBERS = ("detune", "hold", "velocity", "swing")
 _NOTHING = Step((), Fraction(0))
 
 
-def setting_for(score: Score, staff: Staff, desk: Desk, key: int, start: Fraction) -> Setting:
+def setting_for(score: Score, staff: Staff, desk: Desk, key: int, start: Fraction) -> PassContext:
     home = current(staff.part.settings, "note", desk.params(staff.part.scope))
-    return Setting(key, start, desk.clock.meter, score.chords, home, desk.params())
+    return PassContext(key, start, desk.clock.meter, score.chords, home, desk.params())
 
 
 class Cursor:
@@ -88,8 +88,8 @@ class Cursor:
             start = Fraction(*self._written) - self._origin
             self._steps = generator.draw(setting_for(self.score, self.staff, self.desk, key, start))
         else:
-            dice = Dice(self._key, self._passes)
-            self._steps = self.track.pattern.steps(dice, self.score.phrases)
+            rng = RandomStream(self._key, self._passes)
+            self._steps = self.track.pattern.steps(rng, self.score.phrases)
         self._passes += 1
         return next(self._steps, _NOTHING)
 

@@ -35,11 +35,11 @@ from synthaudio.preset.loader import Preset, load
 from synthaudio.preset.options import Export
 from synthaudio.spec.errors import Mistake, PresetError, at_key
 from synthaudio.spec.files import identity, uninterrupted
-from synthaudio.spec.kinds import Plain
+from synthaudio.spec.kinds import LiteralNumber
 
 T = TypeVar("T")
 _RunTasks = Callable[[Sequence[Task]], Results]
-_JOBS = Plain(1, 1024, whole=True)
+_JOBS = LiteralNumber(1, 1024, whole=True)
 
 
 def build(

@@ -68,7 +68,7 @@ def presets_in(source: Location) -> Iterator[tuple[str, Path]]:
 def plan_preset(
     name: str, source: Path, preset: Preset, folder: Path, flags: Mapping[str, Any]
 ) -> PresetPlan:
-    with preset.blamed("export"):
+    with preset.locating_errors("export"):
         options = preset.export.overridden(**flags)
         job = BuildJob(name, source.absolute(), fingerprint(preset, options), options, folder)
         variations = variations_of(preset, options)

@@ -14,7 +14,7 @@ from synthaudio.preset.loader import Preset
 from synthaudio.preset.options import Export
 from synthaudio.spec.errors import PresetError
 from synthaudio.spec.files import identity
-from synthaudio.spec.kinds import Written, located
+from synthaudio.spec.kinds import TextWithFolder, resolve_path
 from synthaudio.spec.record import Record
 
 _MOST_SCANNED = 2**22  # bytes, which is more than a preset may hold
@@ -54,10 +54,10 @@ def quoted_files(source: Path) -> list[Path]:
     found, presets = {identity(source): source}, [source]
     for preset in presets:
         for text in _strings(preset):
-            written = Written(text)
+            written = TextWithFolder(text)
             written.folder = preset.parent
             with suppress(PresetError):
-                if os.path.isfile(path := located(written)) and identity(path) not in found:
+                if os.path.isfile(path := resolve_path(written)) and identity(path) not in found:
                     found[identity(path)] = path
                     presets += [path] if path.suffix.lower() in (".toml", "") else []
     return list(found.values())

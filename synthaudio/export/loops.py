@@ -63,7 +63,7 @@ class _LoopPlayer:
 
     def until(self, frame: int) -> Iterator[Samples]:
         while self.mix.frame < frame:
-            with self.rendering.preset.blamed(), np.errstate(all="ignore"):
+            with self.rendering.preset.locating_errors(), np.errstate(all="ignore"):
                 block = self.mix.render(min(BLOCK, frame - self.mix.frame))
                 parts = parts_of(self.rendering, self.mix, block, self.layers)
                 if not np.isfinite(parts).all():

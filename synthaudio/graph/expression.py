@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from typing import Generic, NoReturn, TypeVar
 
 from synthaudio.graph.functions import FUNCTIONS
-from synthaudio.spec.allowances import SYMBOLS
 from synthaudio.spec.errors import PresetError, shown, unknown
+from synthaudio.spec.limits import SYMBOLS
 
 MAX_LENGTH = 10_000
 MAX_DEPTH = 64
@@ -36,7 +36,7 @@ _TYPESET = str.maketrans("−–×÷", "--*/")
 Term = TypeVar("Term")
 
 
-class Parser(Generic[Term]):
+class ExpressionParser(Generic[Term]):
     """Numbers become floats; `name` and `call` make the rest of the tree."""
 
     def __init__(

@@ -41,7 +41,7 @@ class Fourier:
 
     def __init__(self) -> None:
         target = llvm.host()
-        code = llvm.assemble("\n".join(_Writer(target.lanes).text), target)
+        code = llvm.assemble("\n".join(_FourierEmitter(target.lanes).text), target)
         self.__setstate__({"code": code, "roots": _roots(target.lanes)})
 
     def __getstate__(self) -> dict[str, Any]:
@@ -72,7 +72,7 @@ def _roots(width: int) -> Samples:
     return np.concatenate(rows)
 
 
-class _Writer(Assembler):
+class _FourierEmitter(Assembler):
     def __init__(self, width: int) -> None:
         super().__init__(width)
         self.floats = self.vector(F32)

@@ -11,8 +11,8 @@ from synthaudio.graph.traced_program import TracedProgram
 CHUNK = 256  # frames that all groups make before their lanes are summed
 SCRATCH_ROWS = CHUNK + 50  # buffers a power of two apart would look alike to the CPU
 SOUNDING, FAILED = 1, 2  # bits of a run's result
-# Rows of counters, before the cells. Zeroing them starts a new stretch from scratch.
-STRETCH, POSITION, NEXT_STRETCH = range(3)
+# Rows of counters, before the cells. Zeroing them starts a new interval from scratch.
+INTERVAL, POSITION, NEXT_INTERVAL = range(3)
 COUNTERS = 3
 
 

@@ -3,7 +3,7 @@
 for each chunk of frames:
     for each group that has a live voice:
         work out what only commands change
-        for each stretch (see pacing.py):
+        for each interval (see control_rate.py):
             for each pass (see passes.py):
                 for each sample: work, and at last add the lanes to scratch
     sum scratch's lanes into the output
@@ -13,16 +13,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from synthaudio.graph.control_rate import LONGEST_INTERVAL, ControlRate
 from synthaudio.graph.instructions import Assembler, Scope, operations
-from synthaudio.graph.layout import CHUNK, NEXT_STRETCH, POSITION, SCRATCH_ROWS, STRETCH, Layout
-from synthaudio.graph.maths import Table
-from synthaudio.graph.pacing import LONGEST_STRETCH, Pacing
+from synthaudio.graph.layout import CHUNK, INTERVAL, NEXT_INTERVAL, POSITION, SCRATCH_ROWS, Layout
+from synthaudio.graph.maths import LookupTable
 from synthaudio.graph.passes import Passes
-from synthaudio.graph.trace import BOOL, F32, F64, I32, Pace, Value
+from synthaudio.graph.trace import BOOL, F32, F64, I32, UpdateRate, Value
 from synthaudio.graph.traced_program import ALIVE, FAULT, TracedProgram
 
 
-class Loop(Assembler):
+class LoopEmitter(Assembler):
     """Writes `run(header, now, frames, out, out_stride, streams, stream_stride)`.
 
     The header holds 64-bit words: the number of groups, then the addresses of the inputs, cells,
@@ -31,17 +31,19 @@ class Loop(Assembler):
 
     def __init__(self, traced: TracedProgram, inputs: Sequence[str], width: int) -> None:
         super().__init__(width)
-        self.traced, self.pacing = traced, Pacing(traced)
-        self.passes = Passes(traced, self.pacing)
+        self.traced, self.control = traced, ControlRate(traced)
+        self.passes = Passes(traced, self.control)
         self.sample = ""  # the register of the sample's place in its chunk
         self.layout = Layout(traced, inputs, width)
-        pacing = self.pacing
-        roots = [*pacing.roots, *pacing.updates.values(), pacing.too_long, pacing.long_enough]
+        control = self.control
+        roots = [*control.roots, *control.updates.values(), control.too_long, control.long_enough]
         self.values = operations(roots, lambda _: False)
-        self.tables: list[Table] = list({v.detail: None for v in self.values if v.op == "gather"})
+        self.tables: list[LookupTable] = list(
+            {v.detail: None for v in self.values if v.op == "gather"}
+        )
         self.frame = ""  # the register of the frame that `now` means, in the part being written
         self._constants: dict[int, int] = {}  # where each lies in their table
-        self._words = [np.arange(LONGEST_STRETCH, dtype=F32).tobytes()]
+        self._words = [np.arange(LONGEST_INTERVAL, dtype=F32).tobytes()]
         self._chunks()
         self.constants = np.frombuffer(b"".join(self._words), np.uint32)
 
@@ -100,16 +102,19 @@ class Loop(Assembler):
             %lines = getelementptr [{layout.line_rows * self.width} x i32], ptr {lines}, i64 %g""")
         self.write(f"br i1 {self._any_set(ALIVE)}, label %notes, label %group_done\nnotes:")
         notes: Scope = {}
-        self.emit([v for v in self.values if v.pace <= Pace.NOTE and v.op != "constant"], notes)
+        self.emit(
+            [v for v in self.values if v.update_rate <= UpdateRate.NOTE and v.op != "constant"],
+            notes,
+        )
         notes = self._without_constants(notes)
-        self.write("""br label %stretch
-            stretch:
+        self.write("""br label %interval
+            interval:
             %i = phi i64 [0, %notes], [%i, %accept], [%next_i, %samples_done]
             %frame = add i64 %chunk_frame, %i""")
-        stretch, position = self._counter(STRETCH), self._counter(POSITION)
-        remaining = self(f"sub i64 {stretch}, {position}")
+        interval, position = self._counter(INTERVAL), self._counter(POSITION)
+        remaining = self(f"sub i64 {interval}, {position}")
         self.write(f"br i1 {self(f'icmp sgt i64 {remaining}, 0')}, label %samples, label %plan")
-        self._plan(dict(notes), stretch)
+        self._plan(dict(notes), interval)
         self._samples(dict(notes), position, remaining)
         self.write("group_done:")
         sounding = self(f"zext i1 {self._any_set(ALIVE)} to i32")
@@ -131,39 +136,39 @@ class Loop(Assembler):
             }}""")
 
     def _plan(self, scope: Scope, previous: str) -> None:
-        """Find the next stretch. One of length 0 only takes the slow values' present readings."""
-        pacing = self.pacing
+        """Find the next interval. One of length 0 only takes the slow values' present readings."""
+        control = self.control
         self.write("plan:")
-        wanted = self._counter(NEXT_STRETCH)
+        wanted = self._counter(NEXT_INTERVAL)
         self.write(f"""br label %try
             try:
             %length = phi i64 [{wanted}, %plan], [%half, %try]
             %half = lshr i64 %length, 1""")
         self.frame = self("add i64 %frame, %length")
-        scope[pacing.stretch.id] = self._as_floats("%length")
-        scope[pacing.previous.id] = self._as_floats(previous)
-        (too_long,) = self.emit([pacing.too_long], scope)
+        scope[control.interval.id] = self._as_floats("%length")
+        scope[control.previous.id] = self._as_floats(previous)
+        (too_long,) = self.emit([control.too_long], scope)
         retry = self(f"and i1 {self.any(too_long)}, {self('icmp ugt i64 %length, 1')}")
         self.write(f"br i1 {retry}, label %try, label %accept\naccept:")
-        long_enough, *updates = self.emit([pacing.long_enough, *pacing.updates.values()], scope)
-        for name, register in zip(pacing.updates, updates, strict=True):
+        long_enough, *updates = self.emit([control.long_enough, *control.updates.values()], scope)
+        for name, register in zip(control.updates, updates, strict=True):
             self._store_cell(name, register)
         stay = self(f"or i1 {self.any(long_enough)}, {self(f'icmp ne i64 %length, {wanted}')}")
         doubled = self(
-            f"call i64 @llvm.umin(i64 {self('shl i64 %length, 1')}, i64 {LONGEST_STRETCH})"
+            f"call i64 @llvm.umin(i64 {self('shl i64 %length, 1')}, i64 {LONGEST_INTERVAL})"
         )
         following = self(f"select i1 {stay}, i64 %length, i64 {doubled}")
-        self._set_counter(NEXT_STRETCH, self(f"call i64 @llvm.umax(i64 {following}, i64 1)"))
-        self._set_counter(STRETCH, "%length")
+        self._set_counter(NEXT_INTERVAL, self(f"call i64 @llvm.umax(i64 {following}, i64 1)"))
+        self._set_counter(INTERVAL, "%length")
         self._set_counter(POSITION, "0")
-        self.write("br label %stretch")
+        self.write("br label %interval")
 
     def _samples(self, scope: Scope, position: str, remaining: str) -> None:
         self.write(f"""samples:
             %chunk_left = sub i64 %count, %i
             %run = call i64 @llvm.smin(i64 {remaining}, i64 %chunk_left)
             %next_i = add i64 %i, %run""")
-        held = {id: value for id, value in self.pacing.stand_ins.items() if value.dtype == BOOL}
+        held = {id: value for id, value in self.control.stand_ins.items() if value.dtype == BOOL}
         scope.update(zip(held, self.emit(held.values(), scope), strict=True))
         self.emit(self.passes.steady, scope)
         # A table of the whole numbers spares the loops an addition.
@@ -175,7 +180,7 @@ class Loop(Assembler):
         self.write("br label %samples_done\nsamples_done:")
         self._set_counter(POSITION, self(f"add i64 {position}, %run"))
         more = self("icmp slt i64 %next_i, %count")
-        self.write(f"br i1 {more}, label %stretch, label %group_done")
+        self.write(f"br i1 {more}, label %interval, label %group_done")
 
     def _pass(self, number: int, scope: Scope, positions: str, entry: str) -> None:
         traced, passes, floats = self.traced, self.passes, self.vector(F32)
@@ -200,7 +205,7 @@ class Loop(Assembler):
             self.write(f"{name} = phi {kind} [{first}, %{entry}], [{name}.next, %{label}]")
         self.frame = self(f"add i64 %chunk_frame, {self.sample}")
         position = self(f"getelementptr float, ptr {positions}, i64 {self.sample}")
-        scope[self.pacing.position.id] = self.splat(self(f"load float, ptr {position}"), F32)
+        scope[self.control.position.id] = self.splat(self(f"load float, ptr {position}"), F32)
         for value in imports:
             address = self._buffer(value)
             scope[value.id] = self(f"load {self.vector(value.dtype)}, ptr {address}, align 4")
@@ -208,8 +213,8 @@ class Loop(Assembler):
         results = [*outputs.values(), *writes.values(), *stores.values()]
         for value in [*work, *results]:
             for slow in (value, *value.args):
-                if slow.id in self.pacing.stand_ins and slow.id not in scope:
-                    (scope[slow.id],) = self.emit([self.pacing.stand_ins[slow.id]], scope)
+                if slow.id in self.control.stand_ins and slow.id not in scope:
+                    (scope[slow.id],) = self.emit([self.control.stand_ins[slow.id]], scope)
             self.emit([value], scope)
 
         for value in exports:

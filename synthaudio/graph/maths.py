@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from synthaudio.graph.trace import F32, I32, U32, Pace, Value, saturate
+from synthaudio.graph.trace import F32, I32, U32, UpdateRate, Value, saturate
 
 # One number for each voice: an array on the reference path, a traced `Value` on the compiled one.
 Lanes: TypeAlias = Any
@@ -49,9 +49,9 @@ def to_int(x: Lanes) -> Lanes:
     return (x if isinstance(x, Value) else saturate(x, I32)).astype(I32)
 
 
-def to_turn(x: Lanes) -> Lanes:
+def to_phase_step(x: Lanes) -> Lanes:
     """A step of a uint32 phase. Past half a turn either way it is half a turn; of NaN, any step."""
-    if isinstance(x, Value) and x.pace > Pace.NOTE:
+    if isinstance(x, Value) and x.update_rate > UpdateRate.NOTE:
         return x.tape.record("turn", U32, x)  # what CPUs do by themselves, and so it is free
     return to_int(np.where(abs(x) < 2.0**31, x, -(2.0**31))).view(U32)
 
@@ -63,7 +63,7 @@ def pan_gains(pan: Lanes) -> tuple[Lanes, Lanes]:
     return np.where(pan >= 1, 0, cosine - sine), np.where(pan <= -1, 0, cosine + sine)
 
 
-class Table:
+class LookupTable:
     """Constant numbers for compiled code to read."""
 
     def __init__(self, numbers: NDArray[Any]) -> None:
@@ -77,6 +77,6 @@ class Table:
         if not isinstance(index, Value):
             return tuple(self.numbers[index + offset] for offset in range(4))
         tape, dtype = index.tape, self.numbers.dtype
-        pace = Pace.AUDIO if index.pace is Pace.SLOW else Pace.NOTE
-        rows = tape.record("gather", dtype, index, detail=self, pace=pace)
+        update_rate = UpdateRate.AUDIO if index.update_rate is UpdateRate.SLOW else UpdateRate.NOTE
+        rows = tape.record("gather", dtype, index, detail=self, update_rate=update_rate)
         return tuple(tape.record("column", dtype, rows, detail=column) for column in range(4))

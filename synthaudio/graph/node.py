@@ -8,13 +8,13 @@ from typing import Any, ClassVar
 from synthaudio.graph.maths import Lanes
 from synthaudio.graph.signal import Number, Signal, evaluate, parse
 from synthaudio.spec.errors import PresetError, at_key
-from synthaudio.spec.kinds import Plain, Typed
+from synthaudio.spec.kinds import LiteralNumber, Typed
 from synthaudio.spec.record import REQUIRED, Field, Record, Schema, field
 
 NODE_TYPES: dict[str, type["Node"]] = {}
 ANY = (-1e30, 1e30)
 LONGEST = 1e6  # seconds: the limit of any time that a preset writes
-SEED = Plain(-(2**63), 2**64, whole=True)
+SEED = LiteralNumber(-(2**63), 2**64, whole=True)
 
 
 class When(Enum):
@@ -25,7 +25,7 @@ class When(Enum):
     FIXED = "at the start"  # from the params alone
 
 
-class Amount(Plain):
+class NumberKind(LiteralNumber):
     """A number, or an expression that gives one."""
 
     def __init__(
@@ -68,12 +68,12 @@ class Amount(Plain):
 
 def live(doc: str, default: Any = REQUIRED, unit: str = "", span: tuple[float, float] = ANY) -> Any:
     """Declare an input that is read at every sample. A moving value is held within `span`."""
-    return field(Amount(When.LIVE, span, unit), doc, default)
+    return field(NumberKind(When.LIVE, span, unit), doc, default)
 
 
 def once(doc: str, default: Any = REQUIRED, unit: str = "", span: tuple[float, float] = ANY) -> Any:
     """Declare an input that is read as the note starts. It arrives as float64."""
-    return field(Amount(When.ONCE, span, unit), doc, default)
+    return field(NumberKind(When.ONCE, span, unit), doc, default)
 
 
 def fixed(
@@ -84,13 +84,13 @@ def fixed(
     whole: bool = False,
 ) -> Any:
     """Declare an input that is a plain Python number by the time it is used."""
-    return field(Amount(When.FIXED, span, unit, whole), doc, default)
+    return field(NumberKind(When.FIXED, span, unit, whole), doc, default)
 
 
 def resolved(record: Record, name: str, params: Mapping[str, float]) -> Any:
     """A field as a plain number. Raises if an expression is out of range."""
     kind = record.fields[name].kind
-    assert isinstance(kind, Amount)
+    assert isinstance(kind, NumberKind)
     with at_key(name):
         return kind.resolve(getattr(record, name), params)
 
@@ -101,7 +101,7 @@ def current(record: Record, name: str, params: Mapping[str, float]) -> Any:
     if not isinstance(value, Signal):
         return value
     kind = record.fields[name].kind
-    assert isinstance(kind, Amount)
+    assert isinstance(kind, NumberKind)
     return kind.clamp(value, params)
 
 

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from itertools import count
 from typing import NamedTuple
 
+from synthaudio.graph.control_rate import ControlRate
 from synthaudio.graph.instructions import operations
-from synthaudio.graph.pacing import Pacing
-from synthaudio.graph.trace import F32, Pace, Value
+from synthaudio.graph.trace import F32, UpdateRate, Value
 from synthaudio.graph.traced_program import TracedProgram
 
 _WORTH_A_BUFFER = 9  # operations
@@ -26,11 +26,13 @@ class Pass(NamedTuple):
 class Passes:
     """`steady` values hold for a whole run; `buffers` numbers those that cross between passes."""
 
-    def __init__(self, traced: TracedProgram, pacing: Pacing) -> None:
+    def __init__(self, traced: TracedProgram, control: ControlRate) -> None:
         self._traced = traced
-        reads = operations(pacing.roots, lambda v: v.pace <= Pace.NOTE or v.id in pacing.stand_ins)
+        reads = operations(
+            control.roots, lambda v: v.update_rate <= UpdateRate.NOTE or v.id in control.stand_ins
+        )
         # Any pass can have these for the asking.
-        at_hand = {id for id, stand_in in pacing.stand_ins.items() if stand_in.dtype == F32}
+        at_hand = {id for id, stand_in in control.stand_ins.items() if stand_in.dtype == F32}
         at_hand |= {value.id for value in reads if value.op in ("now", "stream")}
         changing, self._work, self.steady = set(at_hand), list[Value](), list[Value]()
         for value in reads:

@@ -5,41 +5,41 @@ from typing import Any
 
 import numpy as np
 
+from synthaudio.graph.kernel import KernelInstance, Runner
 from synthaudio.graph.layout import FAILED, SOUNDING, Layout
-from synthaudio.graph.machine import Machine, Runner
 from synthaudio.graph.maths import Lanes, Samples
 from synthaudio.graph.state import Program
 from synthaudio.graph.traced_program import ALIVE, FAULT, TracedProgram, guarded
 
 
-class Reference:
+class ReferenceKernel:
     def __init__(self, program: Program, inputs: Sequence[str], voices: int) -> None:
         self.program = program
         self.layout = Layout(TracedProgram(program), inputs, min(voices, 4))
 
-    def attach(self, machine: Machine) -> Runner:
-        return _Arrays(self.program, machine).run
+    def attach(self, instance: KernelInstance) -> Runner:
+        return _ArrayBackend(self.program, instance).run
 
 
-class _Arrays:
+class _ArrayBackend:
     """The back end whose values are arrays shaped (group, lane)."""
 
-    def __init__(self, program: Program, machine: Machine) -> None:
-        self.program, self.machine, self.layout = program, machine, machine.layout
-        self.shape = (len(machine.cells), machine.width)
+    def __init__(self, program: Program, instance: KernelInstance) -> None:
+        self.program, self.instance, self.layout = program, instance, instance.layout
+        self.shape = (len(instance.cells), instance.width)
         self.frame = 0
         self.incoming: Any = None
 
     def run(self, now: int, out: Samples, streams: Samples | None) -> int:
         with np.errstate(all="ignore"):
             for index in range(out.shape[1]):
-                if not self.machine.reading(ALIVE).any():
+                if not self.instance.reading(ALIVE).any():
                     break
                 self.frame = now + index
                 self.incoming = None if streams is None else streams[:, index]
                 for channel, lanes in enumerate(guarded(self.program, self)):
                     out[channel, index] += lanes.sum()
-        reading = self.machine.reading
+        reading = self.instance.reading
         return SOUNDING * bool(reading(ALIVE).any()) | FAILED * bool(reading(FAULT).any())
 
     def now(self) -> Lanes:
@@ -49,13 +49,13 @@ class _Arrays:
         return np.full(self.shape, number, dtype)
 
     def input(self, name: str) -> Lanes:
-        return self.machine.inputs[:, self.layout.inputs[name]].copy()
+        return self.instance.inputs[:, self.layout.inputs[name]].copy()
 
     def stream(self, index: int) -> Lanes:
         return self.constant(self.incoming[index], np.float32)
 
     def _cell(self, name: str) -> Lanes:
-        return self.machine.cells[:, self.layout.cells[name]].view(self.layout.types[name])
+        return self.instance.cells[:, self.layout.cells[name]].view(self.layout.types[name])
 
     def load(self, name: str, dtype: Any) -> Lanes:
         return self._cell(name).copy()
@@ -65,7 +65,7 @@ class _Arrays:
 
     def read_line(self, name: str, size: int, ago: Lanes) -> Lanes:
         rows = self.layout.lines[name] + (self.frame - ago.astype(np.int64)) % size
-        return np.take_along_axis(self.machine.lines, rows[:, None], axis=1)[:, 0]
+        return np.take_along_axis(self.instance.lines, rows[:, None], axis=1)[:, 0]
 
     def write_line(self, name: str, size: int, value: Lanes) -> None:
-        self.machine.lines[:, self.layout.lines[name] + self.frame % size] = value
+        self.instance.lines[:, self.layout.lines[name] + self.frame % size] = value

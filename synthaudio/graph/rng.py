@@ -50,7 +50,7 @@ def uniforms(key: int, count: int, first: int = 0) -> Lanes:
     return uniform(scramble(np.array([key], np.uint32)), indices)
 
 
-class Dice:
+class RandomStream:
     """A stream of draws for Python code."""
 
     def __init__(self, *parts: int | str) -> None:

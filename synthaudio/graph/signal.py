@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from synthaudio.graph.expression import Parser
+from synthaudio.graph.expression import ExpressionParser
 from synthaudio.graph.functions import CONSTANTS, FUNCTIONS, OPERATORS
 from synthaudio.graph.maths import Lanes
 
@@ -66,7 +66,7 @@ class Call(Signal):
 
 def parse(text: str) -> Number:
     """Read an expression. The names in it are looked up later, by whatever holds it."""
-    number = Parser[Signal](text, Name, Call).whole()
+    number = ExpressionParser[Signal](text, Name, Call).whole()
     if isinstance(number, Call):
         number.text = " ".join(text.split())
     return number

@@ -13,7 +13,7 @@ from synthaudio.spec.errors import PresetError
 F32, F64, I32, U32, BOOL = map(np.dtype, ("float32", "float64", "int32", "uint32", "bool"))
 
 MAX_OPERATIONS = 40_000  # the time to compile grows faster than these
-_BREADTH = {dtype: rank for rank, dtype in enumerate((BOOL, I32, U32, F32, F64))}
+_TYPE_RANK = {dtype: rank for rank, dtype in enumerate((BOOL, I32, U32, F32, F64))}
 COMPARISONS = {"less", "less_equal", "greater", "greater_equal", "equal", "not_equal"}
 BITWISE = {"bitwise_and", "bitwise_or", "bitwise_xor"}
 INSTRUCTIONS = {
@@ -26,7 +26,7 @@ _NEUTRAL = {"add": 0, "subtract": 0, "multiply": 1, "divide": 1}
 COMPOSITES: dict[str, Callable[..., Any]] = {}
 
 
-class Pace(IntEnum):
+class UpdateRate(IntEnum):
     """How often a value can change, which decides where in the loop it is worked out."""
 
     CONSTANT = 0
@@ -49,7 +49,7 @@ class Tape:
         dtype: np.dtype[Any],
         *args: "Value",
         detail: Any = None,
-        pace: Pace = Pace.CONSTANT,
+        update_rate: UpdateRate = UpdateRate.CONSTANT,
     ) -> "Value":
         key = (op, dtype, detail, *(arg.id for arg in args))
         if key not in self._known:
@@ -58,10 +58,10 @@ class Tape:
                     f"this graph needs over {MAX_OPERATIONS:,} operations a sample;"
                     " split it into several instruments"
                 )
-            pace = max([pace, *(arg.pace for arg in args)])
-            if pace is Pace.SLOW and dtype.kind in "iu" and not self._smooth:
-                pace = Pace.AUDIO  # whole numbers cannot be interpolated
-            self._known[key] = Value(self, len(self._known), op, dtype, args, detail, pace)
+            update_rate = max([update_rate, *(arg.update_rate for arg in args)])
+            if update_rate is UpdateRate.SLOW and dtype.kind in "iu" and not self._smooth:
+                update_rate = UpdateRate.AUDIO  # whole numbers cannot be interpolated
+            self._known[key] = Value(self, len(self._known), op, dtype, args, detail, update_rate)
         value = self._known[key]
         if dtype == BOOL and op in COMPARISONS:
             self.corner(value, value)
@@ -72,7 +72,7 @@ class Tape:
 
     def corner(self, value: "Value", sign: "Value") -> None:
         """Note that `value` may jump or bend wherever `sign` changes."""
-        if sign.pace is Pace.SLOW and not self._smooth:
+        if sign.update_rate is UpdateRate.SLOW and not self._smooth:
             self.corners.setdefault(value.id, []).append(sign)
 
     @contextmanager
@@ -86,7 +86,7 @@ class Tape:
 class Value(NDArrayOperatorsMixin):
     """One number for each voice, known only as the operation that makes it."""
 
-    __slots__ = ("args", "detail", "dtype", "id", "op", "pace", "tape")
+    __slots__ = ("args", "detail", "dtype", "id", "op", "tape", "update_rate")
 
     def __init__(
         self,
@@ -96,10 +96,10 @@ class Value(NDArrayOperatorsMixin):
         dtype: np.dtype[Any],
         args: tuple["Value", ...],
         detail: Any,
-        pace: Pace,
+        update_rate: UpdateRate,
     ) -> None:
         self.tape, self.id, self.op, self.dtype = tape, id, op, dtype
-        self.args, self.detail, self.pace = args, detail, pace
+        self.args, self.detail, self.update_rate = args, detail, update_rate
 
     @property
     def number(self) -> Any:
@@ -150,7 +150,7 @@ class Value(NDArrayOperatorsMixin):
 
     def _unify(self, args: tuple[Any, ...], real: bool = False) -> list["Value"]:
         """Bring operands to the broadest of their types. Plain floats count as float32."""
-        dtype = max(F32 if real else BOOL, *map(_type_of, args), key=_BREADTH.__getitem__)
+        dtype = max(F32 if real else BOOL, *map(_type_of, args), key=_TYPE_RANK.__getitem__)
         return [
             arg.astype(dtype) if isinstance(arg, Value) else self.tape.constant(arg, dtype)
             for arg in args
@@ -182,7 +182,7 @@ class Value(NDArrayOperatorsMixin):
             refuse(f"np.{op} of floats")
         if op.endswith("shift"):
             args[1] = args[1] & 31  # a longer shift is undefined
-        return _cheapest(op, *args)
+        return _simplified(op, *args)
 
 
 def _type_of(operand: Any) -> np.dtype[Any]:
@@ -195,17 +195,20 @@ def _type_of(operand: Any) -> np.dtype[Any]:
     return BOOL if isinstance(operand, bool | np.bool_) else I32
 
 
-def _cheapest(op: str, *args: Value) -> Value:
+def _simplified(op: str, *args: Value) -> Value:
     """Record an instruction, moving what work it can out to a slower pace."""
     first, last = args[0], args[-1]
-    if op in ("add", "multiply") and first.pace < last.pace:
-        return _cheapest(op, last, first)
+    if op in ("add", "multiply") and first.update_rate < last.update_rate:
+        return _simplified(op, last, first)
     if last.op == "constant" and last.number == _NEUTRAL.get(op):
         return first
-    if op == "divide" and last.pace < first.pace:
+    if op == "divide" and last.update_rate < first.update_rate:
         quotient: Value = first * (1 / last)
         return quotient
-    if op == first.op == "multiply" and max(last.pace, first.args[1].pace) < first.args[0].pace:
+    if (
+        op == first.op == "multiply"
+        and max(last.update_rate, first.args[1].update_rate) < first.args[0].update_rate
+    ):
         product: Value = first.args[0] * (first.args[1] * last)
         return product
     return first.tape.record(op, BOOL if op in COMPARISONS else first.dtype, *args)

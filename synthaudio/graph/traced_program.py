@@ -9,7 +9,7 @@ import numpy as np
 import synthaudio.graph.approximations  # noqa: F401 (teaches the tracer numpy's functions)
 from synthaudio.graph.maths import Lanes
 from synthaudio.graph.state import Backend, Program
-from synthaudio.graph.trace import F32, F64, I32, Pace, Tape, Value
+from synthaudio.graph.trace import F32, F64, I32, Tape, UpdateRate, Value
 from synthaudio.spec.errors import PresetError
 
 RUNAWAY = 1e6  # +120 dB: a voice this loud has failed
@@ -51,22 +51,24 @@ class TracedProgram:
             raise PresetError(f"a node reads state.{name.rpartition('.')[2]}, but never assigns it")
 
     def now(self) -> Value:
-        return self.tape.record("now", F64, pace=Pace.SLOW)
+        return self.tape.record("now", F64, update_rate=UpdateRate.SLOW)
 
     def constant(self, number: Any, dtype: Any) -> Value:
         return self.tape.constant(number, np.dtype(dtype))
 
     def input(self, name: str) -> Value:
-        return self.tape.record("input", F64, detail=name, pace=Pace.NOTE)
+        return self.tape.record("input", F64, detail=name, update_rate=UpdateRate.NOTE)
 
     def stream(self, index: int) -> Value:
         self.streams = max(self.streams, index + 1)
-        return self.tape.record("stream", F32, detail=index, pace=Pace.AUDIO)
+        return self.tape.record("stream", F32, detail=index, update_rate=UpdateRate.AUDIO)
 
     def load(self, name: str, dtype: Any) -> Value:
         if name in self.stores:
             return self.stores[name]
-        return self.tape.record("cell", self._type(name, dtype), detail=name, pace=Pace.AUDIO)
+        return self.tape.record(
+            "cell", self._type(name, dtype), detail=name, update_rate=UpdateRate.AUDIO
+        )
 
     def store(self, name: str, value: Value) -> None:
         self.stores[name] = value.astype(self._type(name, value.dtype))
@@ -77,7 +79,9 @@ class TracedProgram:
 
     def read_line(self, name: str, size: int, ago: Value) -> Value:
         self.lines[name] = size
-        return self.tape.record("line", F32, ago.astype(I32), detail=name, pace=Pace.AUDIO)
+        return self.tape.record(
+            "line", F32, ago.astype(I32), detail=name, update_rate=UpdateRate.AUDIO
+        )
 
     def write_line(self, name: str, size: int, value: Value) -> None:
         self.lines[name] = size

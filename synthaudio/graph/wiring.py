@@ -7,10 +7,10 @@ from graphlib import CycleError, TopologicalSorter
 
 from synthaudio.graph.expression import NAME
 from synthaudio.graph.functions import CONSTANTS
-from synthaudio.graph.node import Amount, Node, Processor, When
+from synthaudio.graph.node import Node, NumberKind, Processor, When
 from synthaudio.graph.signal import Name, Number, names_in, terms
-from synthaudio.spec.allowances import TERMS
-from synthaudio.spec.errors import KeyPath, Mistakes, Overload, cycle, unknown
+from synthaudio.spec.errors import KeyPath, LimitError, Mistakes, cycle, unknown
+from synthaudio.spec.limits import TERMS
 
 MAX_NODES = 1000
 MAX_TERMS = 10_000  # the time to compile grows with these
@@ -53,7 +53,7 @@ class Graph:
             mistakes.add(f"{cycle(loop)}; {hint}", *self.paths[loop[0]])
         else:
             self._check_read_once(read_once, mistakes)
-        mistakes.report(salvaged=self)
+        mistakes.raise_if_any(salvaged=self)
 
     def numbers(self, name: str) -> list[tuple[KeyPath, When, Number]]:
         """Each number that a step reads as it runs, with its key within the step."""
@@ -64,7 +64,7 @@ class Graph:
             self._read[name] = [
                 (path, kind.when, value)
                 for path, kind, value in step.leaves()
-                if isinstance(kind, Amount) and kind.when is not When.FIXED
+                if isinstance(kind, NumberKind) and kind.when is not When.FIXED
             ]
         return self._read[name]
 
@@ -116,12 +116,12 @@ class Graph:
 
     def _check_size(self) -> None:
         if len(self._names) > MAX_NODES:
-            raise Overload(f"a graph may have {MAX_NODES:,} nodes")
+            raise LimitError(f"a graph may have {MAX_NODES:,} nodes")
         size = 0
         for name in self.steps:
             size += sum(1 for _, _, number in self.numbers(name) for _ in terms(number))
             if size > MAX_TERMS:
-                raise Overload(f"a graph may have {MAX_TERMS:,} numbers, names and operations")
+                raise LimitError(f"a graph may have {MAX_TERMS:,} numbers, names and operations")
         TERMS.spend(size)
 
     def _check_names(self, name: str, outside: Collection[str], mistakes: Mistakes) -> None:

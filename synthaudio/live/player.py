@@ -24,11 +24,11 @@ from synthaudio.live.takes import Take
 from synthaudio.preset.commands import Command
 from synthaudio.preset.loader import Preset
 from synthaudio.spec.errors import PresetError, at_key
-from synthaudio.spec.kinds import Plain
+from synthaudio.spec.kinds import LiteralNumber
 
-_LATENCY = Plain(0.001, 1, unit="s")
-_VOLUME = Plain(0, 16)
-_FADE = Plain(0, LONGEST, unit="s")
+_LATENCY = LiteralNumber(0.001, 1, unit="s")
+_VOLUME = LiteralNumber(0, 16)
+_FADE = LiteralNumber(0, LONGEST, unit="s")
 
 
 class Player(Controls):

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
 
-from synthaudio.midi.performance import Part, Played
-from synthaudio.midi.ticks import Ruler
+from synthaudio.midi.performance import MidiPart, PlayedNote
+from synthaudio.midi.ticks import TickMap
 from synthaudio.music import controllers as cc
 
 _PITCHED = [channel for channel in range(16) if channel != cc.DRUM_CHANNEL]
@@ -20,7 +20,7 @@ _ONE_KEY = (
 )
 
 
-class Order(IntEnum):
+class MessageOrder(IntEnum):
     """Of what falls on one tick."""
 
     OFF = 0
@@ -28,18 +28,18 @@ class Order(IntEnum):
     ON = 2
 
 
-class Message(NamedTuple):
+class ChannelMessage(NamedTuple):
     tick: int
-    order: Order
+    order: MessageOrder
     track: str
     data: tuple[int, ...]
 
 
 @dataclass(slots=True)
-class Key:
+class WrittenNote:
     """A note as it is written. Its pitch is the key `number`, bent by `fraction` of a semitone."""
 
-    played: Played
+    played: PlayedNote
     on: int
     off: int
     number: int
@@ -47,12 +47,12 @@ class Key:
     velocity: int
 
 
-def assign(parts: Sequence[Part]) -> dict[int, list[Part]]:
+def assign(parts: Sequence[MidiPart]) -> dict[int, list[MidiPart]]:
     """Past fifteen, a pitched part joins the channel that it disturbs least."""
-    channels: dict[int, list[Part]] = {}
+    channels: dict[int, list[MidiPart]] = {}
     spans = {p: (min(n.start for n in p.notes), max(n.end for n in p.notes)) for p in parts}
 
-    def disturbance(channel: int, part: Part) -> tuple[int, int, int]:
+    def disturbance(channel: int, part: MidiPart) -> tuple[int, int, int]:
         others, (start, end) = channels.get(channel, []), spans[part]
         meets = [other for other in others if spans[other][0] < end and start < spans[other][1]]
         return sum(other.program != part.program for other in meets), len(meets), len(others)
@@ -71,26 +71,26 @@ def assign(parts: Sequence[Part]) -> dict[int, list[Part]]:
     return channels
 
 
-class Channel:
+class ChannelWriter:
     """Its volume is its loudest part's, and velocities make up the difference for the others.
 
     Its program, pan and bend are those of the newest note. `end` is where the piece ends.
     """
 
-    def __init__(self, number: int, parts: list[Part], ruler: Ruler, end: int) -> None:
-        self.number, self.parts, self._ruler, self._end = number, parts, ruler, end
+    def __init__(self, number: int, parts: list[MidiPart], tick_map: TickMap, end: int) -> None:
+        self.number, self.parts, self._tick_map, self._end = number, parts, tick_map, end
         self.tracks = list(dict.fromkeys(part.name for part in parts))
         frames = {frame for part in parts for gain in part.gains for frame in gain.frames()}
         self.gains = {frame: max(part.gain(frame) for part in parts) for frame in sorted(frames)}
         self._gain_frames = list(self.gains)
-        self._troubles: dict[tuple[Part, str], None] = {}
+        self._problems: dict[tuple[MidiPart, str], None] = {}
         notes = sorted((note for part in parts for note in part.notes), key=lambda n: n.start)
-        self.keys = self._untangled(filter(None, map(self._key, notes)))
+        self.keys = self._without_overlaps(filter(None, map(self._key, notes)))
         self._check_tuning()
-        for part, trouble in self._troubles:
-            _warn(part, trouble)
+        for part, problem in self._problems:
+            _warn(part, problem)
 
-    def _key(self, note: Played) -> Key | None:
+    def _key(self, note: PlayedNote) -> WrittenNote | None:
         velocity = note.velocity
         if len(self.parts) > 1:
             sampled = self._gain_frames[bisect_right(self._gain_frames, note.start) - 1]
@@ -100,29 +100,29 @@ class Channel:
                 velocity *= share
         pitch = note.pitch if note.part.drum is None else note.part.drum
         if note.part.drum is not None and abs(note.pitch - note.part.notes[0].pitch) >= 1:
-            self._troubles[note.part, _ONE_KEY.format(pitch)] = None
+            self._problems[note.part, _ONE_KEY.format(pitch)] = None
         number = math.floor(pitch + 0.5)
         fraction = pitch - number
         if not 0 <= number <= 127:
-            self._troubles[note.part, "has notes outside MIDI's range, moved in by octaves"] = None
+            self._problems[note.part, "has notes outside MIDI's range, moved in by octaves"] = None
             number = number % 12 if number < 0 else 127 - (127 - number) % 12
-        on, off = self._ruler.tick(note.start), self._ruler.tick(note.end)
+        on, off = self._tick_map.tick(note.start), self._tick_map.tick(note.end)
         if note.part.drum is not None:
             # Its length means nothing: make it long enough to see, but not past the last bar.
-            off = min(max(off, on + self._ruler.resolution // 8), self._ruler.tick(self._end))
+            off = min(max(off, on + self._tick_map.resolution // 8), self._tick_map.tick(self._end))
         velocity = min(max(round(127 * velocity), 1), 127)
-        return Key(note, on, max(off, on + 1), number, fraction, velocity)
+        return WrittenNote(note, on, max(off, on + 1), number, fraction, velocity)
 
-    def _untangled(self, keys: Iterable[Key]) -> list[Key]:
+    def _without_overlaps(self, keys: Iterable[WrittenNote]) -> list[WrittenNote]:
         """A key is let go before it is struck again, and then held for as long as either note."""
-        kept: list[Key] = []
-        latest: dict[int, Key] = {}
+        kept: list[WrittenNote] = []
+        latest: dict[int, WrittenNote] = {}
         for key in keys:
             if (old := latest.get(key.number)) and old.off >= key.on:
                 if old.on == key.on:
                     old.off, old.velocity = max(old.off, key.off), max(old.velocity, key.velocity)
-                    trouble = "strikes one key twice at once; each such pair is written as one note"
-                    self._troubles[key.played.part, trouble] = None
+                    problem = "strikes one key twice at once; each such pair is written as one note"
+                    self._problems[key.played.part, problem] = None
                     continue
                 # Between tracks, what falls on one tick has no order.
                 gap = old.played.part.name != key.played.part.name
@@ -135,13 +135,13 @@ class Channel:
         held_until, fraction = 0, 0.0
         for key in self.keys:
             if key.on < held_until and abs(key.fraction - fraction) > _IN_TUNE:
-                trouble = "overlaps notes of different detunes; all take the newest one's bend"
-                self._troubles[key.played.part, trouble] = None
+                problem = "overlaps notes of different detunes; all take the newest one's bend"
+                self._problems[key.played.part, problem] = None
             held_until, fraction = max(held_until, key.off), key.fraction
 
-    def messages(self, scale: float) -> Iterator[Message]:
+    def messages(self, scale: float) -> Iterator[ChannelMessage]:
         """`scale` multiplies every gain."""
-        volumes = {self._ruler.tick(f): cc.volume_of(g * scale) for f, g in self.gains.items()}
+        volumes = {self._tick_map.tick(f): cc.volume_of(g * scale) for f, g in self.gains.items()}
         for track in self.tracks:
             yield from self._changes(
                 (tick, track, (cc.CONTROL, cc.VOLUME, volume)) for tick, volume in volumes.items()
@@ -150,18 +150,22 @@ class Channel:
             yield from self._settings()
         for key in self.keys:
             track, number = key.played.part.name, key.number
-            yield Message(key.on, Order.ON, track, (cc.NOTE_ON | self.number, number, key.velocity))
-            yield Message(key.off, Order.OFF, track, (cc.NOTE_OFF | self.number, number, 64))
+            yield ChannelMessage(
+                key.on, MessageOrder.ON, track, (cc.NOTE_ON | self.number, number, key.velocity)
+            )
+            yield ChannelMessage(
+                key.off, MessageOrder.OFF, track, (cc.NOTE_OFF | self.number, number, 64)
+            )
 
-    def _settings(self) -> Iterator[Message]:
+    def _settings(self) -> Iterator[ChannelMessage]:
         """Program, pan and bend, wherever a note or a move may change them."""
         starts = [key.played.start for key in self.keys]
         moves = {f for part in self.parts for c in (*part.pans, part.bend) for f in c.frames()}
         programs, pans, bends = {}, {}, {}
         for frame in sorted({*starts, *moves}):
             key = self.keys[max(bisect_right(starts, frame) - 1, 0)]
-            part, tick = key.played.part, self._ruler.tick(frame)
-            pan = key.played.pan + sum(course.at(frame) for course in part.pans)
+            part, tick = key.played.part, self._tick_map.tick(frame)
+            pan = key.played.pan + sum(curve.at(frame) for curve in part.pans)
             programs[tick] = tick, part.name, (cc.PROGRAM, part.program)
             pans[tick] = tick, part.name, (cc.CONTROL, cc.PAN, cc.pan_value(pan))
             bends[tick] = tick, part.name, key.fraction + part.bend.at(frame)
@@ -174,12 +178,16 @@ class Channel:
             yield from self._changes((0, bends[0][1], (cc.CONTROL, *pair)) for pair in declaration)
             yield from self._changes((t, name, _bend(b / reach)) for t, name, b in bends.values())
 
-    def _changes(self, values: Iterable[tuple[int, str, tuple[int, ...]]]) -> Iterator[Message]:
+    def _changes(
+        self, values: Iterable[tuple[int, str, tuple[int, ...]]]
+    ) -> Iterator[ChannelMessage]:
         previous = None
         for tick, track, data in values:
             if data != previous:
                 previous = data
-                yield Message(tick, Order.SETTING, track, (data[0] | self.number, *data[1:]))
+                yield ChannelMessage(
+                    tick, MessageOrder.SETTING, track, (data[0] | self.number, *data[1:])
+                )
 
 
 def _bend(share: float) -> tuple[int, ...]:
@@ -187,5 +195,5 @@ def _bend(share: float) -> tuple[int, ...]:
     return cc.BEND, fine, coarse
 
 
-def _warn(part: Part, trouble: str) -> None:
-    warnings.warn(f'"{part.name}" {trouble}', stacklevel=2)
+def _warn(part: MidiPart, problem: str) -> None:
+    warnings.warn(f'"{part.name}" {problem}', stacklevel=2)

@@ -44,7 +44,7 @@ class Curve:
                 yield end
 
 
-class Setting(NamedTuple):
+class FieldCurve(NamedTuple):
     """A field of a record, as it follows the params."""
 
     record: Record
@@ -64,4 +64,4 @@ class Setting(NamedTuple):
         return {name: self.params[name] for name in names if name in self.params}
 
 
-Course = Curve | Setting
+Automation = Curve | FieldCurve

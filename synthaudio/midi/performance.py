@@ -26,7 +26,7 @@ from synthaudio.engine.lines import Line, within
 from synthaudio.engine.offline import conduct
 from synthaudio.graph.node import Node, current
 from synthaudio.graph.signal import Signal, terms
-from synthaudio.midi.curves import RATE, Course, Curve, Setting
+from synthaudio.midi.curves import RATE, Automation, Curve, FieldCurve
 from synthaudio.music.pitch import MIDI_A4
 from synthaudio.preset.loader import Preset
 from synthaudio.preset.options import LONGEST_RENDER, Export
@@ -38,24 +38,24 @@ _AT_REST = {LEVEL: 1.0, PAN: 0.0, BEND: 0.0}
 
 
 @dataclass(eq=False)
-class Part:
+class MidiPart:
     """What one track plays, or what commands play on one instrument into one layer."""
 
     name: str
     program: int  # counted from 0
     drum: int | None
-    gains: list[Course]  # to be multiplied
-    pans: list[Course]  # to be added
+    gains: list[Automation]  # to be multiplied
+    pans: list[Automation]  # to be added
     bend: Curve
-    notes: "list[Played]" = field(default_factory=list)
+    notes: "list[PlayedNote]" = field(default_factory=list)
 
     def gain(self, frame: int) -> float:
-        return abs(math.prod(course.at(frame) for course in self.gains))
+        return abs(math.prod(curve.at(frame) for curve in self.gains))
 
 
 @dataclass(slots=True, eq=False)
-class Played:
-    part: Part
+class PlayedNote:
+    part: MidiPart
     start: int
     end: float
     pitch: float  # in MIDI's numbers
@@ -63,21 +63,23 @@ class Played:
     pan: float  # on top of its part's
 
 
-class _Stage:
+class _PresetState:
     """A preset that is being played: the outermost, or a used one with the layers around it.
 
     Each time that a used preset is played into the same layer, it takes over the same stage.
     """
 
-    def __init__(self, preset: Preset, name: str, gains: list[Course], pans: list[Course]) -> None:
+    def __init__(
+        self, preset: Preset, name: str, gains: list[Automation], pans: list[Automation]
+    ) -> None:
         self.preset, self.name, self._gains, self._pans = preset, name, gains, pans
         self.params = {name: Curve(knob.default) for name, knob in preset.knobs.items()}
         self.faders = {layer: Curve(1.0) for layer in preset.all_layers}
         self.controls: dict[int | None, dict[str, Curve]] = defaultdict(
             lambda: {name: Curve(value) for name, value in _AT_REST.items()}
         )
-        self.parts: dict[tuple[int | None, Route], Part] = {}
-        self.inner: dict[tuple[str, str], _Stage] = {}
+        self.parts: dict[tuple[int | None, Route], MidiPart] = {}
+        self.inner: dict[tuple[str, str], _PresetState] = {}
 
     def begin(self, conductor: Conductor) -> None:
         for name, curve in self.params.items():
@@ -85,26 +87,26 @@ class _Stage:
         for curve in self.faders.values():
             curve.follow(conductor.origin, Line(1.0))
         for index, track in enumerate(self.preset.tracks):
-            pan = Setting(track, "pan", self.params).at(conductor.origin)
+            pan = FieldCurve(track, "pan", self.params).at(conductor.origin)
             self.controls[index][PAN].follow(conductor.origin, Line(pan))
 
-    def _through(self, layer: str) -> tuple[list[Course], list[Course]]:
+    def _through(self, layer: str) -> tuple[list[Automation], list[Automation]]:
         """The gains and pans between a layer and the master."""
         bus = self.preset.all_layers[layer]
         gain, pan = (
-            [] if _has_nodes(getattr(bus, name)) else [Setting(bus, name, self.params)]
+            [] if _has_nodes(getattr(bus, name)) else [FieldCurve(bus, name, self.params)]
             for name in ("gain", "pan")
         )
         return [*self._gains, *gain, self.faders[layer]], [*self._pans, *pan]
 
-    def stage_for(self, whole: Whole[Conductor]) -> "_Stage":
+    def state_for(self, whole: Whole[Conductor]) -> "_PresetState":
         alias, layer = key = whole.alias, whole.note.route.layer
         if key not in self.inner:
             name = f"{self.name}{alias}."
-            self.inner[key] = _Stage(self.preset.use[alias], name, *self._through(layer))
+            self.inner[key] = _PresetState(self.preset.use[alias], name, *self._through(layer))
         return self.inner[key]
 
-    def part_for(self, note: Note, conductor: Conductor) -> Part:
+    def part_for(self, note: Note, conductor: Conductor) -> MidiPart:
         key = note.track, note.route
         if key not in self.parts:
             played = conductor.score.parts[note.route.part]
@@ -119,29 +121,29 @@ class _Stage:
             program, drum = (current(midi, n, within(scope, params)) for n in ("program", "drum"))
             gains, pans = self._through(note.route.layer)
             own = self.controls[note.track]
-            self.parts[key] = Part(
+            self.parts[key] = MidiPart(
                 self.name + name,
                 (program or 1) - 1,
                 drum,
                 [*gains, own[LEVEL]],
-                [*pans, own[PAN], Setting(played.settings, "pan", {})],
+                [*pans, own[PAN], FieldCurve(played.settings, "pan", {})],
                 own[BEND],
             )
         return self.parts[key]
 
-    def all_parts(self) -> Iterator[Part]:
+    def all_parts(self) -> Iterator[MidiPart]:
         """Tracks first, in the preset's order."""
         for key in sorted(self.parts, key=lambda key: math.inf if key[0] is None else key[0]):
             yield self.parts[key]
-        for stage in self.inner.values():
-            yield from stage.all_parts()
+        for state in self.inner.values():
+            yield from state.all_parts()
 
 
 def _has_nodes(value: object) -> bool:
     return isinstance(value, Signal) and any(isinstance(term, Node) for term in terms(value))
 
 
-class Performance:
+class MidiScore:
     """The tempo map and the markers are the outermost preset's."""
 
     def __init__(self, preset: Preset, options: Export) -> None:
@@ -150,49 +152,51 @@ class Performance:
         self.markers: list[tuple[int, str]] = []
         self._notes = 0
         conductor = conduct(preset, options.replace(rate=RATE))
-        self._outermost = _Stage(preset, "", [], [])
-        with preset.blamed():
-            self._hear(conductor, self._outermost, 0)
+        self._outermost = _PresetState(preset, "", [], [])
+        with preset.locating_errors():
+            self._collect(conductor, self._outermost, 0)
         self.end = conductor.ended or 0
         self.parts = list(self._outermost.all_parts())
 
-    def _hear(self, conductor: Conductor, stage: _Stage, pan: float) -> None:
-        stage.begin(conductor)
-        notes: dict[int, Played] = {}
+    def _collect(self, conductor: Conductor, state: _PresetState, pan: float) -> None:
+        state.begin(conductor)
+        notes: dict[int, PlayedNote] = {}
         wholes: list[Whole[Conductor]] = []
         for cue in _cues(conductor):
             match cue:
                 case Note():
-                    notes[cue.id] = self._note(cue, conductor, stage, pan)
+                    notes[cue.id] = self._note(cue, conductor, state, pan)
                 case Gate():
                     notes[cue.id].end = cue.off
                 case Glide() if cue.id is None:
-                    curves = stage.params if cue.track is None else stage.controls[cue.track]
+                    curves = state.params if cue.track is None else state.controls[cue.track]
                     for name in cue.values.keys() & curves.keys():
                         curves[name].glide(cue.frame, cue.values[name], cue.until)
                 case Fader():
-                    stage.faders[cue.layer].follow(cue.frame, cue.line)
+                    state.faders[cue.layer].follow(cue.frame, cue.line)
                 case Whole():
                     self._count()
                     wholes.append(cue)
-                case Pulse() if stage is self._outermost:
+                case Pulse() if state is self._outermost:
                     self.pulses.append(cue)
-                case Event(kind="scene" | "mark") if stage is self._outermost:
+                case Event(kind="scene" | "mark") if state is self._outermost:
                     self.markers.append((round(cue.seconds * RATE), cue.name))
         # By now each has on its agenda all that this one had to tell it.
         for whole in wholes:
-            self._hear(whole.conductor, stage.stage_for(whole), pan + whole.note.own[PAN].to)
+            self._collect(whole.conductor, state.state_for(whole), pan + whole.note.own[PAN].to)
 
-    def _note(self, note: Note, conductor: Conductor, stage: _Stage, pan: float) -> Played:
+    def _note(
+        self, note: Note, conductor: Conductor, state: _PresetState, pan: float
+    ) -> PlayedNote:
         self._count()
         if note.track is None:
             pan += note.own[PAN].to
         else:  # a track that has been rewound starts with its controls at rest, and no cue says so
-            for name, curve in stage.controls[note.track].items():
+            for name, curve in state.controls[note.track].items():
                 curve.follow(note.frame, note.own.get(name, Line(_AT_REST[name])))
-        part = stage.part_for(note, conductor)
+        part = state.part_for(note, conductor)
         pitch = note.own[NOTE].to + MIDI_A4
-        part.notes.append(Played(part, note.frame, note.off, pitch, note.own[VELOCITY].to, pan))
+        part.notes.append(PlayedNote(part, note.frame, note.off, pitch, note.own[VELOCITY].to, pan))
         return part.notes[-1]
 
     def _count(self) -> None:

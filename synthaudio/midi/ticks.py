@@ -17,7 +17,7 @@ _CHECK_EVERY = 256  # quarter notes
 _SLOWEST = 2**24 - 1
 
 
-class Ruler:
+class TickMap:
     """Ticks come from musical position, so what is on the grid stays on it."""
 
     def __init__(self, pulses: Sequence[Pulse]) -> None:

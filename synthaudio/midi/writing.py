@@ -8,9 +8,9 @@ from pathlib import Path
 import mido
 
 from synthaudio.engine.controls import Source
-from synthaudio.midi.channels import Channel, assign
-from synthaudio.midi.performance import Performance
-from synthaudio.midi.ticks import Ruler
+from synthaudio.midi.channels import ChannelWriter, assign
+from synthaudio.midi.performance import MidiScore
+from synthaudio.midi.ticks import TickMap
 from synthaudio.music.controllers import gain_of
 from synthaudio.preset.loader import load
 from synthaudio.spec.errors import PresetError
@@ -42,53 +42,53 @@ def save_midi(
     options = preset.export.overridden(
         seed=seed, set=params or {}, scene=scene, duration=duration, bars=bars
     )
-    performance = Performance(preset, options)
-    if not performance.parts:
+    score = MidiScore(preset, options)
+    if not score.parts:
         warnings.warn(f"{path} holds no notes, as none are played", stacklevel=2)
-    ruler = Ruler(performance.pulses)
+    tick_map = TickMap(score.pulses)
     channels = [
-        Channel(number, parts, ruler, performance.end)
-        for number, parts in assign(performance.parts).items()
+        ChannelWriter(number, parts, tick_map, score.end)
+        for number, parts in assign(score.parts).items()
     ]
-    with preset.blamed():
-        song = _song(performance, ruler, channels)
+    with preset.locating_errors():
+        song = _song(score, tick_map, channels)
     with replacing(path) as file:
         song.save(file=file)
         if plot is not None:
-            from synthaudio.midi.roll import draw_roll
+            from synthaudio.midi.piano_roll import draw_piano_roll
 
-            draw_roll(performance, channels, Path(plot))
+            draw_piano_roll(score, channels, Path(plot))
 
 
-def _song(performance: Performance, ruler: Ruler, channels: Sequence[Channel]) -> mido.MidiFile:
+def _song(score: MidiScore, tick_map: TickMap, channels: Sequence[ChannelWriter]) -> mido.MidiFile:
     # Volume has only 4 dB to spare, so a mix that needs more is turned down as a whole.
     loudest = max((gain for channel in channels for gain in channel.gains.values()), default=0)
     scale = gain_of(127) / max(loudest, gain_of(127))
     channel_of = {part: channel.number for channel in channels for part in channel.parts}
     tracks: dict[tuple[str, int], list[_Timed]] = {
-        (part.name, channel_of[part]): [] for part in performance.parts
+        (part.name, channel_of[part]): [] for part in score.parts
     }
-    end = last = ruler.tick(performance.end)
+    end = last = tick_map.tick(score.end)
     for channel in channels:
         for tick, _, name, data in sorted(channel.messages(scale), key=lambda m: m[:2]):
             tracks[name, channel.number].append((tick, mido.Message.from_bytes(data)))
             last = max(last, tick)
     if last > _LAST_TICK:
-        raise PresetError(f"a MIDI file holds {_LAST_TICK // ruler.resolution:,} beats at most")
-    song = mido.MidiFile(type=1, ticks_per_beat=ruler.resolution)
-    song.tracks.append(_track(performance.title, _map(performance, ruler, last), end))
+        raise PresetError(f"a MIDI file holds {_LAST_TICK // tick_map.resolution:,} beats at most")
+    song = mido.MidiFile(type=1, ticks_per_beat=tick_map.resolution)
+    song.tracks.append(_track(score.title, _map(score, tick_map, last), end))
     song.tracks += [_track(name, events, end) for (name, _), events in tracks.items()]
     return song
 
 
-def _map(performance: Performance, ruler: Ruler, last: int) -> list[_Timed]:
+def _map(score: MidiScore, tick_map: TickMap, last: int) -> list[_Timed]:
     meta = mido.MetaMessage
-    events = [(tick, meta("set_tempo", tempo=length)) for tick, length in ruler.tempos(last)]
+    events = [(tick, meta("set_tempo", tempo=length)) for tick, length in tick_map.tempos(last)]
     events += [
         (tick, meta("time_signature", numerator=beats, denominator=unit))
-        for tick, (beats, unit) in ruler.meters()
+        for tick, (beats, unit) in tick_map.meters()
     ]
-    events += [(ruler.tick(at), meta("marker", text=_utf8(n))) for at, n in performance.markers]
+    events += [(tick_map.tick(at), meta("marker", text=_utf8(n))) for at, n in score.markers]
     return sorted(events, key=lambda event: event[0])
 
 

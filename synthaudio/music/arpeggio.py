@@ -5,17 +5,17 @@ from fractions import Fraction
 from itertools import cycle
 
 from synthaudio.graph.node import fixed
-from synthaudio.graph.rng import Dice
+from synthaudio.graph.rng import RandomStream
 from synthaudio.graph.signal import Number
-from synthaudio.music.drawing import Setting
+from synthaudio.music.generator_base import PassContext
 from synthaudio.music.notation import Length
 from synthaudio.music.patterns import Step
-from synthaudio.music.tonal import Tonal
+from synthaudio.music.tonal import TonalGenerator
 from synthaudio.spec.kinds import Choice
 from synthaudio.spec.record import field
 
 
-class Arpeggio(Tonal, tag="arpeggio"):
+class Arpeggio(TonalGenerator, tag="arpeggio"):
     """The notes of each chord in turn, or without `chords`, those of the scale's own."""
 
     order: str = field(
@@ -27,20 +27,20 @@ class Arpeggio(Tonal, tag="arpeggio"):
         "A pass; by default the chords' length, or 1", None, span=(1, 64), whole=True
     )
 
-    def length(self, setting: Setting) -> Fraction:
-        (bars,) = self.numbers(setting, "bars")
-        if setting.chords and not bars:
-            return setting.chords.length
-        return int(bars or 1) * setting.meter.bar
+    def length(self, context: PassContext) -> Fraction:
+        (bars,) = self.numbers(context, "bars")
+        if context.chords and not bars:
+            return context.chords.length
+        return int(bars or 1) * context.meter.bar
 
-    def draw(self, setting: Setting) -> Iterator[Step]:
-        key, dice, total = self.key(setting), Dice(setting.key), self.length(setting)
-        (octaves,) = self.numbers(setting, "octaves")
+    def draw(self, context: PassContext) -> Iterator[Step]:
+        key, rng, total = self.key(context), RandomStream(context.seed), self.length(context)
+        (octaves,) = self.numbers(context, "octaves")
         offset = Fraction(0)
         while offset < total:
-            position, span = setting.start + offset, total - offset
+            position, span = context.start + offset, total - offset
             span = min(span, key.chords.left(position)) if key.chords else span
-            walk = self._walk(key.pitches(0, 12 * octaves - 1, key.chord(position)), dice)
+            walk = self._walk(key.pitches(0, 12 * octaves - 1, key.chord(position)), rng)
             steps, rest = divmod(span, self.step)
             for _ in range(steps):
                 yield key.step(next(walk), self.step)
@@ -48,16 +48,16 @@ class Arpeggio(Tonal, tag="arpeggio"):
                 yield key.step(next(walk), rest)
             offset += span
 
-    def _walk(self, pitches: list[int], dice: Dice) -> Iterator[int]:
+    def _walk(self, pitches: list[int], rng: RandomStream) -> Iterator[int]:
         if self.order == "random":
-            return _shuffling(pitches, dice)
+            return _shuffling(pitches, rng)
         orders = {"up": pitches, "down": pitches[::-1], "updown": pitches + pitches[-2:0:-1]}
         return cycle(orders[self.order])
 
 
-def _shuffling(pitches: list[int], dice: Dice) -> Iterator[int]:
+def _shuffling(pitches: list[int], rng: RandomStream) -> Iterator[int]:
     """At random, but never the same twice running."""
     pitch = None
     while True:
-        pitch = dice.pick([other for other in pitches if other != pitch])
+        pitch = rng.pick([other for other in pitches if other != pitch])
         yield pitch

@@ -4,19 +4,19 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from synthaudio.graph.node import fixed
-from synthaudio.graph.rng import Dice
+from synthaudio.graph.rng import RandomStream
 from synthaudio.graph.signal import Number
-from synthaudio.music.drawing import Setting
+from synthaudio.music.generator_base import PassContext
 from synthaudio.music.patterns import Step
-from synthaudio.music.tonal import Phrased, scale_field
+from synthaudio.music.tonal import PhraseGenerator, scale_field
 
 
-def _effort(before: int, after: int, root: int) -> float:
+def _move_cost(before: int, after: int, root: int) -> float:
     """In semitones. Staying on a note counts as a leap, and so does being high."""
     return (abs(after - before) or 6) + (after - root) / 4
 
 
-class Bassline(Phrased, tag="bassline"):
+class Bassline(PhraseGenerator, tag="bassline"):
     """Notes from two octaves of a scale, leaning on the root.
 
     Under `chords`, each chord begins with its lowest root, and strong beats take chord tones.
@@ -35,18 +35,20 @@ class Bassline(Phrased, tag="bassline"):
         span=(0, 1),
     )
 
-    def phrase(self, setting: Setting, dice: Dice, letter: str, bars: int) -> Iterator[Step]:
-        key, meter, total = self.key(setting), setting.meter, bars * setting.meter.bar
-        lean, octaves, smooth = self.numbers(setting, "root_weight", "octaves", "smooth")
+    def phrase(
+        self, context: PassContext, rng: RandomStream, letter: str, bars: int
+    ) -> Iterator[Step]:
+        key, meter, total = self.key(context), context.meter, bars * context.meter.bar
+        lean, octaves, smooth = self.numbers(context, "root_weight", "octaves", "smooth")
         lean = lean if letter == self.form[0] else 0
         smooth = (0.5 if key.chords else 0) if smooth is None else smooth
         tidy = bool(smooth or key.chords)
         span = meter.bar if smooth and max(self.lengths) <= meter.bar else total
         offset, pitch, last_chord = Fraction(0), key.root, None
         while offset < total:
-            position, room = setting.start + offset, span - offset % span
+            position, room = context.start + offset, span - offset % span
             room = min(room, key.chords.left(position)) if key.chords else room
-            length, chord = self.next_length(dice, room), key.chord(position)
+            length, chord = self.next_length(rng, room), key.chord(position)
             (low_root,), classes = key.pitches(0, 11, chord[:1]), key.passing(chord)
             if smooth and offset + length == total:
                 classes = chord[:1]
@@ -56,9 +58,9 @@ class Bassline(Phrased, tag="bassline"):
             pool = [p for n in range(octaves) for p in key.pitches(12 * n, 12 * n + 12, classes)]
             pool = [low_root] if tidy and chord != last_chord else pool
             weights = [
-                (1 + lean * (p == low_root)) * 0.5 ** (smooth * _effort(pitch, p, key.root))
+                (1 + lean * (p == low_root)) * 0.5 ** (smooth * _move_cost(pitch, p, key.root))
                 for p in pool
             ]
-            pitch, last_chord = dice.pick(pool, weights), chord
+            pitch, last_chord = rng.pick(pool, weights), chord
             yield key.step(pitch, length)
             offset += length

@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from synthaudio.graph.node import LONGEST, Amount, When
+from synthaudio.graph.node import LONGEST, NumberKind, When
 from synthaudio.music.ratio import Ratio, plus
 from synthaudio.spec.errors import PresetError
 from synthaudio.spec.kinds import Text, expected
@@ -62,7 +62,7 @@ class BarBeat(NamedTuple):
         return f"{self.bar}:{float(self.beat):.15g}"
 
 
-class Time(Amount):
+class Time(NumberKind):
     """Seconds, or "bar:beat"."""
 
     def __init__(self) -> None:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from synthaudio.graph.node import fixed
-from synthaudio.graph.rng import Dice
+from synthaudio.graph.rng import RandomStream
 from synthaudio.graph.signal import Number
-from synthaudio.music.drawing import Generator, Setting
+from synthaudio.music.generator_base import Generator, PassContext
 from synthaudio.music.notation import Length
 from synthaudio.music.patterns import Step
 from synthaudio.music.pitch import Pitch
@@ -28,13 +28,13 @@ class Euclid(Generator, tag="euclid"):
         if isinstance(pulses, int) and isinstance(steps, int) and pulses > steps:
             raise PresetError(f"{pulses} do not fit in {steps} steps").under("pulses")
 
-    def length(self, setting: Setting) -> Fraction:
-        return self.step * int(*self.numbers(setting, "steps"))
+    def length(self, context: PassContext) -> Fraction:
+        return self.step * int(*self.numbers(context, "steps"))
 
-    def draw(self, setting: Setting) -> Iterator[Step]:
-        pulses, steps, rotate, note = self.numbers(setting, "pulses", "steps", "rotate", "note")
+    def draw(self, context: PassContext) -> Iterator[Step]:
+        pulses, steps, rotate, note = self.numbers(context, "pulses", "steps", "rotate", "note")
         if self.evolve:
-            rotate += Dice(setting.key).pick(range(steps))
+            rotate += RandomStream(context.seed).pick(range(steps))
         hit, rest = Step(((note, 1.0),), self.step), Step((), self.step)
         for index in range(steps):
             yield hit if (index - rotate) * pulses % steps < pulses else rest

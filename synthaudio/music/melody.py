@@ -6,17 +6,17 @@ from itertools import chain, pairwise
 from typing import NamedTuple
 
 from synthaudio.graph.node import fixed
-from synthaudio.graph.rng import Dice
+from synthaudio.graph.rng import RandomStream
 from synthaudio.graph.signal import Number
 from synthaudio.music.clock import Meter
-from synthaudio.music.drawing import Setting
+from synthaudio.music.generator_base import PassContext
 from synthaudio.music.harmony import Chord
 from synthaudio.music.patterns import Step
-from synthaudio.music.tonal import Key, Phrased, form_field, lengths_field
+from synthaudio.music.tonal import Key, PhraseGenerator, form_field, lengths_field
 from synthaudio.spec.errors import PresetError
 
 _BEAM = 6  # the lines that the search keeps open
-_FORESIGHT = 8  # the notes that it weighs before it settles one
+_LOOKAHEAD = 8  # the notes that it weighs before it settles one
 _SHORTEST = Fraction(4, 64)
 
 
@@ -37,7 +37,7 @@ class _Slot(NamedTuple):
     move: int | None
 
 
-class Melody(Phrased, tag="melody"):
+class Melody(PhraseGenerator, tag="melody"):
     """A tune: a motif of one bar that returns, moves mostly by step, and comes home to rest."""
 
     form: str = form_field("AABA")
@@ -50,20 +50,22 @@ class Melody(Phrased, tag="melody"):
         if min(self.lengths) < _SHORTEST:
             raise PresetError("a melody's shortest length is 64").under("lengths")
 
-    def phrase(self, setting: Setting, dice: Dice, letter: str, bars: int) -> Iterator[Step]:
-        key, meter = self.key(setting), setting.meter
-        below, above, rests = self.numbers(setting, "below", "above", "rests")
+    def phrase(
+        self, context: PassContext, rng: RandomStream, letter: str, bars: int
+    ) -> Iterator[Step]:
+        key, meter = self.key(context), context.meter
+        below, above, rests = self.numbers(context, "below", "above", "rests")
         # A middle section lies higher, and ends on a question.
         closes = letter in (self.form[0], self.form[-1])
-        first = dice.uniform() * (above / 2 + below / 2) - below / 2 + above / 4 * (not closes)
-        peak = above * (0.85 - 0.35 * dice.uniform() * (letter == self.form[0]))
+        first = rng.uniform() * (above / 2 + below / 2) - below / 2 + above / 4 * (not closes)
+        peak = above * (0.85 - 0.35 * rng.uniform() * (letter == self.form[0]))
         contour = [key.root + height for height in (first, peak, 0 if closes else 7)]
 
         def slots(bar: int, sketches: list[_Sketch]) -> Iterator[_Slot]:
             for offset, length, move, _ in (sketch for sketch in sketches if sketch.sounds):
-                chord = key.chord(setting.start + bar * meter.bar + offset)
+                chord = key.chord(context.start + bar * meter.bar + offset)
                 if bar == bars - 1 and offset + length == meter.bar:
-                    classes = _resting_place(key, chord, closes)
+                    classes = _cadence_classes(key, chord, closes)
                 elif meter.is_strong(offset) or length >= meter.bar / 2:
                     classes = chord
                 else:
@@ -71,9 +73,9 @@ class Melody(Phrased, tag="melody"):
                 height = _height(contour, float((bar + offset / meter.bar) / bars))
                 yield _Slot(key.pitches(-below, above, classes), height, move)
 
-        theme, answer = (self._motif(dice, meter, rests) for _ in range(2))
+        theme, answer = (self._motif(rng, meter, rests) for _ in range(2))
         tune = list(_search(slots(0, theme), [])) if bars > 1 else []
-        theme = _as_sung(theme, tune) if tune else theme
+        theme = _with_actual_moves(theme, tune) if tune else theme
         plan = [_bar(bar, bars, theme, answer, meter) for bar in range(bars)]
         later = (slot for bar in range(bool(tune), bars) for slot in slots(bar, plan[bar]))
         pitches = chain(tune, _search(later, tune[-2:]))
@@ -81,24 +83,24 @@ class Melody(Phrased, tag="melody"):
             velocity = 1.0 if meter.is_strong(offset) else 0.8
             yield key.step(next(pitches), length, velocity) if sounds else Step((), length)
 
-    def _motif(self, dice: Dice, meter: Meter, rests: float) -> list[_Sketch]:
+    def _motif(self, rng: RandomStream, meter: Meter, rests: float) -> list[_Sketch]:
         """A bar of three notes or more, if a few tries can find one."""
         for _ in range(8):
-            motif = list(self._sketch(dice, meter, rests))
+            motif = list(self._sketch(rng, meter, rests))
             if sum(sketch.sounds for sketch in motif) >= 3:
                 break
         return motif
 
-    def _sketch(self, dice: Dice, meter: Meter, rests: float) -> Iterator[_Sketch]:
+    def _sketch(self, rng: RandomStream, meter: Meter, rests: float) -> Iterator[_Sketch]:
         """Steps tend to go on in one direction, and a leap turns back."""
-        offset, way, size = Fraction(0), dice.pick((-1, 1)), 2
+        offset, way, size = Fraction(0), rng.pick((-1, 1)), 2
         while offset < meter.bar:
             # Only the first note may reach across the middle of the bar.
             room = meter.stress - offset % meter.stress if offset else meter.bar
-            length, leapt = self.next_length(dice, room), size > 2
-            way = -way if leapt or dice.uniform() < 0.25 else way
-            size = 2 if leapt else dice.pick((2, 0, 4, 5, 7), (14, 1, 2, 1, 0.5))
-            sounds = dice.uniform() >= rests or meter.is_strong(offset)
+            length, leapt = self.next_length(rng, room), size > 2
+            way = -way if leapt or rng.uniform() < 0.25 else way
+            size = 2 if leapt else rng.pick((2, 0, 4, 5, 7), (14, 1, 2, 1, 0.5))
+            sounds = rng.uniform() >= rests or meter.is_strong(offset)
             yield _Sketch(offset, length, way * size if offset else None, sounds)
             offset += length
 
@@ -116,7 +118,7 @@ def _bar(
     return [*lead_in, _Sketch(offset, meter.bar - offset, None)]
 
 
-def _as_sung(motif: list[_Sketch], pitches: list[int]) -> list[_Sketch]:
+def _with_actual_moves(motif: list[_Sketch], pitches: list[int]) -> list[_Sketch]:
     """With the moves that it really made, so that it returns as it was heard."""
     moves = iter([None, *(after - before for before, after in pairwise(pitches))])
     return [sketch._replace(move=next(moves)) if sketch.sounds else sketch for sketch in motif]
@@ -130,7 +132,7 @@ def _height(contour: Sequence[float], share: float) -> float:
     return peak + (last - peak) * min((share - 5 / 8) * 4, 1)
 
 
-def _resting_place(key: Key, chord: Chord, closes: bool) -> Chord:
+def _cadence_classes(key: Key, chord: Chord, closes: bool) -> Chord:
     """The tonic, or for a question the fifth. If that would clash, any note of the chord."""
     home = (key.root + (0 if closes else 7)) % 12
     return (home,) if home in chord else chord
@@ -142,16 +144,16 @@ def _search(slots: Iterable[_Slot], before: list[int]) -> Iterator[int]:
     for pitches, height, move in slots:
         arrivals = []
         for pitch in pitches:
-            cost, line = min((cost + _strain(line, pitch, move), line) for cost, line in lines)
+            cost, line = min((cost + _move_cost(line, pitch, move), line) for cost, line in lines)
             arrivals.append((cost + 0.3 * abs(pitch - height), [*line, pitch]))
         lines = sorted(arrivals)[:_BEAM]
-        if len(lines[0][1]) > past + _FORESIGHT:
+        if len(lines[0][1]) > past + _LOOKAHEAD:
             yield (settled := lines[0][1][past])
             lines = [(cost, line[1:]) for cost, line in lines if line[past] == settled]
     yield from lines[0][1][past:]
 
 
-def _strain(line: list[int], pitch: int, wish: int | None) -> float:
+def _move_cost(line: list[int], pitch: int, wish: int | None) -> float:
     """How unwelcome a pitch is after a line. A step may be a tone or a semitone."""
     if not line:
         return 0
@@ -161,9 +163,9 @@ def _strain(line: list[int], pitch: int, wish: int | None) -> float:
     size = abs(move)
     if wish is not None and _alike(move, wish) and size != 6:
         return 1
-    strain = (8 if size == 0 else max(size - 2, 0) * 1.5) + 20 * (size == 6 or size > 7)
-    strain += 2 * (line[-2:-1] == [pitch])  # rocking between two notes goes nowhere
-    return strain + 5 * (wish is not None)
+    cost = (8 if size == 0 else max(size - 2, 0) * 1.5) + 20 * (size == 6 or size > 7)
+    cost += 2 * (line[-2:-1] == [pitch])  # rocking between two notes goes nowhere
+    return cost + 5 * (wish is not None)
 
 
 def _alike(move: int, wish: int) -> bool:

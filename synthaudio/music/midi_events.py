@@ -8,14 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from synthaudio.music.controllers import CONTROL
+from synthaudio.music.event_tables import Column, EventTable, Runs, table
 from synthaudio.music.sysex import as_controller
-from synthaudio.music.tables import Column, Runs, Table, table
-from synthaudio.spec.allowances import Allowance
 from synthaudio.spec.errors import PresetError
+from synthaudio.spec.limits import Limit
 
-_EVENTS = Allowance(500_000, "MIDI events")
+_EVENTS = Limit(500_000, "MIDI events")
 # These are read one by one.
-_SYSTEM_EVENTS = Allowance(50_000, "tempos, meters, texts and other MIDI events for no channel")
+_SYSTEM_EVENTS = Limit(50_000, "tempos, meters, texts and other MIDI events for no channel")
 META = 0xFF
 TRACK_NAME, MARKER, PORT, END, TEMPO, METER = 0x03, 0x06, 0x21, 0x2F, 0x51, 0x58
 _SYSEX = (0xF0, 0xF7)
@@ -23,7 +23,7 @@ _EXCLUSIVE = -2  # in place of a meta's kind
 _SYSTEM_SIZES = {0xF1: 1, 0xF2: 2, 0xF3: 1}
 
 
-class Meta(NamedTuple):
+class MetaEvent(NamedTuple):
     tick: int
     track: int
     kind: int
@@ -33,12 +33,12 @@ class Meta(NamedTuple):
 class Events(NamedTuple):
     """Every track on one time axis. Both kinds are in the file's order, sysex first."""
 
-    messages: Table  # tick, track, channel (16 to a port), kind, and two data bytes: first, second
-    metas: list[Meta]
+    messages: EventTable  # tick, track, channel (16 to a port), kind; data bytes: first, second
+    metas: list[MetaEvent]
     ends: Column  # for each track, the tick at which its piece ends
 
 
-class Reader:
+class EventReader:
     def __init__(self) -> None:
         self._bodies: list[bytes] = []
         self._totals = [0]  # how many events lie before each track
@@ -62,7 +62,7 @@ class Reader:
 
     def _walk(self, body: bytes) -> None:
         starts, at, end, size = self._starts, 0, len(body), 0
-        for _ in range(_EVENTS.left() + 1):
+        for _ in range(_EVENTS.remaining() + 1):
             if at == end:
                 break
             starts.append(at)
@@ -105,7 +105,7 @@ class Reader:
                 return length, at + 1
         raise self._overlong(start + 4)
 
-    def events(self, in_turn: bool) -> Events:
+    def events(self, sequential: bool) -> Events:
         """Tracks that play in turn each have a port to themselves."""
         content = np.frombuffer(b"".join([*self._bodies, bytes(2)]), np.uint8)
         track = np.repeat(np.arange(len(self._bodies), dtype=np.uint16), np.diff(self._totals))
@@ -114,15 +114,15 @@ class Reader:
         tick = np.cumsum(delay)
         bounds = np.append(0, tick)[self._totals]
         ends = bounds[1:]
-        if not in_turn:
+        if not sequential:
             tick, ends = tick - bounds[track], np.full_like(ends, np.diff(bounds).max(initial=0))
 
         rows = list(self._system)
         found = zip(tick[rows].tolist(), track[rows].tolist(), self._system.values(), strict=True)
-        metas = [Meta(when, where, kind, data) for when, where, (kind, data) in found]
+        metas = [MetaEvent(when, where, kind, data) for when, where, (kind, data) in found]
         tracks, lead, ports = Runs(track), content[at], np.full(len(at), -1, np.int16)
         ports[rows] = [data[0] if kind == PORT and data else -1 for _, _, kind, data in metas]
-        port = track if in_turn else tracks.held(ports >= 0, ports, 0)
+        port = track if sequential else tracks.held(ports >= 0, ports, 0)
         status = tracks.held((lead > 0x7F) & (lead < 0xF0), lead, 0)
         at += lead > 0x7F
         messages = table(

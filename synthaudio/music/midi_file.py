@@ -10,7 +10,7 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple
 
-from synthaudio.music.midi_events import END, META, Events, Reader
+from synthaudio.music.midi_events import END, META, EventReader, Events
 from synthaudio.spec.errors import PresetError
 
 _LONGEST_TEXT = 200
@@ -21,7 +21,7 @@ _ENCODINGS = {"utf-8-sig": "", "cp932": "[ぁ-ヶ]", "cp1251": r"\b[А-яЁё]{3
 class MidiFile(NamedTuple):
     events: Events
     tick: Fraction  # in quarter notes
-    in_turn: bool  # type 2: the tracks follow each other
+    sequential: bool  # type 2: the tracks follow each other
     timecode: bool  # ticks are of the clock, and are here counted at 120 quarter notes a minute
 
 
@@ -44,12 +44,12 @@ def parse(content: bytes) -> MidiFile:
     if not quarter:
         raise PresetError("the MIDI file is damaged: its header gives 0 ticks to a beat")
     bodies = (body for name, body in chunks if name == b"MTrk")
-    reader = Reader()
+    reader = EventReader()
     for number in range(1, count + 1):
         if (body := next(bodies, None)) is None:
             raise PresetError(f"the MIDI file is cut short: it has {number - 1} of {count} tracks")
         reader.add_track(body)
-    return MidiFile(reader.events(in_turn=kind == 2), 1 / quarter, kind == 2, frames < 0)
+    return MidiFile(reader.events(sequential=kind == 2), 1 / quarter, kind == 2, frames < 0)
 
 
 def _chunks(content: bytes) -> Iterator[tuple[bytes, bytes]]:

@@ -19,9 +19,9 @@ from synthaudio.music.patterns import (
     Tone,
 )
 from synthaudio.music.pitch import PITCH_SPAN, named_pitch
-from synthaudio.spec.allowances import SYMBOLS, Allowance
-from synthaudio.spec.errors import Overload, PresetError, shown
-from synthaudio.spec.kinds import Text, expected, tidy
+from synthaudio.spec.errors import LimitError, PresetError, shown
+from synthaudio.spec.kinds import Text, expected, normalize_name
+from synthaudio.spec.limits import SYMBOLS, Limit
 from synthaudio.spec.record import Kind, Schema
 
 # Lengths are multiples of 1 / this, so that no sum of them has a larger denominator.
@@ -29,7 +29,7 @@ _GRID = math.lcm(*range(1, 65)) * 2**8 * 5**4
 MAX_NESTING = 8
 MAX_CHORD = 32
 SHORTEST, LONGEST = Fraction(4, 1024), Fraction(4 * 1024)  # quarter notes
-_LENGTHS = Allowance(10_000, "different note lengths")  # exact fractions are slow to make
+_LENGTHS = Limit(10_000, "different note lengths")  # exact fractions are slow to make
 _LETTERS = {"w": 1, "h": 2, "q": 4, "e": 8, "s": 16}
 _DECIMAL = r"[0-9]{1,9}(?:\.[0-9]{1,20})?"
 _TOKEN = re.compile(r"[()|?]|\*\s*[0-9]*|[^\s()|?*]+")
@@ -40,7 +40,7 @@ class _Quarters(Fraction):
     """A length that has been read, unlike a `Fraction` that is given as a divisor."""
 
 
-@lru_cache(maxsize=_LENGTHS.limit)
+@lru_cache(maxsize=_LENGTHS.maximum)
 def read_length(word: str) -> Fraction:
     """In quarter notes. A divisor of many digits is taken as the fraction it stands for: 8 / 3."""
     total = Fraction(0)
@@ -94,9 +94,9 @@ def _read_tones(word: str) -> tuple[Tone, ...]:
     return tuple(reversed(tones))
 
 
-class _Parser:
+class _NoteParser:
     def __init__(self, text: str) -> None:
-        self.tokens = _TOKEN.findall(tidy(text).replace("−", "-"))
+        self.tokens = _TOKEN.findall(normalize_name(text).replace("−", "-"))
         self.index = 0
         SYMBOLS.spend(len(self.tokens) + text.count("~"))
 
@@ -135,7 +135,7 @@ class _Parser:
             if self.peek()[:1] in "()|?*$":
                 raise PresetError(f"{shown(word)} needs a length after it")
             return Step(tones, read_length(self.take()))
-        except Overload:
+        except LimitError:
             raise
         except PresetError as error:
             self.fail(error)
@@ -179,7 +179,7 @@ class Notes(Kind):
             return value
         if isinstance(value, dict) or not isinstance(value, Iterable):
             raise expected('pitches and lengths in turn, such as "A4 Q C5 E"', value)
-        return _Parser(value if isinstance(value, str) else " ".join(map(_word, value))).line(0)
+        return _NoteParser(value if isinstance(value, str) else " ".join(map(_word, value))).line(0)
 
     def schema(self, definitions: Schema) -> Schema:
         return {"type": ["string", "array"], "items": {"type": ["number", "string"]}}

@@ -5,7 +5,7 @@ from fractions import Fraction
 from functools import cached_property, reduce
 from typing import NamedTuple
 
-from synthaudio.graph.rng import Dice
+from synthaudio.graph.rng import RandomStream
 from synthaudio.music.ratio import plus
 
 CUT = "cut"  # a control with no value: the track's voices stop at once
@@ -32,7 +32,7 @@ class Extent(NamedTuple):
 
 
 class Pattern:
-    def steps(self, dice: Dice, phrases: Phrases) -> Iterator[Step]:
+    def steps(self, rng: RandomStream, phrases: Phrases) -> Iterator[Step]:
         raise NotImplementedError
 
     def extent(self, phrases: Mapping[str, Extent]) -> Extent:
@@ -52,12 +52,12 @@ class Series(Pattern):
     def __init__(self, parts: "list[Step | Pattern]") -> None:
         self.parts = parts
 
-    def steps(self, dice: Dice, phrases: Phrases) -> Iterator[Step]:
+    def steps(self, rng: RandomStream, phrases: Phrases) -> Iterator[Step]:
         for part in self.parts:
             if isinstance(part, Step):
                 yield part
             else:
-                yield from part.steps(dice, phrases)
+                yield from part.steps(rng, phrases)
 
     def extent(self, phrases: Mapping[str, Extent]) -> Extent:
         parts = [self._own_extent, *(inner.extent(phrases) for inner in self._inner)]
@@ -83,8 +83,8 @@ class Alternatives(Pattern):
     def __init__(self, options: list[Series]) -> None:
         self.options = options
 
-    def steps(self, dice: Dice, phrases: Phrases) -> Iterator[Step]:
-        return dice.pick(self.options).steps(dice, phrases)
+    def steps(self, rng: RandomStream, phrases: Phrases) -> Iterator[Step]:
+        return rng.pick(self.options).steps(rng, phrases)
 
     def extent(self, phrases: Mapping[str, Extent]) -> Extent:
         extents = [option.extent(phrases) for option in self.options]
@@ -98,9 +98,9 @@ class Repeat(Pattern):
     def __init__(self, inner: Pattern, times: int) -> None:
         self.inner, self.times = inner, times
 
-    def steps(self, dice: Dice, phrases: Phrases) -> Iterator[Step]:
+    def steps(self, rng: RandomStream, phrases: Phrases) -> Iterator[Step]:
         for _ in range(self.times):
-            yield from self.inner.steps(dice, phrases)
+            yield from self.inner.steps(rng, phrases)
 
     def extent(self, phrases: Mapping[str, Extent]) -> Extent:
         steps, length = self.inner.extent(phrases)
@@ -116,9 +116,9 @@ class Maybe(Repeat):
     def __init__(self, inner: Pattern) -> None:
         super().__init__(inner, 1)
 
-    def steps(self, dice: Dice, phrases: Phrases) -> Iterator[Step]:
-        sounds = dice.uniform() < 0.5
-        for step in self.inner.steps(dice, phrases):
+    def steps(self, rng: RandomStream, phrases: Phrases) -> Iterator[Step]:
+        sounds = rng.uniform() < 0.5
+        for step in self.inner.steps(rng, phrases):
             yield step if sounds else Step((), step.length)
 
 
@@ -126,8 +126,8 @@ class Phrase(Pattern):
     def __init__(self, name: str) -> None:
         self.name = name
 
-    def steps(self, dice: Dice, phrases: Phrases) -> Iterator[Step]:
-        return phrases[self.name].steps(dice, phrases)
+    def steps(self, rng: RandomStream, phrases: Phrases) -> Iterator[Step]:
+        return phrases[self.name].steps(rng, phrases)
 
     def extent(self, phrases: Mapping[str, Extent]) -> Extent:
         return phrases[self.name]

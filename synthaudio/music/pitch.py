@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from synthaudio.graph.node import Amount, When
+from synthaudio.graph.node import NumberKind, When
 from synthaudio.spec.errors import PresetError
 
 PITCH_SPAN = (-256, 256)
@@ -51,7 +51,7 @@ def hertz(pitch: float) -> float:
     return float(440 * 2 ** (pitch / 12))
 
 
-class Pitch(Amount):
+class Pitch(NumberKind):
     def __init__(self) -> None:
         super().__init__(When.FIXED, PITCH_SPAN, "semitones from A4")
 

@@ -13,35 +13,35 @@ from typing import NamedTuple
 import numpy as np
 
 from synthaudio.music import midi_file
-from synthaudio.music.channel import Channels
 from synthaudio.music.clock import BarBeat, Meter
 from synthaudio.music.controllers import DRUM_CHANNEL, MICROSECONDS_A_MINUTE
-from synthaudio.music.midi_events import MARKER, METER, TEMPO, TRACK_NAME, Events, Meta
-from synthaudio.music.tables import Runs, Table
-from synthaudio.spec.allowances import Allowance, counting
+from synthaudio.music.event_tables import EventTable, Runs
+from synthaudio.music.midi_channels import ChannelStates
+from synthaudio.music.midi_events import MARKER, METER, TEMPO, TRACK_NAME, Events, MetaEvent
 from synthaudio.spec.errors import PresetError, unknown
-from synthaudio.spec.kinds import tidy
+from synthaudio.spec.kinds import normalize_name
+from synthaudio.spec.limits import Limit, counting
 
 MAX_BYTES = 4 * 2**20
-_FILES = Allowance(128, "different MIDI files")
-_PARTS = Allowance(8192, "parts of different MIDI files")
-_PARSED = Allowance(MAX_BYTES, "bytes of different MIDI files")
-_READ = Allowance(64 * MAX_BYTES, "bytes of MIDI files, counting each track that names one")
-STEPS = Allowance(2_000_000, "notes and controls taken from MIDI files")
+_FILES = Limit(128, "different MIDI files")
+_PARTS = Limit(8192, "parts of different MIDI files")
+_PARSED = Limit(MAX_BYTES, "bytes of different MIDI files")
+_READ = Limit(64 * MAX_BYTES, "bytes of MIDI files, counting each track that names one")
+STEPS = Limit(2_000_000, "notes and controls taken from MIDI files")
 USUAL_TEMPO, USUAL_METER = 120.0, Meter(4, 4)
 _OVERHANG = Fraction(1, 4)  # of a quarter note: a release this late does not begin another bar
 
 
-class Part(NamedTuple):
+class SongPart(NamedTuple):
     """What one track of the file plays on one channel, which is counted from 0."""
 
     name: str
     channel: int
-    keys: Table  # in order of time, as are the moves
-    moves: Table
+    keys: EventTable  # in order of time, as are the moves
+    moves: EventTable
     drum: int | None = None  # its only key, if that stands for a drum and not for a pitch
 
-    def split(self) -> list["Part"]:
+    def split(self) -> list["SongPart"]:
         """One part for each drum and each program, in the order in which they first play."""
         STEPS.spend(len(self.keys))
         sounds = np.where(
@@ -56,7 +56,7 @@ class Part(NamedTuple):
             for keys in groups
         ]
 
-    def for_track(self, drum: int | None) -> "Part":
+    def for_track(self, drum: int | None) -> "SongPart":
         """The notes that a track takes. It need not name a drum if the part has only one."""
         if self.channel == DRUM_CHANNEL:
             STEPS.spend(len(self.keys))
@@ -76,7 +76,7 @@ class Part(NamedTuple):
         return self
 
 
-class _Bars(NamedTuple):
+class _MeterRun(NamedTuple):
     """A run of bars in one meter. It is measured in 64th notes, on which every bar line falls."""
 
     start: int
@@ -87,9 +87,9 @@ class _Bars(NamedTuple):
     def bar(self) -> int:
         return 64 * self.meter.beats // self.meter.unit
 
-    def next_line(self, position: int) -> "_Bars":
+    def next_line(self, position: int) -> "_MeterRun":
         count = max(-((self.start - position) // self.bar), 0)
-        return _Bars(self.start + count * self.bar, self.first + count, self.meter)
+        return _MeterRun(self.start + count * self.bar, self.first + count, self.meter)
 
 
 class Song:
@@ -98,15 +98,15 @@ class Song:
     def __init__(self, content: bytes) -> None:
         _FILES.spend(1)
         _PARSED.spend(len(content))
-        events, self.tick, in_turn, timecode = midi_file.parse(content)
+        events, self.tick, sequential, timecode = midi_file.parse(content)
         self._top, self._bottom = (16 * self.tick).as_integer_ratio()  # a tick, in 64th notes
         self.tempos, self.markers = {0: USUAL_TEMPO}, list[tuple[int, bytes]]()
-        self.bars = [_Bars(0, 1, USUAL_METER)]
+        self.bars = [_MeterRun(0, 1, USUAL_METER)]
         self._names: dict[int, bytes] = {}
-        metas = [*_fresh_starts(events), *events.metas] if in_turn else events.metas
+        metas = [*_tempo_resets(events), *events.metas] if sequential else events.metas
         for meta in sorted(metas, key=lambda meta: meta[:2]):
             if meta.kind != TEMPO or not timecode:
-                self._note_down(*meta)
+                self._read_meta(*meta)
         self.parts = self._parts(events)
         self.title = self._name(0)
         last = max((int(part.keys["tick"][-1]) for part in self.parts), default=0)
@@ -114,7 +114,7 @@ class Song:
         position = math.ceil(16 * end)
         self.length = Fraction(self._bars_at(position).next_line(position).start, 16)
 
-    def _note_down(self, tick: int, track: int, kind: int, data: bytes) -> None:
+    def _read_meta(self, tick: int, track: int, kind: int, data: bytes) -> None:
         if kind == TRACK_NAME:
             self._names.setdefault(track, data)
         elif kind == MARKER:
@@ -125,14 +125,14 @@ class Song:
             start, first, _ = self.bars[-1].next_line(-(-tick * self._top // self._bottom))
             if start == self.bars[-1].start:
                 self.bars.pop()
-            self.bars.append(_Bars(start, first, Meter(data[0], 2 ** data[1])))
+            self.bars.append(_MeterRun(start, first, Meter(data[0], 2 ** data[1])))
 
     def _name(self, track: int) -> str:
-        return tidy(midi_file.text_of(self._names[track])) if track in self._names else ""
+        return normalize_name(midi_file.text_of(self._names[track])) if track in self._names else ""
 
-    def _parts(self, events: Events) -> list[Part]:
+    def _parts(self, events: Events) -> list[SongPart]:
         """A part has its track's name, unless there is none or the track has several parts."""
-        channels = Channels(events.messages)
+        channels = ChannelStates(events.messages)
         keys, moves = channels.keys(events.ends), channels.moves()
         runs = Runs(keys["track"], keys["channel"])
         _PARTS.spend(len(runs.starts))
@@ -143,10 +143,10 @@ class Song:
             tracks, (numbers % 16).tolist(), runs.split(keys), spans, strict=True
         ):
             name = (self._name(track) if counts[track] == 1 else "") or f"Channel {number + 1}"
-            parts.append(Part(name, number, own, moves[start:stop]))
+            parts.append(SongPart(name, number, own, moves[start:stop]))
         return parts
 
-    def _bars_at(self, position: int) -> _Bars:
+    def _bars_at(self, position: int) -> _MeterRun:
         return self.bars[bisect_right(self.bars, position, key=itemgetter(0)) - 1]
 
     def bar_beat(self, tick: int) -> BarBeat:
@@ -156,7 +156,7 @@ class Song:
         beat = 64 // run.meter.unit * bottom
         return BarBeat(run.first + bars, Fraction(beat + within, beat))
 
-    def part(self, wanted: str | int | None) -> Part:
+    def part(self, wanted: str | int | None) -> SongPart:
         """By name, or by number from 1. It need not be said if there is only one."""
         names = [part.name for part in self.parts]
         listed = ", ".join(f'{n} "{name}"' for n, name in enumerate(names[:24], 1))
@@ -170,10 +170,10 @@ class Song:
         return matches[0]
 
 
-def _fresh_starts(events: Events) -> list[Meta]:
+def _tempo_resets(events: Events) -> list[MetaEvent]:
     """Tracks that play in turn each begin at the usual tempo."""
     usual = round(MICROSECONDS_A_MINUTE / USUAL_TEMPO).to_bytes(3)
-    return [Meta(tick, n, TEMPO, usual) for n, tick in enumerate(events.ends[:-1].tolist(), 1)]
+    return [MetaEvent(tick, n, TEMPO, usual) for n, tick in enumerate(events.ends[:-1].tolist(), 1)]
 
 
 def read_song(path: Path) -> Song:
@@ -190,4 +190,4 @@ def read_song(path: Path) -> Song:
 
 
 # Several tracks usually read one file.
-_song = lru_cache(maxsize=_FILES.limit)(Song)
+_song = lru_cache(maxsize=_FILES.maximum)(Song)

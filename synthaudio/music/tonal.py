@@ -6,9 +6,9 @@ from fractions import Fraction
 from typing import Any, ClassVar, NamedTuple
 
 from synthaudio.graph.node import fixed
-from synthaudio.graph.rng import Dice
+from synthaudio.graph.rng import RandomStream
 from synthaudio.graph.signal import Number
-from synthaudio.music.drawing import Generator, Setting
+from synthaudio.music.generator_base import Generator, PassContext
 from synthaudio.music.harmony import (
     SCALES,
     Chord,
@@ -52,7 +52,7 @@ def scale_field(usual: str) -> Any:
     return field(Choice(SCALES, "scale"), doc, None)
 
 
-class Tonal(Generator):
+class TonalGenerator(Generator):
     usual_scale: ClassVar[str] = "minor"
     root: Number | None = field(
         Pitch(),
@@ -61,13 +61,13 @@ class Tonal(Generator):
     )
     scale: str | None = scale_field(usual_scale)
 
-    def key(self, setting: Setting) -> Key:
-        (root,), chords, scale = self.numbers(setting, "root"), setting.chords, self.scale
+    def key(self, context: PassContext) -> Key:
+        (root,), chords, scale = self.numbers(context, "root"), context.chords, self.scale
         if root is None and chords:
-            home = round(setting.home)
+            home = round(context.home)
             root = home + (chords.chords[0][0] - home + 6) % 12 - 6
         elif root is None:
-            root = setting.home
+            root = context.home
         if not scale and chords:
             scale = fitting_scale(round(root), chords.chords, self.usual_scale)
         return Key(round(root), root - round(root), SCALES[scale or self.usual_scale], chords)
@@ -89,25 +89,27 @@ def lengths_field(*default: int) -> Any:
     return field(ListOf(Length(), 1, 64), "Of the notes, drawn with equal chance", list(default))
 
 
-class Phrased(Tonal):
+class PhraseGenerator(TonalGenerator):
     """Phrases arranged by letters. A letter has the same dice each time it comes."""
 
     form: str = form_field("AAAB")
     bars: Number = fixed("The length of each phrase", 4, span=(1, 64), whole=True)
     lengths: Sequence[Fraction] = lengths_field(4, 8)
 
-    def length(self, setting: Setting) -> Fraction:
-        return len(self.form) * int(*self.numbers(setting, "bars")) * setting.meter.bar
+    def length(self, context: PassContext) -> Fraction:
+        return len(self.form) * int(*self.numbers(context, "bars")) * context.meter.bar
 
-    def draw(self, setting: Setting) -> Iterator[Step]:
-        (bars,) = self.numbers(setting, "bars")
+    def draw(self, context: PassContext) -> Iterator[Step]:
+        (bars,) = self.numbers(context, "bars")
         for number, letter in enumerate(self.form):
-            here = setting._replace(start=setting.start + number * bars * setting.meter.bar)
-            yield from self.phrase(here, Dice(setting.key, letter), letter, bars)
+            here = context._replace(start=context.start + number * bars * context.meter.bar)
+            yield from self.phrase(here, RandomStream(context.seed, letter), letter, bars)
 
-    def phrase(self, setting: Setting, dice: Dice, letter: str, bars: int) -> Iterator[Step]:
+    def phrase(
+        self, context: PassContext, rng: RandomStream, letter: str, bars: int
+    ) -> Iterator[Step]:
         raise NotImplementedError
 
-    def next_length(self, dice: Dice, room: Fraction) -> Fraction:
+    def next_length(self, rng: RandomStream, room: Fraction) -> Fraction:
         """One of `lengths` that fits. If none does, the room is filled with one short note."""
-        return dice.pick([length for length in self.lengths if length <= room] or [room])
+        return rng.pick([length for length in self.lengths if length <= room] or [room])

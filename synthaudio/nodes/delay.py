@@ -36,11 +36,11 @@ class Delay(Processor, tag="delay"):
             cause = f"{time:g} is past max_time ({most:g}); raise max_time"
             raise PresetError(Mistake(cause, ("time",)))
 
-    def _room(self, max_time: float) -> float:
+    def _line_length(self, max_time: float) -> float:
         return min(self.time, max_time) if isinstance(self.time, float) else max_time
 
     def tick(self, state: State, time: Lanes, max_time: float) -> Lanes:
-        return tap(state, time, self._room(max_time))
+        return tap(state, time, self._line_length(max_time))
 
     def feed(self, state: State, input: Lanes, max_time: float) -> None:
-        feed(state, input, self._room(max_time))
+        feed(state, input, self._line_length(max_time))

@@ -17,10 +17,10 @@ from synthaudio.spec.record import Record, field
 SECONDS = (0, LONGEST)
 SETTLED = 10  # time constants after which an approach counts as over: -87 dB
 _SIXTY_DB = math.log(1000)
-_BRIDGE = 0.003  # seconds: the time constant
+_DECLICK = 0.003  # seconds: the time constant
 _SLACK = 0.01  # of a sample, so that rounding never moves a step to the next frame
 
-Curve = Callable[[Lanes], Lanes]
+_Segment = Callable[[Lanes], Lanes]
 
 
 def _single(x: Lanes) -> Lanes:
@@ -33,7 +33,7 @@ class Envelope:
     def __init__(self, state: State, start: Lanes) -> None:
         self._state = state
         self._slack = _SLACK / state.rate
-        self._pieces: list[tuple[Lanes, Curve]] = []
+        self._pieces: list[tuple[Lanes, _Segment]] = []
         self._start = _single(start)
         self._resting: Lanes = self._start  # where the last piece arrived, if it has
         self._span = self._start, self._start  # if not, where it set out from and is heading
@@ -138,7 +138,7 @@ class Ramp(Node, tag="ramp"):
                         "at",
                     )
                 latest = max(latest, point.at)
-        mistakes.report()
+        mistakes.raise_if_any()
 
     def tick(self, state: State, points: list[Any], start: Lanes) -> Lanes:
         envelope, released, foresees = Envelope(state, start), False, False
@@ -154,7 +154,7 @@ class Ramp(Node, tag="ramp"):
             envelope.arrive(point.at, point.to, point.curve)
         settling = SETTLED * points[-1].tau if points and points[-1].to is None else 0
         state.lasts_until(envelope.time + settling)
-        return _bridged(state, envelope.at(state.time)) if foresees else envelope.at(state.time)
+        return _declicked(state, envelope.at(state.time)) if foresees else envelope.at(state.time)
 
 
 def _is_after_gate(at: Number) -> bool:
@@ -164,11 +164,11 @@ def _is_after_gate(at: Number) -> bool:
     return not early and any(isinstance(part, Name) and part.name == "gate" for part in parts)
 
 
-def _bridged(state: State, value: Lanes) -> Lanes:
+def _declicked(state: State, value: Lanes) -> Lanes:
     """A curve that sets out before the gate is redrawn when that moves. Fade over the jump."""
     gate = _single(state.gate)
     moved = (gate != state.known_gate) & (state.time > 0)
-    gap = np.where(moved, state.last - value, state.gap * math.exp(-1 / (_BRIDGE * state.rate)))
+    gap = np.where(moved, state.last - value, state.gap * math.exp(-1 / (_DECLICK * state.rate)))
     state.known_gate, state.gap, state.last = gate, gap, value + gap
     return state.last
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from synthaudio.graph.maths import Lanes, Samples, Table, polynomial, to_int
+from synthaudio.graph.maths import Lanes, LookupTable, Samples, polynomial, to_int
 
 TOP_LEVEL = 24
 _PER_OCTAVE = 4
@@ -49,8 +49,8 @@ class Mipmap(NamedTuple):
     """This holds some levels of one recording, end to end in a table."""
 
     levels: Sequence[int]
-    samples: Table
-    rows: Table  # for each level: its first entry and its shift
+    samples: LookupTable
+    rows: LookupTable  # for each level: its first entry and its shift
 
     @classmethod
     def of(cls, padded: Samples, pad: int, levels: Sequence[int]) -> "Mipmap":
@@ -61,7 +61,9 @@ class Mipmap(NamedTuple):
             pieces.append(_filtered(padded, level)[pad - stride :: stride])
             rows.append((filled, _shift(level), 0, 0))
             filled += len(pieces[-1])
-        return cls(levels, Table(np.concatenate(pieces)), Table(np.array(rows, np.uint32)))
+        return cls(
+            levels, LookupTable(np.concatenate(pieces)), LookupTable(np.array(rows, np.uint32))
+        )
 
     def read(self, index: Lanes, fraction: Lanes, step: Lanes) -> Lanes:
         """Interpolate with a Catmull-Rom spline, in the level that suits `step`."""

@@ -4,21 +4,21 @@ from functools import lru_cache
 
 import numpy as np
 
-from synthaudio.graph.maths import Lanes, Table, mix
+from synthaudio.graph.maths import Lanes, LookupTable, mix
 from synthaudio.graph.node import SEED, Node, fixed, live, once
 from synthaudio.graph.rng import derive, uniform, uniforms
 from synthaudio.graph.signal import Number
 from synthaudio.graph.state import State
 from synthaudio.nodes.oscillators import advance
 from synthaudio.nodes.playhead import play, wrap
-from synthaudio.spec.allowances import SAMPLES
 from synthaudio.spec.kinds import Choice
+from synthaudio.spec.limits import SAMPLES
 from synthaudio.spec.record import field
 
 NOISE_RATE = 48_000
 LONGEST_LOOP = 60
-_SLOW_TAPE = 0.05  # up to this speed, noise is the same curve at any sample rate
-PIN = field(SEED, "Pins the node: the same for every note and every seed of the preset", None)
+_CONTROL_SPEED = 0.05  # up to this speed, noise is the same curve at any sample rate
+_OWN_SEED = field(SEED, "Pins the node: the same for every note and every seed of the preset", None)
 
 
 def _draw(key: Lanes, index: int = 0) -> Lanes:
@@ -40,7 +40,7 @@ class Noise(Node, tag="noise"):
     start: Number | None = once(
         "Where to begin; by default at random for each note", None, "s", (0, LONGEST_LOOP)
     )
-    seed: int | None = PIN
+    seed: int | None = _OWN_SEED
 
     def check(self) -> None:
         if self.color != "white" and "seconds" in self.given:  # it needs a table of its own
@@ -48,7 +48,7 @@ class Noise(Node, tag="noise"):
             SAMPLES.spend(round(seconds * NOISE_RATE))
 
     def native_rate(self) -> int | None:
-        is_a_control = isinstance(self.rate, float) and abs(self.rate) <= _SLOW_TAPE
+        is_a_control = isinstance(self.rate, float) and abs(self.rate) <= _CONTROL_SPEED
         return None if is_a_control else NOISE_RATE
 
     def tick(self, state: State, rate: Lanes, seconds: float, start: Lanes) -> Lanes:
@@ -70,7 +70,7 @@ class Noise(Node, tag="noise"):
 
 
 @lru_cache(maxsize=16)
-def _table(color: str, size: int) -> Table:
+def _table(color: str, size: int) -> LookupTable:
     """Made from its spectrum, so that the loop has no seam."""
     key, hertz = derive(color), np.fft.rfftfreq(size, 1 / NOISE_RATE)
     if color == "metallic":  # the sums and differences of 64 ring-modulated pairs
@@ -81,14 +81,14 @@ def _table(color: str, size: int) -> Table:
         sizes = (hertz >= 10) * np.maximum(hertz, 20) ** (-0.5 if color == "pink" else -1.0)
     angles = 2 * np.pi * uniforms(key, len(hertz), first=128)
     noise = np.fft.irfft(sizes * (np.cos(angles) + 1j * np.sin(angles)), size)
-    return Table(np.resize(noise * (0.5 / noise.std()), size + 3).astype(np.float32))
+    return LookupTable(np.resize(noise * (0.5 / noise.std()), size + 3).astype(np.float32))
 
 
 class Dust(Node, tag="dust"):
     """Impulses at random times, each between 0 and 1 high and one sample of 48 kHz long."""
 
     density: Number = live("How many, on average", 10, "a second", (0, 1e6))
-    seed: int | None = PIN
+    seed: int | None = _OWN_SEED
 
     def native_rate(self) -> int:
         return NOISE_RATE
@@ -108,7 +108,7 @@ class Perlin(Node, tag="perlin"):
     octaves: Number = fixed(
         "Layers of detail, each twice as fast and half as big", 1, "", (1, 8), True
     )
-    seed: int | None = PIN
+    seed: int | None = _OWN_SEED
 
     def tick(self, state: State, freq: Lanes, octaves: int) -> Lanes:
         key, total = state.random_key(self.seed), 0
@@ -133,7 +133,7 @@ class Random(Node, tag="random"):
     steady = True
     min: Number = once("The least it can be", 0)
     max: Number = once("The most it can be", 1)
-    seed: int | None = PIN
+    seed: int | None = _OWN_SEED
 
     def tick(self, state: State, min: Lanes, max: Lanes) -> Lanes:
         return mix(min, max, _draw(state.random_key(self.seed)))

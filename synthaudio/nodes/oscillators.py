@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from synthaudio.graph.maths import Lanes, sin_pi, to_turn
-from synthaudio.graph.node import Amount, Node, When, live
+from synthaudio.graph.maths import Lanes, sin_pi, to_phase_step
+from synthaudio.graph.node import Node, NumberKind, When, live
 from synthaudio.graph.signal import Number
 from synthaudio.graph.state import State
 from synthaudio.nodes.wavetables import LOWEST_PITCH, wavetables
@@ -23,12 +23,12 @@ def advance(state: State, freq: Lanes, steady: bool = False) -> Lanes:
     if steady:
         step = freq.astype(np.float64) * (2**32 / state.rate) + np.where(freq < 0, -0.5, 0.5)
     phase = state.recall("phase", np.uint32)
-    state.phase = phase + to_turn(step)
+    state.phase = phase + to_phase_step(step)
     return phase
 
 
 def as_phase(cycles: Lanes) -> Lanes:
-    return to_turn((cycles - np.floor(cycles + 0.5)) * 2.0**32)
+    return to_phase_step((cycles - np.floor(cycles + 0.5)) * 2.0**32)
 
 
 def sine(phase: Lanes) -> Lanes:
@@ -100,10 +100,10 @@ class Harmonics(Node, tag="harmonics"):
     """A sum of sines at whole multiples of `freq`, without those past Nyquist."""
 
     amplitudes: Sequence[Number] = field(
-        ListOf(Amount(When.LIVE), 1, 256), "The size of each harmonic, from the fundamental up"
+        ListOf(NumberKind(When.LIVE), 1, 256), "The size of each harmonic, from the fundamental up"
     )
     phases: Sequence[Number] = field(
-        ListOf(Amount(When.LIVE, unit="cycles"), 0, 256),
+        ListOf(NumberKind(When.LIVE, unit="cycles"), 0, 256),
         "Where each starts; the rest start at 0",
         [],
     )

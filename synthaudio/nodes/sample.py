@@ -13,7 +13,7 @@ from synthaudio.graph.state import State
 from synthaudio.nodes.mipmaps import TOP_LEVEL, Mipmap, level_for, margin
 from synthaudio.nodes.playhead import play, play_into_loop
 from synthaudio.nodes.sound_files import LoopPoints, count_recording, read_recording
-from synthaudio.spec.chores import later
+from synthaudio.spec.deferred import defer
 from synthaudio.spec.errors import Mistake, at_key
 from synthaudio.spec.kinds import Choice, File, Flag
 from synthaudio.spec.record import field
@@ -22,7 +22,7 @@ _MOST_MIPMAPPED = 2**21  # frames: all levels together take 12 times the memory
 _CANCELLED = 0.1  # of the channels' mean power, in their mix
 
 
-class Tape(NamedTuple):
+class _Clip(NamedTuple):
     """This is the one channel that is played, with the loop that its file marks."""
 
     samples: Samples
@@ -57,35 +57,37 @@ class Sample(Node, tag="sample"):
     def check(self) -> None:
         with at_key("file"):
             count_recording(self.file)
-        later(self._decode)
+        defer(self._decode)
 
     def _decode(self) -> None:
         with at_key("file"):
             recording = read_recording(self.file)
         name, loop, (count, size) = self.file.name, recording.loop, recording.samples.shape
-        sides, doubts = recording.stereo(), []
+        sides, findings = recording.stereo(), []
         samples = {"left": sides[0], "right": sides[-1]}.get(self.channel)
         if samples is None:
             known = count <= 2 or recording.speakers
             samples = (sides if known else recording.samples).mean(axis=0)
             if not known:
                 cause = f"{name} has {count} channels in no known layout, which are mixed equally"
-                doubts.append(Mistake(f"{cause}; save it as mono or stereo", ("file",)))
+                findings.append(Mistake(f"{cause}; save it as mono or stereo", ("file",)))
             elif np.square(samples).mean() < _CANCELLED * np.square(sides).mean():
                 cause = f"the channels of {name} are in opposite phase, and cancel when mixed"
-                doubts.append(Mistake(f'{cause}; write channel = "left"', ("channel",)))
+                findings.append(Mistake(f'{cause}; write channel = "left"', ("channel",)))
         if loop and self.loop and loop.start >= min(loop.end, size):
             cause = f"the loop that {name} marks holds no sound, so all of the file repeats"
-            doubts.append(Mistake(f"{cause}; mend its loop points", ("loop",)))
+            findings.append(Mistake(f"{cause}; mend its loop points", ("loop",)))
         loop = loop and loop._replace(end=min(loop.end, size))
         if not (self.loop and loop and loop.start < loop.end) or loop == LoopPoints(0, size):
             loop = None
-        vars(self).update(_tape=Tape(samples, recording.rate, loop), _doubts=doubts, _mipmaps={})
+        vars(self).update(
+            _clip=_Clip(samples, recording.rate, loop), _findings=findings, _mipmaps={}
+        )
 
-    def doubts(self) -> Iterator[Mistake]:
-        yield from vars(self)["_doubts"]
-        tape: Tape = vars(self)["_tape"]
-        seconds = len(tape.samples) / tape.rate
+    def lint(self) -> Iterator[Mistake]:
+        yield from vars(self)["_findings"]
+        clip: _Clip = vars(self)["_clip"]
+        seconds = len(clip.samples) / clip.rate
         if self.rate == 0:
             yield Mistake("at a rate of 0 the file stands still; its own speed is 1", ("rate",))
         forwards = isinstance(self.rate, float) and self.rate > 0 and not self.loop
@@ -93,30 +95,30 @@ class Sample(Node, tag="sample"):
             cause = f"{self.file.name} is over by then; write a time under {seconds:.3g} s"
             yield Mistake(cause, ("start",))
 
-    def _mipmap(self, tape: Tape, own_step: float) -> tuple[Mipmap, int, int]:
+    def _mipmap(self, clip: _Clip, own_step: float) -> tuple[Mipmap, int, int]:
         """Return the levels that `rate` can need, and the frames between which they play."""
         steady = isinstance(self.rate, float)
         levels = range(TOP_LEVEL + 1)
-        if steady or len(tape.samples) > _MOST_MIPMAPPED:
+        if steady or len(clip.samples) > _MOST_MIPMAPPED:
             level = int(level_for(own_step * (self.rate if steady else 1)))
             levels = range(level, level + 1)
         known: dict[range, tuple[Mipmap, int, int]] = vars(self)["_mipmaps"]
         if levels not in known:
-            pad, begin, end = margin(levels[-1]), 0, len(tape.samples)
-            if tape.loop:
-                padded, begin, end = tape.unrolled(pad)
+            pad, begin, end = margin(levels[-1]), 0, len(clip.samples)
+            if clip.loop:
+                padded, begin, end = clip.unrolled(pad)
             else:
-                padded = np.pad(tape.samples, pad, "wrap" if self.loop else "constant")
+                padded = np.pad(clip.samples, pad, "wrap" if self.loop else "constant")
             known[levels] = Mipmap.of(padded, pad, levels), begin, end
         return known[levels]
 
     def tick(self, state: State, rate: Lanes, start: Lanes) -> Lanes:
-        tape: Tape = vars(self)["_tape"]
-        mipmap, begin, end = self._mipmap(tape, tape.rate / state.rate)
-        first, step = start * tape.rate + 1e-6, rate * (tape.rate / state.rate)
-        if tape.loop or not self.loop:
-            first = np.where(_sets_out_backwards(state, rate) & (start == 0), end - 1, first)
-        if tape.loop:
+        clip: _Clip = vars(self)["_clip"]
+        mipmap, begin, end = self._mipmap(clip, clip.rate / state.rate)
+        first, step = start * clip.rate + 1e-6, rate * (clip.rate / state.rate)
+        if clip.loop or not self.loop:
+            first = np.where(_starts_reversed(state, rate) & (start == 0), end - 1, first)
+        if clip.loop:
             return mipmap.read(*play_into_loop(state, first, step, begin, end), step)
         index, fraction = play(state, first, step, end, self.loop)
         sample = mipmap.read(index, fraction, step)
@@ -127,12 +129,12 @@ class Sample(Node, tag="sample"):
         playing = (inside | ((index == end) & (rate < 0))) & (rate != 0)
         state.last_played = np.where(playing, state.time, state.last_played)
         ahead = np.where(rate < 0, index + 2, end + 1 - index).astype(np.float32)
-        left = ahead / (abs(rate) * tape.rate)
+        left = ahead / (abs(rate) * clip.rate)
         state.lasts_until(np.where(playing, state.time + left, state.last_played))
         return np.where(inside, sample, 0)
 
 
-def _sets_out_backwards(state: State, rate: Lanes) -> Lanes:
+def _starts_reversed(state: State, rate: Lanes) -> Lanes:
     """Tell whether `rate` was negative on the note's first sample."""
     if state.is_steady("rate"):
         return rate < 0

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from synthaudio.graph.maths import Samples
-from synthaudio.spec.allowances import SAMPLES
 from synthaudio.spec.errors import PresetError
+from synthaudio.spec.limits import SAMPLES
 
 MAX_SAMPLES = 2**26  # 11 minutes of stereo at 48 kHz
 RATES = range(1000, 768_001)

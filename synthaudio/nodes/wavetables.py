@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from synthaudio.graph.maths import Lanes, Table, mix
+from synthaudio.graph.maths import Lanes, LookupTable, mix
 
 _MOST_HARMONICS = 1024
 _ROW_SHIFT = 20  # the top bits of a float32 are its octave and three of its mantissa
@@ -20,8 +20,8 @@ LOWEST_PITCH = 16  # Hz. Below this a wave is a control, and should not overshoo
 
 
 class Wavetables(NamedTuple):
-    knots: Table  # not coefficients, which are four times as many and overflow the cache
-    rows: Table  # for each row: the first knot, and log2 of how many pieces there are
+    knots: LookupTable  # not coefficients, which are four times as many and overflow the cache
+    rows: LookupTable  # for each row: the first knot, and log2 of how many pieces there are
 
     def read(self, phase: Lanes, freq: Lanes, rate: float, steady: bool) -> Lanes:
         """The wave at a uint32 phase. A moving pitch fades between tables, or it would tick."""
@@ -78,4 +78,6 @@ def wavetables(shape: str) -> Wavetables:
         starts[rows] = filled + np.arange(len(rows)) * ((1 << size) + 3)
         filled += blocks[-1].size
     index = np.stack([starts, sizes], axis=1).astype(np.uint32)
-    return Wavetables(Table(np.concatenate(blocks).astype(np.float32, copy=False)), Table(index))
+    return Wavetables(
+        LookupTable(np.concatenate(blocks).astype(np.float32, copy=False)), LookupTable(index)
+    )

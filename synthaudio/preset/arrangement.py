@@ -6,22 +6,22 @@ from functools import cached_property
 from pathlib import Path
 
 from synthaudio.effects.effect import EFFECTS, Effect
-from synthaudio.graph.node import Amount, Processor, When, fixed, live
+from synthaudio.graph.node import NumberKind, Processor, When, fixed, live
 from synthaudio.graph.signal import Number
-from synthaudio.music.channel import AT_REST
 from synthaudio.music.generators import GENERATOR, Generator
+from synthaudio.music.midi_channels import AT_REST
+from synthaudio.music.midi_pattern import MidiPattern, PartName
 from synthaudio.music.notation import Grid, Length, Notes, grid_pattern
 from synthaudio.music.patterns import Pattern
-from synthaudio.music.recorded import PartName, Recorded
 from synthaudio.music.song import read_song
 from synthaudio.preset.commands import TIMELINE, Command
 from synthaudio.preset.instrument import PAN, Midi
 from synthaudio.spec.errors import PresetError, at_key
-from synthaudio.spec.kinds import Choice, File, ListOf, Nested, Plain, TableOf, Text
+from synthaudio.spec.kinds import Choice, File, ListOf, LiteralNumber, Nested, TableOf, Text
 from synthaudio.spec.record import Record, field
 
 MAIN = "main"
-FADER = Amount(When.FIXED, (0, 16))
+FADER = NumberKind(When.FIXED, (0, 16))
 _SOURCES = ("notes", "steps", "generate", "file")
 
 
@@ -36,7 +36,9 @@ class Track(Record):
     generate: Generator | None = field(GENERATOR, "Or notes drawn by chance", None)
     file: Path | None = field(File(), "Or a MIDI file, played at this preset's tempo", None)
     part: str | int | None = field(PartName(), "Which part of the file, if it has several", None)
-    drum: int | None = field(Plain(0, 127, whole=True), "Which key, of a part of drums", None)
+    drum: int | None = field(
+        LiteralNumber(0, 127, whole=True), "Which key, of a part of drums", None
+    )
     ignore: Sequence[str] = field(
         ListOf(Choice(AT_REST, "control")), "Controls of the file to leave out", []
     )
@@ -67,7 +69,7 @@ class Track(Record):
         with at_key("part"):
             part = song.part(self.part)
         with at_key("drum"):
-            return Recorded(song, part.for_track(self.drum), self.ignore)
+            return MidiPattern(song, part.for_track(self.drum), self.ignore)
 
     @cached_property
     def controls(self) -> set[str]:
@@ -91,7 +93,9 @@ class Layer(Master):
     """A bus: effects, gain, pan, its fader, then sends."""
 
     pan: Number = live("From left to right", 0, span=PAN)
-    sends: Mapping[str, Number] = field(TableOf(Amount(When.LIVE)), "Gains into other layers", {})
+    sends: Mapping[str, Number] = field(
+        TableOf(NumberKind(When.LIVE)), "Gains into other layers", {}
+    )
 
 
 class Scene(Record):

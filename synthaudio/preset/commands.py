@@ -6,23 +6,23 @@ A timeline, the Python methods, the pipe to the audio process and OSC all carry 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from synthaudio.graph.node import LONGEST, SEED, Amount, When, fixed
+from synthaudio.graph.node import LONGEST, SEED, NumberKind, When, fixed
 from synthaudio.graph.signal import Number
 from synthaudio.music.clock import TEMPO_SPAN, BarBeat, Meter, MeterKind, Time
 from synthaudio.music.pitch import Pitch
 from synthaudio.preset.instrument import GATE, PAN
-from synthaudio.spec.allowances import TIMELINE_ENTRIES
 from synthaudio.spec.errors import PresetError, unknown
 from synthaudio.spec.kinds import ListOf, Nested, TableOf, Text, expected
+from synthaudio.spec.limits import TIMELINE_ENTRIES
 from synthaudio.spec.record import Record, Schema, field
 
 AT = field(Time(), "When", 0)
 FADE = fixed(
     "The length of a straight line from the present value; 5 ms at least", 0, "s", (0, LONGEST)
 )
-COORDINATE = Amount(When.FIXED, (-1e9, 1e9), "m")
+COORDINATE = NumberKind(When.FIXED, (-1e9, 1e9), "m")
 POINT = ListOf(COORDINATE, 3, 3)
-KNOB = Amount(When.FIXED)
+KNOB = NumberKind(When.FIXED)
 MAX_TIMELINE = 1_000_000
 
 
@@ -163,11 +163,11 @@ class _AnyCommand(Nested):
         return {"$ref": "#/$defs/command"}
 
 
-class _Timeline(ListOf):
+class _CommandList(ListOf):
     def read(self, value: Any) -> tuple[Any, ...]:
         if isinstance(value, list):
             TIMELINE_ENTRIES.spend(sum(isinstance(entry, dict) for entry in value))
         return super().read(value)
 
 
-TIMELINE = _Timeline(_AnyCommand(Command), 0, MAX_TIMELINE)
+TIMELINE = _CommandList(_AnyCommand(Command), 0, MAX_TIMELINE)

@@ -17,9 +17,9 @@ from synthaudio.preset.commands import TIMELINE, Command, Play
 from synthaudio.preset.instrument import Instrument
 from synthaudio.preset.options import BARS, DURATION, TEMPO, Export
 from synthaudio.preset.params import Param, Params, all_knobs
-from synthaudio.preset.source import Source
+from synthaudio.preset.source import SourceFile
 from synthaudio.spec.errors import KeyPath, PresetError
-from synthaudio.spec.kinds import ListOf, Nested, Plain, TableOf, Text, tidy
+from synthaudio.spec.kinds import ListOf, LiteralNumber, Nested, TableOf, Text, normalize_name
 from synthaudio.spec.record import Record, field
 
 FORMAT = 1
@@ -29,12 +29,12 @@ MAX_TRACKS = 1024
 class Contents(Record):
     """All of a `Preset` that its checks and the engine need."""
 
-    source: Source
+    source: SourceFile
     use: Mapping[str, Self]  # `Preset` declares this key, as reading it may open files
 
     description: str = field(Text(), "One line for `list`", "")
     category: str = field(Text(), "The heading under which `list` puts it", "")
-    format: int = field(Plain(1, FORMAT, whole=True), "The version of the preset format", 1)
+    format: int = field(LiteralNumber(1, FORMAT, whole=True), "The version of the preset format", 1)
     seed: int = field(SEED, "The seed of all chance", 0)
     tempo: Number = TEMPO
     meter: Meter = field(MeterKind(), "Beats in a bar, over the length of a beat", "4/4")
@@ -57,10 +57,10 @@ class Contents(Record):
     @property
     def name(self) -> str:
         """Its file's name without the extension; empty for one built in Python."""
-        return tidy(self.source.path.stem) if self.source.path else ""
+        return normalize_name(self.source.path.stem) if self.source.path else ""
 
     @contextmanager
-    def blamed(self, *path: str | int) -> Iterator[None]:
+    def locating_errors(self, *path: str | int) -> Iterator[None]:
         """Give mistakes that are found in here this preset's file and their line."""
         try:
             yield

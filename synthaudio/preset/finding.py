@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from synthaudio.spec.errors import PresetError, unknown
-from synthaudio.spec.kinds import keyword, located, ordinary_file
+from synthaudio.spec.kinds import keyword, ordinary_file, resolve_path
 
 _PACKAGE = Path(__file__).parent.parent
 # Installed, the presets lie inside the package; in a checkout, beside it.
@@ -18,7 +18,7 @@ def bundled_names() -> list[str]:
 
 def find(source: str | os.PathLike[str]) -> Path:
     """A bare word is a bundled preset; anything else is a path."""
-    path = located(source)
+    path = resolve_path(source)
     if isinstance(source, str) and re.fullmatch(r"[\w -]*", source):
         name, bundled = source.strip(), bundled_names()
         for candidate in bundled:

@@ -13,17 +13,17 @@ from typing import Any
 
 import numpy as np
 
-from synthaudio.music.channel import CONTROLS
 from synthaudio.music.clock import TEMPO_SPAN, BarBeat
 from synthaudio.music.controllers import DRUM_CHANNEL
+from synthaudio.music.event_tables import Column
+from synthaudio.music.midi_channels import CONTROLS
 from synthaudio.music.midi_file import text_of
-from synthaudio.music.recorded import Recorded
-from synthaudio.music.song import Part, Song, read_song
-from synthaudio.music.tables import Column
+from synthaudio.music.midi_pattern import MidiPattern
+from synthaudio.music.song import Song, SongPart, read_song
 from synthaudio.preset.commands import Command, Mark, SetMeter, SetTempo
 from synthaudio.preset.contents import MAX_TRACKS
-from synthaudio.spec.allowances import TIMELINE_ENTRIES
 from synthaudio.spec.errors import PresetError
+from synthaudio.spec.limits import TIMELINE_ENTRIES
 
 # Eight programs each, in order.
 FAMILIES = {
@@ -105,7 +105,7 @@ def _tracks(song: Song) -> Iterator[dict[str, Any]]:
             f"with one for each program and drum, it needs over {MAX_TRACKS:,} tracks"
         )
     for part in voices:
-        track: dict[str, Any] = {"name": part.name, "notes": Recorded(song, part), "repeat": 1}
+        track: dict[str, Any] = {"name": part.name, "notes": MidiPattern(song, part), "repeat": 1}
         if part.drum is not None:
             drum, detune = _DRUMS.get(part.drum, _OTHER_DRUM)
             track |= {"instrument": drum, "layer": "drums", "midi": {"drum": part.drum}}
@@ -155,7 +155,7 @@ def _headroom(song: Song) -> int:
     return min(math.ceil(10 * math.log10(max(_CREST * power, 1))), 24)
 
 
-def _peaks(part: Part) -> Column:
+def _peaks(part: SongPart) -> Column:
     levels = part.moves.compress(part.moves["control"] == CONTROLS.index("level"))
     latest = levels["tick"].searchsorted(part.keys["tick"], "right")
     peak = np.where(part.keys["drum"], _PEAK_OF_DRUM, _PEAK_OF_NOTE)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from synthaudio.spec.kinds import keyword, tidy
+from synthaudio.spec.kinds import keyword, normalize_name
 from synthaudio.spec.record import Record
 
 _LENGTHS = {"duration", "bars"}
@@ -34,9 +34,9 @@ def _merged(base: Any, changes: Any, path: tuple[str, ...]) -> Any:
         base = {**({"type": tag} if (tag := getattr(base, "tag", "")) else {}), **base.given}
     if not isinstance(base, Mapping):
         return changes
-    old = {tidy(key): value for key, value in base.items()}
+    old = {normalize_name(key): value for key, value in base.items()}
     return old | {
-        tidy(key): _merged(old.get(tidy(key)), value, (*path, key))
+        normalize_name(key): _merged(old.get(normalize_name(key)), value, (*path, key))
         for key, value in changes.items()
     }
 

@@ -7,7 +7,17 @@ from typing import Any
 
 from synthaudio.effects.effect import EFFECTS, Effect
 from synthaudio.graph.expression import NAME
-from synthaudio.graph.node import LONGEST, NODE, Amount, Node, Processor, When, fixed, live, once
+from synthaudio.graph.node import (
+    LONGEST,
+    NODE,
+    Node,
+    NumberKind,
+    Processor,
+    When,
+    fixed,
+    live,
+    once,
+)
 from synthaudio.graph.signal import Number
 from synthaudio.graph.wiring import MAX_NODES, Graph
 from synthaudio.music.pitch import Pitch
@@ -17,14 +27,14 @@ from synthaudio.spec.record import Kind, Leaf, Record, Schema, field
 
 NOTE_NAMES = ("freq", "note", "velocity", "gate", "time")
 MAX_VOICES = 1024
-GATE = Amount(When.FIXED, (0, math.inf), "s")
+GATE = NumberKind(When.FIXED, (0, math.inf), "s")
 PAN = (-1, 1)
 
 
-class _Step(Kind):
+class _GraphStep(Kind):
     """A node, an expression, or a stereo pair of them."""
 
-    one = Amount(When.LIVE)
+    one = NumberKind(When.LIVE)
     pair = ListOf(one, 2, 2)
 
     def read(self, value: Any) -> Any:
@@ -58,7 +68,7 @@ class Instrument(Record):
     """A sound that can be played at any pitch, many notes at a time."""
 
     nodes: Mapping[str, Any] = field(
-        TableOf(_Step(), MAX_NODES),
+        TableOf(_GraphStep(), MAX_NODES),
         "The graph, in any order; `out` is what sounds, or `[left, right]`",
     )
     note: Number = field(Pitch(), "The pitch when whoever plays it names none", "A4")
@@ -99,7 +109,7 @@ class Instrument(Record):
                 mistakes.add('only "out" can be a [left, right] pair', "nodes", name)
         if isinstance(self.oversample, int) and self.oversample not in (1, 2, 4, 8):
             mistakes.add(f"expected 1, 2, 4 or 8, not {self.oversample}", "oversample")
-        mistakes.report()
+        mistakes.raise_if_any()
 
     @property
     def outputs(self) -> tuple[str, ...]:

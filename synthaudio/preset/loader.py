@@ -9,18 +9,18 @@ from typing import Any
 
 from synthaudio.preset import syntax
 from synthaudio.preset.contents import FORMAT, Contents
-from synthaudio.preset.doubts import warn_of_doubts
 from synthaudio.preset.finding import BUNDLED, find
 from synthaudio.preset.inheritance import extended
+from synthaudio.preset.lint import lint_preset
+from synthaudio.preset.misplaced_keys import check_misplaced_keys, with_advice
 from synthaudio.preset.options import check_one_length
 from synthaudio.preset.params import dotted
 from synthaudio.preset.references import check_references
-from synthaudio.preset.source import Source
-from synthaudio.preset.strays import check_strays, explained
-from synthaudio.spec.allowances import BYTES, FILES, counting
-from synthaudio.spec.chores import later, putting_off
+from synthaudio.preset.source import SourceFile
+from synthaudio.spec.deferred import defer, deferring
 from synthaudio.spec.errors import Mistake, PresetError, at_key, cycle
 from synthaudio.spec.kinds import ListOf, TableOf, Text, expected
+from synthaudio.spec.limits import BYTES, FILES, counting
 from synthaudio.spec.record import Schema, field
 
 MAX_USES = 128
@@ -32,7 +32,7 @@ _DECLARATIONS = ("params", "instruments", "phrases", "layers", "scenes")
 _chain: ContextVar[tuple[Path, ...]] = ContextVar("chain", default=())
 
 
-class _Other(Text):
+class _PresetReference(Text):
     """Another preset, by bundled name or by path."""
 
     def read(self, value: Any) -> Any:
@@ -46,7 +46,7 @@ class _Other(Text):
 
 class _Uses(TableOf):
     def __init__(self) -> None:
-        super().__init__(_Other(), MAX_USES)
+        super().__init__(_PresetReference(), MAX_USES)
 
     def read(self, value: Any) -> dict[str, Any]:
         if isinstance(value, Mapping):
@@ -75,7 +75,7 @@ class Preset(Contents):
     """A sound or a piece of music. Its keywords are the keys of a preset file."""
 
     extends: "Preset | None" = field(
-        _Other(), "A preset to start from: tables merge, lists replace", None
+        _PresetReference(), "A preset to start from: tables merge, lists replace", None
     )
     use: "Mapping[str, Preset]" = field(_Uses(), "Other presets to play", [])
 
@@ -87,14 +87,18 @@ class Preset(Contents):
         if isinstance(given.get("params"), Mapping):
             given["params"] = dict(dotted(given["params"]))
         with at_key("extends"):
-            base = _Other().read(given["extends"]) if given.get("extends") is not None else None
+            base = (
+                _PresetReference().read(given["extends"])
+                if given.get("extends") is not None
+                else None
+            )
         written = {key: value for key, value in given.items() if key != "extends"}
         if base:
             written = extended(vars(base)["_written"], written)
-        vars(self).update(_written=written, _base=base, source=Source())
+        vars(self).update(_written=written, _base=base, source=SourceFile())
         super().__init__(first, **written)
         if not _chain.get():  # one from a file waits until it knows its lines
-            warn_of_doubts(self)
+            lint_preset(self)
 
     def check(self) -> None:
         check_one_length(self)
@@ -114,20 +118,20 @@ def load(source: str | os.PathLike[str] | Preset) -> Preset:
         raise PresetError(f"expected a name, a path or a Preset, not {type(source).__name__}")
     path = find(source)
     if _chain.get():
-        return _linked(path)
-    with putting_off() as chores:
-        preset = _linked(path)
+        return _read_in_chain(path)
+    with deferring() as tasks:
+        preset = _read_in_chain(path)
     try:
-        for chore in chores:
-            chore()
+        for task in tasks:
+            task()
     except PresetError:
-        pass  # read it again with each chore in its place, so that the mistake has its key and line
+        pass  # read it again with each task in its place, so that the mistake has its key and line
     else:
         return preset
-    return _linked(path)
+    return _read_in_chain(path)
 
 
-def _linked(path: Path) -> Preset:
+def _read_in_chain(path: Path) -> Preset:
     """Read it as the next link in the chain of files."""
     identity, chain = path.resolve(), _chain.get()
     if identity in chain:
@@ -149,7 +153,7 @@ def _linked(path: Path) -> Preset:
 
 def _read(path: Path) -> Preset:
     label = path.name if path.parent == BUNDLED else str(path)
-    source = Source(path.absolute(), label)
+    source = SourceFile(path.absolute(), label)
     try:
         if path.suffix.lower() in _MIDI_SUFFIXES:
             from synthaudio.preset.general_midi import song_keys
@@ -166,10 +170,10 @@ def _read(path: Path) -> Preset:
             source = source._replace(base=base.source)
         preset = _built(document)
     except PresetError as error:
-        raise source.locate(type(error)(*map(explained, error.mistakes))) from None
+        raise source.locate(type(error)(*map(with_advice, error.mistakes))) from None
     vars(preset)["source"] = source
     if path.parent != BUNDLED:
-        later(partial(warn_of_doubts, preset))  # some need the sound files, which are read late
+        defer(partial(lint_preset, preset))  # some need the sound files, which are read late
     return preset
 
 
@@ -196,7 +200,7 @@ def _built(document: dict[str, Any]) -> Preset:
         except PresetError as further:
             more = [m for m in further.mistakes if not _follows(m, error.mistakes)]
         raise PresetError(*error.mistakes, *more) from None
-    check_strays(preset, document)
+    check_misplaced_keys(preset, document)
     return preset
 
 

@@ -10,7 +10,7 @@ from synthaudio.preset.instrument import Instrument
 from synthaudio.spec.errors import PresetError, unknown
 
 
-class Found(NamedTuple):
+class ResolvedName(NamedTuple):
     """An instrument, or with none a used preset whole."""
 
     alias: str  # of the used preset; empty for the preset's own
@@ -31,32 +31,32 @@ class Found(NamedTuple):
         return f"{self.alias}." if self.alias else ""
 
 
-def instruments(preset: Contents) -> Iterator[Found]:
+def instruments(preset: Contents) -> Iterator[ResolvedName]:
     for alias, owner in [("", preset), *preset.use.items()]:
         for name in owner.instruments:
-            yield Found(alias, owner, name)
+            yield ResolvedName(alias, owner, name)
 
 
-def is_lone(preset: Contents) -> bool:
+def is_lone_instrument(preset: Contents) -> bool:
     """One instrument, and nothing that plays it."""
     return len(preset.instruments) == 1 and not preset.tracks and not any(preset.commands())
 
 
-def _meanings(preset: Contents) -> dict[str, list[Found]]:
+def _meanings(preset: Contents) -> dict[str, list[ResolvedName]]:
     """Every name for an instrument: in full, else its own, else that of the preset it is in."""
     if "_meanings" not in vars(preset):
-        tiers = [defaultdict[str, list[Found]](list) for _ in range(3)]
+        tiers = [defaultdict[str, list[ResolvedName]](list) for _ in range(3)]
         for found in instruments(preset):
             names = (found.name, found.instrument_name, found.alias)
             for tier, name in zip(tiers, names, strict=True):
                 tier[name].append(found)
         tiers[2].pop("", None)
         vars(preset)["_meanings"] = {**tiers[2], **tiers[1], **tiers[0]}
-    meanings: dict[str, list[Found]] = vars(preset)["_meanings"]
+    meanings: dict[str, list[ResolvedName]] = vars(preset)["_meanings"]
     return meanings
 
 
-def find_instrument(preset: Contents, name: str) -> Found:
+def find_instrument(preset: Contents, name: str) -> ResolvedName:
     matches = _meanings(preset).get(name)
     if not matches and name in preset.use:
         raise PresetError(f'"{name}" has no instrument of its own; `play` it from a timeline')
@@ -68,9 +68,9 @@ def find_instrument(preset: Contents, name: str) -> Found:
     return matches[0]
 
 
-def find_playable(preset: Contents, name: str) -> Found:
+def find_playable(preset: Contents, name: str) -> ResolvedName:
     if name not in preset.instruments and name in preset.use:
-        return Found(name, preset.use[name])
+        return ResolvedName(name, preset.use[name])
     if name not in _meanings(preset):
         raise _unknown("sound", name, playable_names(preset))
     return find_instrument(preset, name)

@@ -9,14 +9,14 @@ from synthaudio.music.clock import TEMPO_SPAN
 from synthaudio.music.pitch import Pitch
 from synthaudio.preset.params import dotted
 from synthaudio.spec.errors import Mistake, PresetError
-from synthaudio.spec.kinds import Choice, Flag, Plain, TableOf, Text
+from synthaudio.spec.kinds import Choice, Flag, LiteralNumber, TableOf, Text
 from synthaudio.spec.record import Record, Schema, field
 
 LONGEST_RENDER = 24 * 3600
 MAX_VARIATIONS = 10_000
 EXTENSIONS = ("wav", "flac", "ogg", "opus", "mp3")
-RATE = Plain(8000, 384_000, unit="Hz", whole=True)
-LOUDNESS = Plain(-60, 0, unit="LUFS")
+RATE = LiteralNumber(8000, 384_000, unit="Hz", whole=True)
+LOUDNESS = LiteralNumber(-60, 0, unit="LUFS")
 TEMPO = fixed("Quarter notes a minute", 120, span=TEMPO_SPAN)
 DURATION = fixed("How much of the tracks a file holds", None, "s", (0.001, LONGEST_RENDER))
 BARS = fixed("The same, in bars", None, span=(0.001, 100_000))
@@ -27,7 +27,7 @@ def check_one_length(record: Record) -> None:
         raise PresetError(Mistake("give duration or bars, not both", ("bars",)))
 
 
-class _Settings(TableOf):
+class _ParamValues(TableOf):
     def read(self, value: Any) -> dict[str, Any]:
         return super().read(dict(dotted(value)) if isinstance(value, Mapping) else value)
 
@@ -43,7 +43,7 @@ class _Extension(Choice):
 class Export(Record):
     """Defaults for the options of `synthaudio render`. Flags win, and it is never inherited."""
 
-    set: Mapping[str, float] = field(_Settings(Plain()), "Values for params", {})
+    set: Mapping[str, float] = field(_ParamValues(LiteralNumber()), "Values for params", {})
     seed: int | None = field(SEED, "In place of the preset's", None)
     note: Number | None = field(Pitch(), "Transposes from the first instrument's pitch", None)
     scene: str | None = field(Text(), "The scene to start in", None)
@@ -51,20 +51,22 @@ class Export(Record):
     bars: Number | None = BARS
     rate: int = field(RATE, "Samples a second", 48_000)
     channels: int | None = field(
-        Plain(1, 2, whole=True), "By default mono unless something is stereo", None
+        LiteralNumber(1, 2, whole=True), "By default mono unless something is stereo", None
     )
-    bits: int = field(Plain(whole=True), "16, 24, or 32 for float", 16)
+    bits: int = field(LiteralNumber(whole=True), "16, 24, or 32 for float", 16)
     peak: float | None = field(
-        Plain(-120, 0, unit="dBFS"),
+        LiteralNumber(-120, 0, unit="dBFS"),
         "Scales the sound to this peak; with `loudness`, the true-peak ceiling (-1)",
         None,
     )
     loudness: float | None = field(LOUDNESS, "Scales the sound to this (ITU-R BS.1770)", None)
-    quality: float = field(Plain(0, 10), "Of OGG, Opus and MP3", 6)
+    quality: float = field(LiteralNumber(0, 10), "Of OGG, Opus and MP3", 6)
     loop: bool = field(Flag(), "Make a seamless loop", False)
     stems: bool = field(Flag(), "Also write a file for each layer", False)
     variations: int | None = field(
-        Plain(1, MAX_VARIATIONS, whole=True), "Write this many takes, each with the next seed", None
+        LiteralNumber(1, MAX_VARIATIONS, whole=True),
+        "Write this many takes, each with the next seed",
+        None,
     )
     extension: str = field(_Extension(EXTENSIONS, "extension"), "The format for `build`", "wav")
 

@@ -5,16 +5,16 @@ from contextlib import suppress
 from typing import Any
 
 from synthaudio.spec.errors import Mistakes, PresetError, at_key, unknown
-from synthaudio.spec.kinds import Nested, Plain, TableOf, Text, tidy
+from synthaudio.spec.kinds import LiteralNumber, Nested, TableOf, Text, normalize_name
 from synthaudio.spec.record import Record, Schema, field
 
 
 class Param(Record):
     """A knob that expressions can read, and that `--set`, timelines and games can turn."""
 
-    default: float = field(Plain(), "Its value at first")
-    min: float = field(Plain(), "The least it can be", -1e30)
-    max: float = field(Plain(), "The most it can be", 1e30)
+    default: float = field(LiteralNumber(), "Its value at first")
+    min: float = field(LiteralNumber(), "The least it can be", -1e30)
+    max: float = field(LiteralNumber(), "The most it can be", 1e30)
     description: str = field(Text(), "What it does, for `show`", "")
 
     def check(self) -> None:
@@ -24,8 +24,8 @@ class Param(Record):
             self.range.read(self.default)
 
     @property
-    def range(self) -> Plain:
-        return Plain(self.min, self.max)
+    def range(self) -> LiteralNumber:
+        return LiteralNumber(self.min, self.max)
 
     def limit(self, value: float) -> float:
         return min(max(value, self.min), self.max)
@@ -35,7 +35,9 @@ class _OneParam(Nested):
     def read(self, value: Any) -> Any:
         try:
             table = (
-                value if isinstance(value, Mapping | Param) else {"default": Plain().read(value)}
+                value
+                if isinstance(value, Mapping | Param)
+                else {"default": LiteralNumber().read(value)}
             )
             return super().read(table)
         except PresetError as error:  # its name stands, but nothing can be worked out from it
@@ -89,6 +91,8 @@ def settings(params: Mapping[str, Param], given: Mapping[str, Any] | None) -> di
     values, mistakes = {name: param.default for name, param in params.items()}, Mistakes()
     for name, value in (given or {}).items():
         with mistakes.at("params", name):
-            values[tidy(name)] = find_param(params, tidy(name)).range.read(value)
-    mistakes.report()
+            values[normalize_name(name)] = find_param(params, normalize_name(name)).range.read(
+                value
+            )
+    mistakes.raise_if_any()
     return values

@@ -15,10 +15,18 @@ from synthaudio.preset import commands
 from synthaudio.preset.arrangement import MAIN
 from synthaudio.preset.contents import Contents
 from synthaudio.preset.names import find_instrument, find_playable
-from synthaudio.preset.numbers import check_numbers
+from synthaudio.preset.number_checks import check_numbers
 from synthaudio.preset.params import Param, find_param
-from synthaudio.spec.allowances import PARTS
-from synthaudio.spec.errors import KeyPath, Mistakes, Overload, PresetError, at_key, cycle, unknown
+from synthaudio.spec.errors import (
+    KeyPath,
+    LimitError,
+    Mistakes,
+    PresetError,
+    at_key,
+    cycle,
+    unknown,
+)
+from synthaudio.spec.limits import PARTS
 
 MAX_LAYERS = 128
 MAX_STEPS = 1_000_000  # in one pass of a track
@@ -37,14 +45,14 @@ def check_references(preset: Contents) -> None:
             if command is not None:
                 check_command(preset, command, voices)
         except PresetError as error:
-            mistakes.take(error, *path)
+            mistakes.add_error(error, *path)
     for path, scene in ((("scene",), preset.scene), (("export", "scene"), preset.export.scene)):
         with mistakes.at(*path):
             check_name("scene", scene, preset.scenes)
     for name, value in preset.export.set.items():
         with mistakes.at("export", "set", name):
             _check_value(find_param(preset.knobs, name), value)
-    mistakes.report(salvaged=())  # there is nowhere left to look
+    mistakes.raise_if_any(salvaged=())  # there is nowhere left to look
 
 
 def check_name(what: str, name: str | None, known: Collection[str]) -> None:
@@ -97,13 +105,13 @@ def _check_tracks(preset: Contents, mistakes: Mistakes) -> None:
     try:
         extents = phrase_extents(preset.phrases)
     except PresetError as error:
-        return mistakes.take(error, "phrases")
+        return mistakes.add_error(error, "phrases")
     for path, pattern in patterns.items():
         with mistakes.at(*path):
             _limited(pattern.extent(extents))
 
 
-def keys_of(effects: Sequence[Any]) -> Iterator[tuple[int, str]]:
+def sidechain_keys(effects: Sequence[Any]) -> Iterator[tuple[int, str]]:
     """The layers under which these effects duck."""
     for index, effect in enumerate(effects):
         if isinstance(effect, Compressor) and effect.key:
@@ -113,7 +121,8 @@ def keys_of(effects: Sequence[Any]) -> Iterator[tuple[int, str]]:
 def layer_order(preset: Contents) -> list[str]:
     """Each layer after those that send to it or that it ducks under."""
     needs = {
-        name: [key for _, key in keys_of(bus.effects)] for name, bus in preset.all_layers.items()
+        name: [key for _, key in sidechain_keys(bus.effects)]
+        for name, bus in preset.all_layers.items()
     }
     for name, layer in preset.layers.items():
         for target in layer.sends:
@@ -126,20 +135,24 @@ def layer_order(preset: Contents) -> list[str]:
             fed[command.play].add(command.layer)
     for name, instrument in preset.instruments.items():
         for target in sorted({layer or instrument.layer or MAIN for layer in fed[name] or {None}}):
-            needs[target] += [key for _, key in keys_of(instrument.effects)]
+            needs[target] += [key for _, key in sidechain_keys(instrument.effects)]
     return in_order(needs)
 
 
 def _check_routing(preset: Contents, mistakes: Mistakes) -> None:
     if len(preset.all_layers.keys() - {MAIN}) > MAX_LAYERS:
-        raise Overload(f"a preset may have {MAX_LAYERS} layers, counting those that it only names")
+        raise LimitError(
+            f"a preset may have {MAX_LAYERS} layers, counting those that it only names"
+        )
     named: list[tuple[KeyPath, str]] = []
     buses: dict[KeyPath, Any] = {("master",): preset.master}
     buses |= {("layers", name): layer for name, layer in preset.layers.items()}
     buses |= {("instruments", name): instrument for name, instrument in preset.instruments.items()}
     for path, bus in buses.items():
         PARTS.spend((path != ("master",)) + len(bus.effects) + len(getattr(bus, "sends", ())))
-        named += [((*path, "effects", index, "key"), key) for index, key in keys_of(bus.effects)]
+        named += [
+            ((*path, "effects", index, "key"), key) for index, key in sidechain_keys(bus.effects)
+        ]
         named += [((*path, "sends", target), target) for target in getattr(bus, "sends", ())]
     for name, scene in preset.scenes.items():
         named += [(("scenes", name, "layers", layer), layer) for layer in scene.layers]
@@ -171,7 +184,7 @@ def check_command(preset: Contents, command: commands.Command, voices: Mapping[s
         for knob, value in command.params.items():
             with mistakes.at("params", knob):
                 _check_value(find_param(knobs, knob), value)
-        mistakes.report()
+        mistakes.raise_if_any()
     elif isinstance(command, commands.Set):
         with at_key("voice"):
             check_name("voice", command.voice, voices)

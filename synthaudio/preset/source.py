@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from synthaudio.spec.errors import KeyPath, Mistake, PresetError
-from synthaudio.spec.kinds import tidy
+from synthaudio.spec.kinds import normalize_name
 
 _STRING = "|".join(
     (r'"""(?:\\.|[^\\])*?"{3,5}', r"'''.*?'{3,5}", r'"(?:\\.|[^"\\])*+"', r"'[^']*'")
@@ -17,11 +17,11 @@ _FLAT_TABLE = r"""\{(?:[^{}"'#\n]++|"[^"\\\n]++")*+\}"""
 _TOKEN = re.compile(rf"{_STRING}|#[^\n]*|[\w+:-]+|{_FLAT_TABLE}|\S|\n", re.DOTALL)
 
 
-class Source(NamedTuple):
+class SourceFile(NamedTuple):
     path: Path | None = None
     label: str | None = None  # the path as the user would name it
     text: str = ""
-    base: "Source | None" = None  # of the preset that it extends
+    base: "SourceFile | None" = None  # of the preset that it extends
 
     def locate(self, error: PresetError) -> PresetError:
         """The same mistakes in the order of the file, each with its file and line."""
@@ -43,13 +43,13 @@ class Source(NamedTuple):
         mistakes = map(placed, error.mistakes)
         return type(error)(*sorted(mistakes, key=lambda m: (m.file or "", m.line or math.inf)))
 
-    def chain(self) -> list["Source"]:
+    def chain(self) -> list["SourceFile"]:
         """Itself, then each that it extends."""
         return [self, *(self.base.chain() if self.base else ())]
 
 
 def _parts(key: str) -> list[str]:
-    return tidy(key).split(".")
+    return normalize_name(key).split(".")
 
 
 def _split(path: KeyPath) -> KeyPath:

@@ -6,9 +6,9 @@ from typing import Any
 
 import tomli
 
-from synthaudio.spec.allowances import ENTRIES
 from synthaudio.spec.errors import Mistake, PresetError
-from synthaudio.spec.kinds import Written
+from synthaudio.spec.kinds import TextWithFolder
+from synthaudio.spec.limits import ENTRIES
 
 MAX_NESTING = 24
 _TOO_DEEP = f"tables and lists may nest {MAX_NESTING} deep"
@@ -105,7 +105,7 @@ def _anchor(holder: Any, folder: Path, depth: int) -> None:
         if depth > MAX_NESTING:
             raise PresetError(_TOO_DEEP)
         if isinstance(value, str):
-            holder[key] = text = Written(value)
+            holder[key] = text = TextWithFolder(value)
             text.folder = folder
         elif isinstance(value, (dict, list)):
             _anchor(value, folder, depth + 1)

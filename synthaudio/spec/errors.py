@@ -46,7 +46,7 @@ class PresetError(ValueError):
         )
 
 
-class Overload(PresetError):
+class LimitError(PresetError):
     """There is too much of something, so the search for more mistakes ends here."""
 
 
@@ -54,24 +54,24 @@ class Mistakes(list[Mistake]):
     """Gathers mistakes, so that one reading reports them all."""
 
     def add(self, cause: str, *path: str | int) -> None:
-        self.take(PresetError(cause), *path)
+        self.add_error(PresetError(cause), *path)
 
-    def take(self, error: PresetError, *path: str | int) -> None:
+    def add_error(self, error: PresetError, *path: str | int) -> None:
         self.extend(error.under(*path).mistakes)
-        if isinstance(error, Overload):
-            raise Overload(*self) from None
+        if isinstance(error, LimitError):
+            raise LimitError(*self) from None
         if len(self) > MAX_MISTAKES:
             more = f"stopped looking after {MAX_MISTAKES} mistakes"
-            raise Overload(*self[:MAX_MISTAKES], more) from None
+            raise LimitError(*self[:MAX_MISTAKES], more) from None
 
     @contextmanager
     def at(self, *path: str | int) -> Iterator[None]:
         try:
             yield
         except PresetError as error:
-            self.take(error, *path)
+            self.add_error(error, *path)
 
-    def report(self, salvaged: Any = None) -> None:
+    def raise_if_any(self, salvaged: Any = None) -> None:
         if self:
             raise PresetError(*self, salvaged=salvaged)
 

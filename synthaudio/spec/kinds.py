@@ -9,8 +9,8 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
-from synthaudio.spec.allowances import TABLES
 from synthaudio.spec.errors import KeyPath, Mistakes, PresetError, at_key, nearest, shown, unknown
+from synthaudio.spec.limits import TABLES
 from synthaudio.spec.record import Kind, Leaf, Record, Schema
 
 LONGEST_NAME = 80
@@ -20,7 +20,7 @@ def expected(what: str, value: object) -> PresetError:
     return PresetError(f"expected {what}, not {shown(value)}")
 
 
-def tidy(name: str) -> str:
+def normalize_name(name: str) -> str:
     """One spelling for names that look the same."""
     return unicodedata.normalize("NFC", name.strip())
 
@@ -34,7 +34,7 @@ class Text(Kind):
     def read(self, value: Any) -> str:
         if not isinstance(value, str):
             raise expected("text in quotes", value)
-        return tidy(value)
+        return normalize_name(value)
 
     def schema(self, definitions: Schema) -> Schema:
         return {"type": "string"}
@@ -56,7 +56,7 @@ class Flag(Kind):
         return "true or false"
 
 
-class Plain(Kind):
+class LiteralNumber(Kind):
     """A number that is written out, and so is never an expression."""
 
     def __init__(
@@ -112,16 +112,16 @@ class Choice(Text):
         return ", ".join(f"`{option}`" for option in self.options)
 
 
-class Written(str):
+class TextWithFolder(str):
     """Text from a file. It remembers the folder, where any path in it starts."""
 
     __slots__ = ("folder",)
     folder: Path
 
 
-def located(written: str | os.PathLike[str]) -> Path:
+def resolve_path(written: str | os.PathLike[str]) -> Path:
     """The path that some text names. A preset's own paths read alike on every system."""
-    if not isinstance(written, Written):
+    if not isinstance(written, TextWithFolder):
         return Path(written)
     text = written.strip().replace("\\", "/")
     if text.startswith("//"):  # on Windows, even to look is to log in to that host
@@ -152,7 +152,7 @@ class File(Text):
     def read(self, value: Any) -> Any:
         if not isinstance(value, str | os.PathLike):
             raise expected("a path in quotes", value)
-        return ordinary_file(located(value)).absolute()
+        return ordinary_file(resolve_path(value)).absolute()
 
     def describe(self) -> str:
         return "path"
@@ -177,9 +177,9 @@ class ListOf(Kind):
             try:
                 read.append(self.item.read(item))
             except PresetError as error:
-                mistakes.take(error, index)
+                mistakes.add_error(error, index)
                 read.append(error.salvaged)
-        mistakes.report(salvaged=tuple(read))
+        mistakes.raise_if_any(salvaged=tuple(read))
         return tuple(read)
 
     def schema(self, definitions: Schema) -> Schema:
@@ -208,7 +208,7 @@ class TableOf(Kind):
             raise PresetError(f"{len(value)} entries are too many; the limit is {self.most}")
         mistakes, read = Mistakes(), {}
         for key, item in value.items():
-            name = tidy(str(key))
+            name = normalize_name(str(key))
             if not 0 < len(name) <= LONGEST_NAME:
                 mistakes.add(f"a name has 1 to {LONGEST_NAME} characters", str(key))
             elif name in read:
@@ -217,9 +217,9 @@ class TableOf(Kind):
                 try:
                     read[name] = self.item.read(item)
                 except PresetError as error:
-                    mistakes.take(error, name)
+                    mistakes.add_error(error, name)
                     read[name] = error.salvaged
-        mistakes.report(salvaged=read)
+        mistakes.raise_if_any(salvaged=read)
         return read
 
     def schema(self, definitions: Schema) -> Schema:

@@ -7,9 +7,9 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 from synthaudio.spec.errors import (
     KeyPath,
+    LimitError,
     Mistake,
     Mistakes,
-    Overload,
     PresetError,
     nearest,
     unknown,
@@ -93,18 +93,18 @@ class Record:
                 try:
                     read[name] = self.fields[name].kind.read(value)
                 except PresetError as error:
-                    mistakes.take(error, name)
+                    mistakes.add_error(error, name)
                     if error.salvaged is not None:
                         read[name] = error.salvaged
         for name in self._required:
             if name not in read and given.get(name) is None:
                 mistakes.add(f'"{name}" is missing: {self.fields[name].doc or "it has no default"}')
         vars(self).update(self._defaults, **read, given=read)
-        mistakes.report(salvaged=self)
+        mistakes.raise_if_any(salvaged=self)
         try:
             self.check()
         except PresetError as error:
-            if error.salvaged is None and not isinstance(error, Overload):
+            if error.salvaged is None and not isinstance(error, LimitError):
                 error.salvaged = self
             raise
 
@@ -118,7 +118,7 @@ class Record:
     def check(self) -> None:
         """Raise `PresetError` if the fields do not make sense together."""
 
-    def doubts(self) -> Iterator[Mistake]:
+    def lint(self) -> Iterator[Mistake]:
         """Yield a warning for each key that is allowed, but unlikely to do what was meant."""
         yield from ()
 

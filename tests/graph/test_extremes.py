@@ -7,7 +7,7 @@ from specimens import EFFECTS, NODES, SOURCE, as_effect, numbers, random_graph, 
 from support import lone, pull
 
 import synthaudio as sa
-from synthaudio.graph.maths import Table
+from synthaudio.graph.maths import LookupTable
 from synthaudio.graph.node import When
 
 # A preset can only write finite numbers, so each is a quotient: inf, -inf, NaN, and so on.
@@ -112,7 +112,7 @@ class Wild(sa.Processor):
         index, line = input.astype(np.int32), state.line(4)
         earlier = line.read(index)
         line.write(state.constant(1))
-        return sum(Table(np.ones(8, np.float32)).four(index)) + earlier
+        return sum(LookupTable(np.ones(8, np.float32)).four(index)) + earlier
 
 
 @pytest.mark.parametrize("index", ["* 1e30", "* 3e9", "* 1e5", "* 20", "/ 0", "* 0 / 0"])

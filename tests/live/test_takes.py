@@ -14,7 +14,7 @@ from synthaudio.engine.engine import live_plan
 from synthaudio.engine.session import Session
 from synthaudio.live.messages import Performance
 from synthaudio.live.takes import Take
-from synthaudio.spec.allowances import BYTES
+from synthaudio.spec.limits import BYTES
 
 
 class Recorder(Controls):

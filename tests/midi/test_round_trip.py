@@ -7,14 +7,14 @@ from midi_support import messages, piece, played, smf
 from support import RATE, difference_db
 
 import synthaudio as sa
-from synthaudio.midi.performance import Performance
+from synthaudio.midi.performance import MidiScore
 from synthaudio.preset.options import Export
 
 
 def onsets(preset, above):
     """By part, program and key: the starts of the notes whose gain is above that."""
     starts = defaultdict(list)
-    for part in Performance(sa.load(preset), Export()).parts:
+    for part in MidiScore(sa.load(preset), Export()).parts:
         for note in part.notes:
             if part.gain(note.start) > above:
                 key = part.name, part.drum is None and part.program, part.drum or round(note.pitch)

@@ -11,7 +11,7 @@ from sequencing import BAR, Performance, piece
 
 import synthaudio as sa
 from synthaudio.music.clock import MeterKind
-from synthaudio.music.generators import Setting
+from synthaudio.music.generators import PassContext
 from synthaudio.music.harmony import SCALES, Chords
 
 SEEDS = range(60)
@@ -26,7 +26,7 @@ class Drawn(NamedTuple):
 
 
 def setting(seed=0, chords=None, meter="4/4"):
-    return Setting(
+    return PassContext(
         seed, Fraction(0), MeterKind().read(meter), chords and Chords().read(chords), 0, {}
     )
 

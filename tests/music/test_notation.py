@@ -6,7 +6,7 @@ import pytest
 from sequencing import QUARTER, Performance, piece
 
 import synthaudio as sa
-from synthaudio.graph.rng import Dice
+from synthaudio.graph.rng import RandomStream
 from synthaudio.music.notation import Notes, read_length
 from synthaudio.music.pitch import named_pitch, pitch_name
 
@@ -120,7 +120,7 @@ def test_phrases_nest_and_take_suffixes():
 
 
 def test_a_pattern_is_not_expanded_ahead_of_time():
-    steps = Notes().read("((0 Q)*9999999)*9999999").steps(Dice(0), {})
+    steps = Notes().read("((0 Q)*9999999)*9999999").steps(RandomStream(0), {})
     assert next(steps).length == 1
 
 
@@ -181,7 +181,7 @@ def test_random_lines_read_back():
     for _ in range(300):
         text, expected = written(chance)
         pattern = Notes().read(text)
-        steps = [(step.tones[0][0], step.length) for step in pattern.steps(Dice(0), {})]
+        steps = [(step.tones[0][0], step.length) for step in pattern.steps(RandomStream(0), {})]
         assert steps == expected
         assert pattern.extent({}) == (len(expected), sum(length for _, length in expected))
 
@@ -200,7 +200,7 @@ def test_mangled_lines_are_played_or_refused():
             refused += 1
             continue
         if not pattern.phrase_names() and (most := pattern.extent({})).steps < 1000:
-            lengths = [step.length for step in pattern.steps(Dice(0), {})]
+            lengths = [step.length for step in pattern.steps(RandomStream(0), {})]
             assert 0 < len(lengths) <= most.steps
             assert 0 < min(lengths) <= sum(lengths) <= most.length
     assert 1000 < refused < 3900

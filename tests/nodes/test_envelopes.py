@@ -9,7 +9,7 @@ from support import RATE, lone, pull
 
 import synthaudio as sa
 
-# Straight lines carry float32 rounding only. Curves are drawn as chords: see graph/pacing.py.
+# Straight lines carry float32 rounding only. Curves are interpolated: see graph/control_rate.py.
 STRAIGHT, CURVED = 2e-6, 2e-5
 
 

@@ -4,22 +4,22 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-Chore = Callable[[], None]
-_waiting: ContextVar[list[Chore] | None] = ContextVar("waiting", default=None)
+Task = Callable[[], None]
+_waiting: ContextVar[list[Task] | None] = ContextVar("waiting", default=None)
 
 
-def later(chore: Chore) -> None:
+def defer(task: Task) -> None:
     """It is done at once, unless chores are being put off."""
     if (waiting := _waiting.get()) is None:
-        chore()
+        task()
     else:
-        waiting.append(chore)
+        waiting.append(task)
 
 
 @contextmanager
-def putting_off() -> Iterator[list[Chore]]:
+def deferring() -> Iterator[list[Task]]:
     """Gather chores in a list, for the caller to do."""
-    token = _waiting.set(waiting := list[Chore]())
+    token = _waiting.set(waiting := list[Task]())
     try:
         yield waiting
     finally:

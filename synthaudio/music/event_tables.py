@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 Column = NDArray[Any]
-Table = NDArray[np.void]
+EventTable = NDArray[np.void]
 
 
-def table(**columns: Column) -> Table:
+def table(**columns: Column) -> EventTable:
     types = [(name, column.dtype) for name, column in columns.items()]
     rows = np.empty(len(next(iter(columns.values()))), types)
     for name, column in columns.items():
@@ -17,7 +17,7 @@ def table(**columns: Column) -> Table:
     return rows
 
 
-def ordered(rows: Table, *columns: str) -> Table:
+def ordered(rows: EventTable, *columns: str) -> EventTable:
     """By the first column, then the next. Rows that tie keep their order."""
     return rows.take(np.lexsort([rows[name] for name in reversed(columns)]))
 
@@ -49,5 +49,5 @@ class Runs:
         rows: Column = np.minimum(found[np.cumsum(wanted)], self.stops[self.number])
         return rows
 
-    def split(self, rows: Table) -> list[Table]:
+    def split(self, rows: EventTable) -> list[EventTable]:
         return [rows[start:stop] for start, stop in zip(self.starts, self.stops, strict=True)]

@@ -9,22 +9,22 @@ from typing import Any
 
 import numpy as np
 
-from synthaudio.graph.rng import Dice
-from synthaudio.music.channel import AT_REST, CONTROLS, NEVER
+from synthaudio.graph.rng import RandomStream
+from synthaudio.music.event_tables import Column, Runs
+from synthaudio.music.midi_channels import AT_REST, CONTROLS, NEVER
 from synthaudio.music.patterns import CUT, Extent, Pattern, Phrases, Step
 from synthaudio.music.pitch import MIDI_A4
-from synthaudio.music.song import STEPS, Part, Song
-from synthaudio.music.tables import Column, Runs
+from synthaudio.music.song import STEPS, Song, SongPart
 from synthaudio.spec.kinds import Text, expected
 from synthaudio.spec.record import Schema
 
 _REST = Step((), Fraction(0))
 
 
-class Recorded(Pattern):
+class MidiPattern(Pattern):
     """A part of a song, less the controls in `ignore`. Drums have the instrument's own pitch."""
 
-    def __init__(self, song: Song, part: Part, ignore: Collection[str] = ()) -> None:
+    def __init__(self, song: Song, part: SongPart, ignore: Collection[str] = ()) -> None:
         STEPS.spend(len(part.moves))
         self._tick, self._length, self._drums = song.tick, song.length, part.drum is not None
         last = math.floor(song.length / song.tick)
@@ -38,7 +38,7 @@ class Recorded(Pattern):
         # Each pass must begin as the first did.
         self._unset = sorted(self._controls - _named(controls[self._moves["tick"] == 0]))
 
-    def steps(self, dice: Dice, phrases: Phrases) -> Iterator[Step]:
+    def steps(self, rng: RandomStream, phrases: Phrases) -> Iterator[Step]:
         now, step = 0, _REST
         cuts = ((int(tick), _REST._replace(control=(CUT, 0))) for tick in self._cuts)
         for tick, following in merge(cuts, self._changes(), self._notes(), key=itemgetter(0)):

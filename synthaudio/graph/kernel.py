@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from synthaudio.graph import llvm
 from synthaudio.graph.layout import COUNTERS, SCRATCH_ROWS, Layout
-from synthaudio.graph.loop import Loop
+from synthaudio.graph.loop import LoopEmitter
 from synthaudio.graph.maths import Samples
 from synthaudio.graph.state import Program
 from synthaudio.graph.traced_program import ALIVE, FAULT, TracedProgram
@@ -21,7 +21,7 @@ class Kernel(Protocol):
 
     layout: Layout
 
-    def attach(self, machine: "Machine") -> "Runner": ...
+    def attach(self, instance: "KernelInstance") -> "Runner": ...
 
 
 class Runner(Protocol):
@@ -29,12 +29,12 @@ class Runner(Protocol):
         """Add the frames from `now` on to `out`, shaped (channel, frame). Returns status bits."""
 
 
-class Compiled:
+class CompiledKernel:
     """Object code and its tables. It can be pickled, and needs none of its nodes to run."""
 
     def __init__(self, program: Program, inputs: Sequence[str], voices: int) -> None:
         target = llvm.host()
-        loop = Loop(TracedProgram(program), inputs, lanes_for(voices, target))
+        loop = LoopEmitter(TracedProgram(program), inputs, lanes_for(voices, target))
         self.layout, self.buffers = loop.layout, loop.passes.buffer_count
         self.code = llvm.assemble("\n".join(loop.text), target)
         self.constants, self.tables = loop.constants, [table.numbers for table in loop.tables]
@@ -46,20 +46,20 @@ class Compiled:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _run=llvm.link(state["code"]))
 
-    def attach(self, machine: "Machine") -> Runner:
+    def attach(self, instance: "KernelInstance") -> Runner:
         layout, function = self.layout, self._run
         scratch = aligned((layout.channels + self.buffers, SCRATCH_ROWS, layout.width), np.float32)
         constants = aligned(self.constants.shape, np.uint32)
         constants[:] = self.constants
         arrays: list[NDArray[Any]] = [
-            machine.inputs,
-            machine.cells,
-            machine.lines,
+            instance.inputs,
+            instance.cells,
+            instance.lines,
             scratch,
             constants,
             *self.tables,
         ]
-        arrays.append(np.array([len(machine.cells), *map(address, arrays)], np.uint64))
+        arrays.append(np.array([len(instance.cells), *map(address, arrays)], np.uint64))
         header, channels, streamed = address(arrays[-1]), layout.channels, layout.streams
 
         def run(now: int, out: Samples, streams: Samples | None, _keep: object = arrays) -> int:
@@ -96,7 +96,7 @@ def aligned(shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
     return array.reshape(shape)
 
 
-class Machine:
+class KernelInstance:
     """A kernel with memory for some voices, numbered across its groups."""
 
     inputs: NDArray[np.float64]

@@ -8,7 +8,7 @@ import numpy as np
 
 from synthaudio.music import controllers as cc
 from synthaudio.music import sysex
-from synthaudio.music.tables import Column, Runs, Table, ordered, table
+from synthaudio.music.event_tables import Column, EventTable, Runs, ordered, table
 
 AT_REST = {"level": 1.0, "pan": 0.0, "bend": 0.0}
 CONTROLS = list(AT_REST)
@@ -18,10 +18,10 @@ _SOFTER = 0.75  # what the soft pedal leaves of a velocity
 _NOTES_OFF = (cc.NOTES_OFF, cc.OMNI_OFF, cc.OMNI_ON, cc.MONO, cc.POLY, sysex.SYSTEM_ON)
 
 
-class Channels:
+class ChannelStates:
     """The state of every channel at each of its messages, worked out a column at a time."""
 
-    def __init__(self, messages: Table) -> None:
+    def __init__(self, messages: EventTable) -> None:
         self._messages = messages = ordered(messages, "channel", "tick")
         self._tick, self._kind = messages["tick"].copy(), messages["kind"].copy()
         self._first, self._second = messages["first"].copy(), messages["second"].copy()
@@ -57,7 +57,7 @@ class Channels:
         sets = chooses | self._sets(sysex.RHYTHM_PART) | self._restarts
         return self._runs.held(sets, role, assigned) > 0
 
-    def moves(self) -> Table:
+    def moves(self) -> EventTable:
         """The changes of level, pan and bend: channel, tick, control (from CONTROLS) and value."""
         level = cc.gain_of(
             self._held(cc.VOLUME, cc.UNITY), self._held(cc.EXPRESSION, 127, self._resets)
@@ -98,13 +98,13 @@ class Channels:
         bend: Column = (wheel / cc.FULL_BEND - 1) * (semitones + cents / 100) + tuning
         return bend
 
-    def keys(self, ends: Column) -> Table:
+    def keys(self, ends: Column) -> EventTable:
         """The notes: track, channel, tick, length, number, velocity, program, drum and cut.
 
         Programs count from 0. A length includes what the pedals add, and a note that nothing lets
         go of lasts until the tick in `ends` for its track. `cut` is the tick that silences it.
         """
-        on, off, again = self._strokes()
+        on, off, again = self._pair_notes()
         settled = self._instants.stops[self._instants.number[on]] - 1  # the last row of its tick
         off = self._released(on, off, again)
         struck, drums = self._messages.take(on), self._drums[settled]
@@ -157,7 +157,7 @@ class Channels:
                 cut[own] = np.minimum(cut[own], self._runs.following(rivals)[settled[own]])
         return cut
 
-    def _strokes(self) -> tuple[Column, Column, Column]:
+    def _pair_notes(self) -> tuple[Column, Column, Column]:
         """For each note, the rows at which its key is struck, let go and next struck.
 
         The row after a channel's last stands for never.

@@ -12,10 +12,10 @@ from synthaudio.spec.kinds import Flag
 from synthaudio.spec.record import Record, field
 
 
-class Setting(NamedTuple):
+class PassContext(NamedTuple):
     """What a pass is drawn for."""
 
-    key: int  # the seed of its chance
+    seed: int
     start: Fraction  # in quarter notes since the track began
     meter: Meter
     chords: Progression | None
@@ -32,14 +32,14 @@ class Generator(Record):
         super().__init_subclass__()
         cls.tag = tag
 
-    def draw(self, setting: Setting) -> Iterator[Step]:
+    def draw(self, context: PassContext) -> Iterator[Step]:
         """One pass."""
         raise NotImplementedError
 
-    def length(self, setting: Setting) -> Fraction:
+    def length(self, context: PassContext) -> Fraction:
         """Of one pass, in quarter notes."""
         raise NotImplementedError
 
-    def numbers(self, setting: Setting, *names: str) -> list[Any]:
+    def numbers(self, context: PassContext, *names: str) -> list[Any]:
         """These fields, with their expressions worked out."""
-        return [current(self, name, setting.params) for name in names]
+        return [current(self, name, context.params) for name in names]

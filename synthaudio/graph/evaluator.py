@@ -10,7 +10,7 @@ import numpy as np
 
 from synthaudio.graph.functions import CONSTANTS
 from synthaudio.graph.maths import Lanes
-from synthaudio.graph.node import ANY, Amount, Node, When
+from synthaudio.graph.node import ANY, Node, NumberKind, When
 from synthaudio.graph.precision import Precision
 from synthaudio.graph.signal import Call, Name, Number, terms
 from synthaudio.graph.state import Context, State
@@ -20,18 +20,18 @@ from synthaudio.spec.kinds import ListOf, Nested
 from synthaudio.spec.record import Kind, Record
 
 # The value of a name from outside the graph, live or as the note began; None if there is none.
-Outside = Callable[[str, When], Lanes]
-_A_HAIR_LATE = 1 + 2**-48  # so that rounding never puts off a step of `floor(time * 8)` by a frame
+ExternalLookup = Callable[[str, When], Lanes]
+_TIME_NUDGE = 1 + 2**-48  # so that rounding never puts off a step of `floor(time * 8)` by a frame
 
 
-class Tick:
+class Evaluator:
     """`moving` are the outside names that can change during a note."""
 
     def __init__(
         self,
         graph: Graph,
         context: Context,
-        outside: Outside,
+        outside: ExternalLookup,
         moving: Iterable[str],
         params: Mapping[str, float],
     ) -> None:
@@ -92,7 +92,7 @@ class Tick:
             return [self._bound(kind.item, item) for item in value]
         if isinstance(kind, Nested):
             return SimpleNamespace(**{name: self._field(value, name) for name in value.fields})
-        if not isinstance(kind, Amount):
+        if not isinstance(kind, NumberKind):
             return value
         if kind.when is When.FIXED:
             return kind.resolve(value, self.params)
@@ -117,7 +117,7 @@ class Tick:
                 return self.values[name, when].astype(dtype)
             if (value := self.outside(name, when)) is None:
                 return operand(CONSTANTS[name], double)
-            return (value * _A_HAIR_LATE if double and name == "time" else value).astype(dtype)
+            return (value * _TIME_NUDGE if double and name == "time" else value).astype(dtype)
 
         for term in terms(number):
             if isinstance(term, Call):

@@ -1,8 +1,8 @@
 """Slow values, worked out every so often and joined by straight lines.
 
 Envelopes, fades and the filter coefficients that follow them depend on time alone. The loop works
-them out at the end of a stretch of up to `LONGEST_STRETCH` samples. If a branch flips on the way,
-or a value bends away from its last slope, the stretch is halved, down to a single exact sample. So
+them out at the end of an interval of up to `LONGEST_INTERVAL` samples. If a branch flips midway,
+or a value bends away from its last slope, the interval is halved, down to a single exact sample. So
 a step lands on its frame, and a line stays within about `TOLERANCE / 8` of its curve. It never
 leaves the curve's range.
 """
@@ -14,10 +14,10 @@ import numpy as np
 
 from synthaudio.graph.instructions import operations
 from synthaudio.graph.maths import Lanes
-from synthaudio.graph.trace import BOOL, F32, I32, Pace, Value
+from synthaudio.graph.trace import BOOL, F32, I32, UpdateRate, Value
 from synthaudio.graph.traced_program import ALIVE, TracedProgram
 
-LONGEST_STRETCH = 256
+LONGEST_INTERVAL = 256
 TOLERANCE = 6e-5
 NEGLIGIBLE = 1e-12
 DENORMAL_GUARD = 1e-20
@@ -25,27 +25,30 @@ DENORMAL_GUARD = 1e-20
 
 def _is_interpolated(value: Value) -> bool:
     """float64 marks a value that needs all its digits."""
-    return value.pace is Pace.SLOW and value.dtype in (F32, BOOL)
+    return value.update_rate is UpdateRate.SLOW and value.dtype in (F32, BOOL)
 
 
-class Pacing:
-    """The arithmetic of stretches, traced on the program's own tape.
+class ControlRate:
+    """The arithmetic of intervals, traced on the program's own tape.
 
-    `stretch`, `previous` and `position` stand for the loop's counters, as floats.
+    `interval`, `previous` and `position` stand for the loop's counters, as floats.
     """
 
     def __init__(self, traced: TracedProgram) -> None:
         self._traced, tape = traced, traced.tape
-        self.stretch, self.previous, self.position = (
-            tape.record(name, F32, pace=Pace.AUDIO) for name in ("stretch", "previous", "position")
+        self.interval, self.previous, self.position = (
+            tape.record(name, F32, update_rate=UpdateRate.AUDIO)
+            for name in ("interval", "previous", "position")
         )
         self.roots = [*traced.outputs, *traced.stores.values(), *traced.writes.values()]
-        fast = operations(self.roots, lambda v: v.pace <= Pace.NOTE or _is_interpolated(v))
+        fast = operations(
+            self.roots, lambda v: v.update_rate <= UpdateRate.NOTE or _is_interpolated(v)
+        )
         used = {arg.id: arg for arg in [*self.roots, *(arg for v in fast for arg in v.args)]}
         self.slow = [value for value in used.values() if _is_interpolated(value)]
 
         self.stand_ins: dict[int, Value] = {}  # what the sample loop reads for each slow value
-        self.updates: dict[str, Value] = {}  # cells to write when a stretch is accepted
+        self.updates: dict[str, Value] = {}  # cells to write when an interval is accepted
         for name, dtype in traced.types.items():
             if dtype == F32:
                 level = self._cell(name)
@@ -61,18 +64,18 @@ class Pacing:
             else:
                 bend, allowed = self._interpolate(f"#{number}", value)
                 bent.append(bend > allowed)
-                curving.append(bend > allowed * 0.24)  # doubling a stretch quadruples its bend
+                curving.append(bend > allowed * 0.24)  # doubling an interval quadruples its bend
         self.too_long = reduce(or_, bent) & alive
         self.long_enough = reduce(or_, curving) & alive
 
     def _cell(self, name: str, dtype: np.dtype[np.generic] = F32) -> Lanes:
         self._traced.types.setdefault(name, dtype)
-        return self._traced.tape.record("cell", dtype, detail=name, pace=Pace.AUDIO)
+        return self._traced.tape.record("cell", dtype, detail=name, update_rate=UpdateRate.AUDIO)
 
     def _branches(self) -> Lanes:
         """A checksum of which way every slow branch goes."""
         tape = self._traced.tape
-        behind = operations(self.slow, lambda value: value.pace < Pace.SLOW)
+        behind = operations(self.slow, lambda value: value.update_rate < UpdateRate.SLOW)
         signs = [sign for value in behind for sign in tape.corners.get(value.id, ())]
         signs += [value for value in self.slow if value.dtype == BOOL]
         total: Lanes = tape.constant(0, I32)
@@ -93,14 +96,14 @@ class Pacing:
     def _interpolate(self, name: str, value: Lanes) -> tuple[Lanes, Lanes]:
         """Plan a line to `value`. Returns how far it bends from the last, and how far it may."""
         start, slope = self._cell(f"{name}.end"), self._cell(f"{name}.slope")
-        stretch: Lanes = self.stretch
+        interval: Lanes = self.interval
         rise = value - start
-        bend = rise - slope * stretch
+        bend = rise - slope * interval
         allowed = abs(value) * TOLERANCE + NEGLIGIBLE
         # A chord lies on one side of its curve. Centre it, or a swept pitch would drift in phase.
-        sag = bend * ((stretch * stretch - 1) / (6 * stretch * (stretch + self.previous)))
+        sag = bend * ((interval * interval - 1) / (6 * interval * (interval + self.previous)))
         # Moved by under a sample's worth of either slope, it stays between values that are exact.
-        step = _finite(rise * (1 / stretch))
+        step = _finite(rise * (1 / interval))
         room = _where(step * slope > 0, 0.5 * np.minimum(abs(step), abs(slope)), 0)
         sag = np.clip(sag, -room, room)
         self.updates[f"{name}.start"] = _where(abs(bend) <= allowed, start - sag, start)

@@ -12,9 +12,9 @@ from synthaudio.nodes.filters import one_pole
 PLACE = ("#x", "#y", "#z", "#placed")  # the last is 0 for a sound that has no position
 REACH = "#reach"  # the distance at which a linear fall ends; 0 for the inverse law
 FLOOR = "#floor"  # while a sound jumps, the least distance at which it is heard
-EARS = ("#listener.x", "#listener.y", "#listener.z")
+LISTENER_POSITION = ("#listener.x", "#listener.y", "#listener.z")
 RIGHT = ("#right.x", "#right.z")  # the direction of the listener's right ear
-LISTENER = (*EARS, *RIGHT)
+LISTENER = (*LISTENER_POSITION, *RIGHT)
 SHORT_STEP = 0.5  # of its distance: a step no longer than this passes at most 3% nearer
 
 _DULL_ABOVE = 4000  # Hz
@@ -39,12 +39,12 @@ def distance_floor(before: Sequence[float], after: Sequence[float], floor: float
     return nearer if floor or math.dist(before, after) > SHORT_STEP * nearer else 0.0
 
 
-def hearing(read: Callable[[str], Lanes], floor: Lanes) -> tuple[Lanes, Lanes, Lanes]:
+def spatialize(read: Callable[[str], Lanes], floor: Lanes) -> tuple[Lanes, Lanes, Lanes]:
     """A sound's gain, pan and dullness. `read` gives float64, so that a world may be large."""
     placed = read(PLACE[3])
     x, y, z = (
         ((read(own) - read(listener)) * placed).astype(np.float32)
-        for own, listener in zip(PLACE[:3], EARS, strict=True)
+        for own, listener in zip(PLACE[:3], LISTENER_POSITION, strict=True)
     )
     right_x, right_z, reach = (read(name).astype(np.float32) for name in (*RIGHT, REACH))
     distance = np.sqrt(np.maximum(x * x + y * y + z * z, np.maximum(floor * floor, 1)))

@@ -9,7 +9,7 @@ from synthaudio.graph.signal import Name, Signal, terms
 from synthaudio.preset.contents import Contents
 from synthaudio.preset.instrument import Instrument
 from synthaudio.spec.errors import KeyPath, Mistake, Mistakes
-from synthaudio.spec.kinds import tidy
+from synthaudio.spec.kinds import normalize_name
 from synthaudio.spec.record import Record
 
 _TABLES_OF_NAMES = ("params", "instruments", "phrases", "layers", "scenes", "nodes", "sends", "use")
@@ -23,7 +23,7 @@ def _advice(path: KeyPath) -> str | None:
     return None
 
 
-def explained(mistake: Mistake) -> Mistake:
+def with_advice(mistake: Mistake) -> Mistake:
     """With advice, if the key would have been right further up."""
     path, cause = mistake.path, mistake.cause
     if cause.startswith('"nodes" is missing') and len(path) == 2:
@@ -39,20 +39,20 @@ def explained(mistake: Mistake) -> Mistake:
     return mistake
 
 
-def check_strays(preset: Contents, document: Mapping[str, Any]) -> None:
+def check_misplaced_keys(preset: Contents, document: Mapping[str, Any]) -> None:
     """Under [params] or among nodes, `tempo = 140` would quietly be a name that nothing reads."""
     tables: dict[KeyPath, tuple[Record, Mapping[str, Any]]] = {
         ("params",): (preset, document.get("params", {}))
     }
     for name, written in document.get("instruments", {}).items():
-        instrument = preset.instruments[tidy(name)]
+        instrument = preset.instruments[normalize_name(name)]
         tables["instruments", name, "nodes"] = instrument, written.get("nodes", {})
     mistakes = Mistakes()
     for path, (reader, table) in tables.items():
         suspects = [k for k, v in table.items() if _advice((*path, k)) and not isinstance(v, dict)]
         for key in suspects and sorted(set(suspects) - set(_names_read(reader))):
             mistakes.add("nothing reads this name", *path, key)
-    mistakes.report()
+    mistakes.raise_if_any()
 
 
 def _names_read(record: Record) -> Iterator[str]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from synthaudio.graph.expression import NAME
 from synthaudio.graph.functions import CONSTANTS
-from synthaudio.graph.node import Amount, Node, When
+from synthaudio.graph.node import Node, NumberKind, When
 from synthaudio.graph.signal import Signal, names_in, terms
 from synthaudio.graph.wiring import Graph
 from synthaudio.preset.contents import Contents
@@ -16,7 +16,7 @@ from synthaudio.spec.errors import KeyPath, Mistakes, PresetError, unknown
 
 
 def _check_fixed(
-    kind: Amount, value: Signal, params: Mapping[str, Any], hidden: Collection[str]
+    kind: NumberKind, value: Signal, params: Mapping[str, Any], hidden: Collection[str]
 ) -> None:
     """For a number that is read from the params alone, and so cannot see the `hidden` names."""
     if any(isinstance(term, Node) for term in terms(value)):
@@ -40,7 +40,7 @@ def check_numbers(preset: Contents, mistakes: Mistakes) -> None:
         if instrument.nodes is not None:
             checker.instrument(("instruments", name), instrument)
     for path, kind, value in preset.leaves():
-        if isinstance(kind, Amount) and isinstance(value, Signal):
+        if isinstance(kind, NumberKind) and isinstance(value, Signal):
             checker.number(path, kind, value)
     for name, param in preset.params.items():
         with mistakes.at("params", name):
@@ -70,11 +70,11 @@ class _Checker:
         try:
             graph = instrument.graph(self.params)
         except PresetError as error:
-            self.mistakes.take(error, *path)
+            self.mistakes.add_error(error, *path)
             graph = error.salvaged
         self._nodes(path, graph, self._hidden(instrument))
 
-    def number(self, path: KeyPath, kind: Amount, value: Signal) -> None:
+    def number(self, path: KeyPath, kind: NumberKind, value: Signal) -> None:
         owner = self.preset.instruments[str(path[1])] if path[0] == "instruments" else None
         if kind.when is When.FIXED:
             self._fixed(path, kind, value, self._hidden(owner) if owner else ())
@@ -82,7 +82,7 @@ class _Checker:
             try:
                 graph = Graph({"#": value}, self.params, {"#": ()})
             except PresetError as error:
-                self.mistakes.take(error, *path)
+                self.mistakes.add_error(error, *path)
                 graph = error.salvaged
             self._nodes(path, graph, ())
 
@@ -94,11 +94,13 @@ class _Checker:
             for key, kind, value in node.leaves((*path, *inner)):
                 if (
                     isinstance(value, Signal)
-                    and isinstance(kind, Amount)
+                    and isinstance(kind, NumberKind)
                     and kind.when is When.FIXED
                 ):
                     self._fixed(key, kind, value, hidden)
 
-    def _fixed(self, path: KeyPath, kind: Amount, value: Signal, hidden: Collection[str]) -> None:
+    def _fixed(
+        self, path: KeyPath, kind: NumberKind, value: Signal, hidden: Collection[str]
+    ) -> None:
         with self.mistakes.at(*path):
             _check_fixed(kind, value, self.params, hidden)

@@ -13,7 +13,7 @@ from synthaudio.spec.record import field
 WET = "#wet"  # the sidechain that holds the last reverb's sound
 
 
-class Level(Effect):
+class GainPan(Effect):
     gain: Number = live("Of both sides", 1)
     pan: Number = live("From left to right", 0, span=(-1, 1))
 
@@ -30,7 +30,7 @@ class Level(Effect):
         return bus[0] * (gain * left), bus[1] * (gain * right)
 
 
-class Blend(Effect):
+class DryWet(Effect):
     dry: Number = live("The gain of the bus")
     wet: Number = live("The gain of the sidechain")
     key: str = field(Text(), "The sidechain")

@@ -6,7 +6,7 @@ from fractions import Fraction
 from itertools import islice
 
 from synthaudio.graph.functions import CONSTANTS
-from synthaudio.graph.node import Amount, Node, When, current
+from synthaudio.graph.node import Node, NumberKind, When, current
 from synthaudio.graph.signal import Number, Signal, evaluate, names_in, terms
 from synthaudio.music.patterns import Alternatives, Pattern, Repeat, Series, Step
 from synthaudio.music.pitch import Pitch, hertz, mistaken_for_midi
@@ -19,20 +19,20 @@ from synthaudio.spec.record import Leaf
 _MOST_WARNINGS = 20
 
 
-def warn_of_doubts(preset: Contents) -> None:
-    warn(preset, _doubts(preset))
+def lint_preset(preset: Contents) -> None:
+    warn(preset, _findings(preset))
 
 
-def warn(preset: Contents, doubts: Iterable[Mistake]) -> None:
+def warn(preset: Contents, findings: Iterable[Mistake]) -> None:
     """Issue the first few as warnings, each with its file, line and key."""
-    if first := list(islice(doubts, _MOST_WARNINGS)):
+    if first := list(islice(findings, _MOST_WARNINGS)):
         ours = {s.label for s in preset.source.chain() if s.path and s.path.parent == BUNDLED}
-        for doubt in preset.source.locate(PresetError(*first)).mistakes:
-            if doubt.file not in ours:  # what it inherits from a bundled preset is meant
-                warnings.warn(str(doubt), stacklevel=2)
+        for finding in preset.source.locate(PresetError(*first)).mistakes:
+            if finding.file not in ours:  # what it inherits from a bundled preset is meant
+                warnings.warn(str(finding), stacklevel=2)
 
 
-def _doubts(preset: Contents) -> Iterator[Mistake]:
+def _findings(preset: Contents) -> Iterator[Mistake]:
     params = {name: param.default for name, param in preset.knobs.items()}
     yield from _misspelt_layers(preset)
     for name, instrument in preset.instruments.items():
@@ -72,10 +72,12 @@ def _in_instrument(
     leaves = [leaf for leaf in instrument.leaves(path) if leaf.path[2] in ("pan", "stop", "tail")]
     for inner, node in graph.nodes():
         leaves += node.leaves((*path, *inner))
-        yield from (doubt._replace(path=(*path, *inner, *doubt.path)) for doubt in node.doubts())
+        yield from (
+            finding._replace(path=(*path, *inner, *finding.path)) for finding in node.lint()
+        )
     for leaf in leaves:
         key, kind, value = leaf
-        if isinstance(kind, Amount) and kind.when is When.ONCE and names_in(value) & timed:
+        if isinstance(kind, NumberKind) and kind.when is When.ONCE and names_in(value) & timed:
             cause = "this is read once, as the note starts, when `time` is 0; for a value that"
             yield Mistake(f"{cause} moves, use `time` on the node's output or in a live key", key)
         yield from _out_of_range(leaf, steady)
@@ -91,7 +93,7 @@ def _steady_value(number: Number, known: Mapping[str, float]) -> float | None:
 
 def _out_of_range(leaf: Leaf, known: Mapping[str, float]) -> Iterator[Mistake]:
     path, kind, written = leaf
-    if isinstance(kind, Amount) and kind.when is not When.FIXED and isinstance(written, Signal):
+    if isinstance(kind, NumberKind) and kind.when is not When.FIXED and isinstance(written, Signal):
         value = _steady_value(written, known)
         if value is not None and (value < kind.low or value > kind.high):
             held = min(max(value, kind.low), kind.high)
