@@ -1,7 +1,6 @@
 """This module finds the files that a preset reads, to protect them and to notice changes."""
 
 import hashlib
-import json
 import os
 import re
 from collections.abc import Iterator
@@ -17,8 +16,7 @@ from synthaudio.spec.files import identity
 from synthaudio.spec.kinds import TextWithFolder, resolve_path
 from synthaudio.spec.record import Record
 
-_MOST_SCANNED = 2**22  # bytes, which is more than a preset may hold
-_ENCODINGS = ("utf-8", "utf-16", "cp1252")
+_MOST_SCANNED = 2**22  # characters, which is more than a preset may hold
 # Text between quotes of either kind, and single words in case a quote is missing.
 _SEPARATORS = (r'["“”\r\n]', r"['‘’\r\n]", r"""[\s"'=,\[\]{}]""")
 
@@ -53,7 +51,7 @@ def quoted_files(source: Path) -> list[Path]:
     """Guess what a preset that does not load would read: each file that it or its presets name."""
     found, presets = {identity(source): source}, [source]
     for preset in presets:
-        for text in _strings(preset):
+        for text in sorted(_strings(preset)):
             written = TextWithFolder(text)
             written.folder = preset.parent
             with suppress(PresetError):
@@ -63,16 +61,11 @@ def quoted_files(source: Path) -> list[Path]:
     return list(found.values())
 
 
-def _strings(path: Path) -> list[str]:
-    """List whatever may be a string in a file that need not be valid TOML, or even UTF-8."""
+def _strings(path: Path) -> set[str]:
+    """Return whatever may be a string in a file that need not be valid TOML."""
     try:
-        with path.open("rb") as file:
-            content = file.read(_MOST_SCANNED)
+        with path.open(encoding="utf-8", errors="replace") as file:
+            text = file.read(_MOST_SCANNED)
     except OSError:
-        return []
-    texts = {content.decode(encoding, "replace") for encoding in _ENCODINGS}
-    strings = {piece for text in texts for at in _SEPARATORS for piece in re.split(at, text)}
-    for escaped in [string for string in strings if "\\" in string]:
-        with suppress(ValueError):
-            strings.add(json.loads(f'"{escaped}"'))
-    return sorted(strings)
+        return set()
+    return {piece for separator in _SEPARATORS for piece in re.split(separator, text)}
