@@ -97,7 +97,7 @@ class LocalPool:
 
     def _start(self) -> Any:
         ours, theirs = multiprocessing.Pipe()
-        worker = multiprocessing.Process(target=_serve, args=(theirs,))
+        worker = multiprocessing.Process(target=_serve, args=(theirs, self._folders))
         with uninterrupted(), theirs:  # a fork inherits the held signals until it sets its own
             worker.start()
             self._workers[ours] = worker
@@ -117,11 +117,11 @@ class LocalPool:
                 self._stop(pipe)
 
 
-def _serve(pipe: Any) -> None:
+def _serve(pipe: Any, folders: Collection[Path]) -> None:
     """Run a worker's tasks. Ctrl-C and hang-ups are left to the parent, which stops its workers."""
     for number in STOP_SIGNALS:
         signal.signal(number, _unwind if number == signal.SIGTERM else signal.SIG_IGN)
-    threading.Thread(target=_watch_parent, args=(os.getppid(),), daemon=True).start()
+    threading.Thread(target=_watch_parent, args=(os.getppid(), folders), daemon=True).start()
     with suppress(EOFError, OSError):
         while True:
             pipe.send(_outcome(pipe.recv()))
@@ -132,7 +132,7 @@ def _unwind(number: int, frame: object) -> None:
         sys.exit(1)
 
 
-def _watch_parent(parent_id: int) -> None:
+def _watch_parent(parent_id: int, folders: Collection[Path]) -> None:
     """Stop this worker once its parent has gone, however that ended."""
     # Windows never changes the parent's id, and after a fork siblings keep `parent` looking alive.
     parent = multiprocessing.parent_process()
@@ -141,4 +141,5 @@ def _watch_parent(parent_id: int) -> None:
     for _ in range(round(_GRACE / _POLL)):
         signal.raise_signal(signal.SIGTERM)
         time.sleep(_POLL)
+    remove_partials(folders, os.getpid())  # the task is stuck in a call that no signal ends
     os._exit(1)
