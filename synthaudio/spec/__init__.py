@@ -1,1 +1,1 @@
-"""Checked, immutable records, declared once for TOML, Python, errors, the schema and the docs."""
+"""Records declare each key once, for reading TOML and Python, errors, the schema and the docs."""

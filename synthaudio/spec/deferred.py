@@ -1,4 +1,4 @@
-"""Slow work that waits until a whole preset is known to be within its limits."""
+"""Slow work, such as decoding, is deferred until a whole preset is known to be within limits."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,7 +9,7 @@ _waiting: ContextVar[list[Task] | None] = ContextVar("waiting", default=None)
 
 
 def defer(task: Task) -> None:
-    """It is done at once, unless chores are being put off."""
+    """Queue a task if a `deferring` block is open, and otherwise run it at once."""
     if (waiting := _waiting.get()) is None:
         task()
     else:
@@ -18,7 +18,7 @@ def defer(task: Task) -> None:
 
 @contextmanager
 def deferring() -> Iterator[list[Task]]:
-    """Gather chores in a list, for the caller to do."""
+    """Collect the tasks that are deferred within the block in a list, for the caller to run."""
     token = _waiting.set(waiting := list[Task]())
     try:
         yield waiting

@@ -1,4 +1,4 @@
-"""What is wrong with a preset, and where."""
+"""Preset errors say what is wrong, and at which file, line and key."""
 
 import heapq
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,11 +11,13 @@ _MOST_CHOICES = 32
 
 
 def key_name(path: KeyPath) -> str:
-    """Spell a key as messages do, with list entries counted from 1."""
+    """Return a key path as messages spell it, with list entries counted from 1."""
     return "".join(f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in path).removeprefix(".")
 
 
 class Mistake(NamedTuple):
+    """A mistake is one problem in a preset, with as much of its location as is known."""
+
     cause: str
     path: KeyPath = ()
     file: str | None = None
@@ -40,23 +42,24 @@ class PresetError(ValueError):
         return "\n".join(map(str, self.mistakes))
 
     def under(self, *path: str | int) -> Self:
-        """The same mistakes, seen from further out. Those of another file keep their own key."""
+        """Return a copy with `path` put before each key. Mistakes that have a file keep theirs."""
         return type(self)(
             *(m if m.file else m._replace(path=(*path, *m.path)) for m in self.mistakes)
         )
 
 
 class LimitError(PresetError):
-    """There is too much of something, so the search for more mistakes ends here."""
+    """A size limit has been passed, which also ends the search for more mistakes."""
 
 
 class Mistakes(list[Mistake]):
-    """Gathers mistakes, so that one reading reports them all."""
+    """The list collects mistakes, so that one reading of a preset reports them all."""
 
     def add(self, cause: str, *path: str | int) -> None:
         self.add_error(PresetError(cause), *path)
 
     def add_error(self, error: PresetError, *path: str | int) -> None:
+        """Add an error's mistakes under `path`. Raises `LimitError` if the search must end."""
         self.extend(error.under(*path).mistakes)
         if isinstance(error, LimitError):
             raise LimitError(*self) from None
@@ -66,18 +69,21 @@ class Mistakes(list[Mistake]):
 
     @contextmanager
     def at(self, *path: str | int) -> Iterator[None]:
+        """Catch a `PresetError` from the block, and add its mistakes under `path`."""
         try:
             yield
         except PresetError as error:
             self.add_error(error, *path)
 
     def raise_if_any(self, salvaged: Any = None) -> None:
+        """Raise the collected mistakes as one error. `salvaged` is whatever could be read."""
         if self:
             raise PresetError(*self, salvaged=salvaged)
 
 
 @contextmanager
 def at_key(*path: str | int) -> Iterator[None]:
+    """Put `path` before the keys of any `PresetError` that the block raises."""
     try:
         yield
     except PresetError as error:
@@ -85,13 +91,13 @@ def at_key(*path: str | int) -> Iterator[None]:
 
 
 def _printable(text: str, longest: int) -> str:
-    """One line that cannot command a terminal."""
+    """Return the text as one short line, without characters that could control a terminal."""
     text = text if len(text) <= longest else f"{text[: longest - 3]}..."
     return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
 def shown(value: object) -> str:
-    """A value as its writer would recognise it, short enough for a message."""
+    """Return a value as its writer would recognise it, short enough for a message."""
     if isinstance(value, dict | list | tuple):
         return "a table" if isinstance(value, dict) else "a list"
     if isinstance(value, int) and value.bit_length() > 128:
@@ -103,13 +109,13 @@ def shown(value: object) -> str:
 
 
 def cycle(names: Sequence[str]) -> str:
-    """Say that these lead back to where they began."""
+    """Return a message saying that these names form a cycle."""
     brief = names if len(names) <= 12 else [*names[:8], "...", *names[-2:]]
     return f"{' -> '.join(brief)} is a cycle"
 
 
 def nearest(name: str, known: Iterable[str]) -> str | None:
-    """What was probably meant."""
+    """Return the known name that `name` is probably a misspelling of, or None."""
     from difflib import get_close_matches
 
     name = str(name)[:100].lower()
@@ -125,7 +131,7 @@ def nearest(name: str, known: Iterable[str]) -> str | None:
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> str:
-    """Say that `name` is not a known `what`, and offer the nearest that is."""
+    """Return a message that `name` is not a known `what`, with the nearest or the choices."""
     choices = sorted(known)
     if close := nearest(name, choices):
         hint = f'did you mean "{close}"?'

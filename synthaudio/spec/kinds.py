@@ -1,4 +1,4 @@
-"""Kinds of value that have nothing to do with sound: text, choices, lists and tables."""
+"""These kinds read values that have nothing to do with sound: text, choices, lists and tables."""
 
 import os
 import re
@@ -21,12 +21,12 @@ def expected(what: str, value: object) -> PresetError:
 
 
 def normalize_name(name: str) -> str:
-    """One spelling for names that look the same."""
+    """Return the name stripped and in Unicode NFC, so that names that look alike are equal."""
     return unicodedata.normalize("NFC", name.strip())
 
 
 def keyword(word: str) -> str:
-    """One spelling for "lowpass", "Low pass" and "low-pass"."""
+    """Return a word in a form in which "lowpass", "Low pass" and "low-pass" are equal."""
     return re.sub(r"[\s_-]", "", word).lower()
 
 
@@ -57,7 +57,7 @@ class Flag(Kind):
 
 
 class LiteralNumber(Kind):
-    """A number that is written out, and so is never an expression."""
+    """The value is a number written out in a range, and never an expression."""
 
     def __init__(
         self, low: float = -1e30, high: float = 1e30, *, unit: str = "", whole: bool = False
@@ -113,14 +113,14 @@ class Choice(Text):
 
 
 class TextWithFolder(str):
-    """Text from a file. It remembers the folder, where any path in it starts."""
+    """Text from a preset file remembers that file's folder, where relative paths start."""
 
     __slots__ = ("folder",)
     folder: Path
 
 
 def resolve_path(written: str | os.PathLike[str]) -> Path:
-    """The path that some text names. A preset's own paths read alike on every system."""
+    """Return the path that some text names. Paths in presets read alike on every system."""
     if not isinstance(written, TextWithFolder):
         return Path(written)
     text = written.strip().replace("\\", "/")
@@ -133,7 +133,7 @@ def resolve_path(written: str | os.PathLike[str]) -> Path:
 
 
 def ordinary_file(path: Path) -> Path:
-    """Reading a device or a pipe might never end."""
+    """Return `path` if it is a regular file, or raise: reading a device or pipe might not end."""
     if os.path.isfile(path):
         return path
     if os.path.exists(path):
@@ -196,7 +196,7 @@ class ListOf(Kind):
 
 
 class TableOf(Kind):
-    """Values under names of the user's own."""
+    """The value is a table whose keys are names that the user chooses."""
 
     def __init__(self, item: Kind, most: int = 1024) -> None:
         self.item, self.most = item, most
@@ -235,6 +235,8 @@ class TableOf(Kind):
 
 
 class Nested(Kind):
+    """The value is a table that is read as one type of record."""
+
     def __init__(self, record: type[Record]) -> None:
         self.record = record
 
@@ -257,7 +259,7 @@ class Nested(Kind):
 
 
 class Typed(Nested):
-    """One of several records, chosen by the table's `type`."""
+    """The value is one of several types of record, chosen by the table's `type` key."""
 
     def __init__(self, base: type[Record], types: Mapping[str, type[Record]]) -> None:
         super().__init__(base)

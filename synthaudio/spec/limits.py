@@ -1,6 +1,7 @@
-"""Limits on a preset together with all that it uses and extends, so that they cannot multiply.
+"""Size limits apply to a preset together with all that it uses and extends.
 
-A file counts each time that it is named. Objects built in Python are not counted.
+They are shared so that nesting files cannot multiply them. A file counts each time that it is
+named. Objects built in Python are not counted.
 """
 
 from collections import Counter
@@ -15,11 +16,13 @@ _spent: ContextVar[Counter["Limit"] | None] = ContextVar("spent", default=None)
 
 
 class Limit(NamedTuple):
+    """A limit caps the total of one resource while a preset loads. `what` names it in errors."""
+
     maximum: int
     what: str
 
     def spend(self, amount: int) -> None:
-        """Call it before doing the work."""
+        """Count `amount` before the work is done. Raises `LimitError` past the maximum."""
         if (spent := _spent.get()) is not None:
             spent[self] += amount
             if spent[self] > self.maximum:
@@ -29,6 +32,7 @@ class Limit(NamedTuple):
                 )
 
     def remaining(self) -> int:
+        """Return how much can still be spent."""
         return self.maximum - (_spent.get() or Counter())[self]
 
 
@@ -45,7 +49,7 @@ SAMPLES = Limit(2**26, "samples of sound files and noise loops")  # 11 minutes o
 
 @contextmanager
 def counting() -> Iterator[None]:
-    """Begin a count, unless one is under way."""
+    """Count spending against the limits within the block, joining any count under way."""
     spent = _spent.get()
     token = _spent.set(Counter() if spent is None else spent)
     try:

@@ -1,4 +1,4 @@
-"""The base of everything that a preset can hold."""
+"""`Record` is the base class of every table that a preset can hold."""
 
 import inspect
 from collections.abc import Iterator
@@ -20,10 +20,10 @@ REQUIRED: Any = object()
 
 
 class Kind:
-    """How one value is read and checked, and how it is described to editors and readers."""
+    """A kind reads and checks one type of value, and describes it for editors and the docs."""
 
     def read(self, value: Any) -> Any:
-        """The value in its final form. Reading that again must change nothing."""
+        """Return the value in its final form. Reading that again must change nothing."""
         raise NotImplementedError
 
     def schema(self, definitions: Schema) -> Schema:
@@ -37,6 +37,8 @@ class Kind:
 
 
 class Leaf(NamedTuple):
+    """A leaf is a single value inside a record, with its key path and its kind."""
+
     path: KeyPath
     kind: Kind
     value: Any
@@ -54,7 +56,7 @@ def field(kind: Kind, doc: str, default: Any = REQUIRED) -> Any:
 
 
 class Record:
-    """An immutable table of declared fields, built from keywords and checked on the way in.
+    """A record is an immutable table of declared fields, built from keywords and checked.
 
     The first field may also be given by position. `None` stands for a key that is left out.
     """
@@ -110,7 +112,7 @@ class Record:
 
     @classmethod
     def blank(cls) -> Self:
-        """A stand-in for one that cannot be read. Its required keys are `None`."""
+        """Return a placeholder for a record that cannot be read. Required keys are `None`."""
         record = cls.__new__(cls)
         vars(record).update(cls._defaults, given={})
         return record
@@ -123,11 +125,11 @@ class Record:
         yield from ()
 
     def replace(self, **changes: Any) -> Self:
-        """A copy with some keys changed."""
+        """Return a copy with some keys changed."""
         return type(self)(**{**self.given, **changes})
 
     def leaves(self, path: KeyPath = ()) -> Iterator[Leaf]:
-        """Every single value in this record and those nested in it."""
+        """Yield every single value in this record and in the records nested in it."""
         for name, declared in self.fields.items():
             if (value := getattr(self, name)) is not None:
                 yield from declared.kind.leaves(value, (*path, name))
