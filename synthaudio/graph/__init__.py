@@ -1,1 +1,1 @@
-"""Signals and nodes, and the two ways to run them: on numpy arrays, or compiled."""
+"""The graph package defines signals and nodes, and runs them either compiled or on numpy."""

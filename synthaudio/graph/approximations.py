@@ -1,4 +1,4 @@
-"""numpy's functions in terms of single vector instructions, for the compiled path.
+"""Compiled code gets numpy's functions from here, written as single vector instructions.
 
 LLVM would call the C library once for each lane. These are minimax polynomials in float32, good to
 about 3e-7: relative for exp2, absolute for sin and tanh. sin loses a further 1e-7 of its argument.
@@ -50,7 +50,7 @@ def absolute(x: Lanes) -> Lanes:
 
 @_composite
 def floor(x: Lanes) -> Lanes:
-    """By rounding in the adder, since SSE2 has no instruction for it."""
+    """Round down by adding and subtracting a huge number, since SSE2 has no floor instruction."""
     x = _real(x)
     huge = 2.0 ** np.finfo(x.dtype).nmant
     with x.tape.smooth():
@@ -63,7 +63,7 @@ def floor(x: Lanes) -> Lanes:
 
 @_composite
 def exp2(x: Lanes) -> Lanes:
-    """Exactly 0 below 2^-60, so that no product of a few faded values is denormal."""
+    """Return 2^x, or exactly 0 below 2^-60 so that no product of a few faded values is denormal."""
     with x.tape.smooth():
         power = np.minimum(x.astype(F32), 127)
         shifted = power + _ROUNDER

@@ -1,10 +1,10 @@
-"""Slow values, worked out every so often and joined by straight lines.
+"""Slow values are computed at control rate, and interpolated linearly in between.
 
-Envelopes, fades and the filter coefficients that follow them depend on time alone. The loop works
-them out at the end of an interval of up to `LONGEST_INTERVAL` samples. If a branch flips midway,
-or a value bends away from its last slope, the interval is halved, down to a single exact sample. So
-a step lands on its frame, and a line stays within about `TOLERANCE / 8` of its curve. It never
-leaves the curve's range.
+Envelopes, fades and the filter coefficients that follow them depend on time alone. The loop
+computes them at the end of an interval of up to `LONGEST_INTERVAL` samples. If a branch flips
+within it, or a value bends away from its last slope, the interval is halved, down to a single exact
+sample. So jumps stay sample-accurate, and the interpolation stays within about `TOLERANCE / 8` of
+the curve. It never leaves the curve's range.
 """
 
 from functools import reduce
@@ -24,12 +24,12 @@ DENORMAL_GUARD = 1e-20
 
 
 def _is_interpolated(value: Value) -> bool:
-    """float64 marks a value that needs all its digits."""
+    """Tell whether a value is interpolated. A float64 is not, as it needs all its digits."""
     return value.update_rate is UpdateRate.SLOW and value.dtype in (F32, BOOL)
 
 
 class ControlRate:
-    """The arithmetic of intervals, traced on the program's own tape.
+    """An instance traces the interpolation and its error test onto the program's own tape.
 
     `interval`, `previous` and `position` stand for the loop's counters, as floats.
     """
@@ -73,7 +73,7 @@ class ControlRate:
         return self._traced.tape.record("cell", dtype, detail=name, update_rate=UpdateRate.AUDIO)
 
     def _branches(self) -> Lanes:
-        """A checksum of which way every slow branch goes."""
+        """Return a checksum of the way that every slow branch goes."""
         tape = self._traced.tape
         behind = operations(self.slow, lambda value: value.update_rate < UpdateRate.SLOW)
         signs = [sign for value in behind for sign in tape.corners.get(value.id, ())]
@@ -94,7 +94,7 @@ class ControlRate:
         self.stand_ins[value.id] = self._cell(f"{name}.start", I32) != 0
 
     def _interpolate(self, name: str, value: Lanes) -> tuple[Lanes, Lanes]:
-        """Plan a line to `value`. Returns how far it bends from the last, and how far it may."""
+        """Plan a line to `value`; return how far it bends from the last, and how far it may."""
         start, slope = self._cell(f"{name}.end"), self._cell(f"{name}.slope")
         interval: Lanes = self.interval
         rise = value - start

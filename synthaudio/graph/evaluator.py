@@ -1,4 +1,4 @@
-"""One sample of a graph, on whichever back end the context holds."""
+"""The evaluator computes one sample of a graph, on whichever back end the context holds."""
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping
@@ -25,7 +25,10 @@ _TIME_NUDGE = 1 + 2**-48  # so that rounding never puts off a step of `floor(tim
 
 
 class Evaluator:
-    """`moving` are the outside names that can change during a note."""
+    """An evaluator runs a graph's steps in order, and keeps their results in `values`.
+
+    `moving` lists the names from outside the graph that can change during a note.
+    """
 
     def __init__(
         self,
@@ -85,7 +88,7 @@ class Evaluator:
             return self._bound(record.fields[name].kind, getattr(record, name))
 
     def _bound(self, kind: Kind, value: Any) -> Any:
-        """A field's value with each number in it worked out."""
+        """Return a field's value with each number in it evaluated."""
         if value is None:
             return None
         if isinstance(kind, ListOf):
@@ -103,7 +106,7 @@ class Evaluator:
         return np.minimum(number, kind.high) if kind.high < ANY[1] else number
 
     def number(self, number: Number, when: When, double: bool = False) -> Lanes:
-        """Work out an expression. It is a float64 if it is read once, or `double` is set."""
+        """Evaluate an expression. The result is float64 if it is read once or `double` is set."""
         calls: dict[int, Lanes] = {}
 
         def operand(term: Number, double: bool) -> Lanes:
@@ -128,7 +131,7 @@ class Evaluator:
 
 @cache
 def _parameters(function: Callable[..., Any]) -> tuple[set[str], set[str]]:
-    """Those after `self` and `state`, and those of them that have no default."""
+    """Return a method's parameters after `self` and `state`, and those that have no default."""
     spec = inspect.getfullargspec(function)
     required = spec.args[2 : len(spec.args) - len(spec.defaults or ())]
     return {*spec.args[2:], *spec.kwonlyargs}, set(required)

@@ -1,4 +1,4 @@
-"""Text such as "freq * 2 + wobble * 30" into a tree. Nothing here reaches Python's `eval`."""
+"""The parser turns text such as "freq * 2 + wobble * 30" into a tree, and never calls `eval`."""
 
 import math
 import re
@@ -37,7 +37,7 @@ Term = TypeVar("Term")
 
 
 class ExpressionParser(Generic[Term]):
-    """Numbers become floats; `name` and `call` make the rest of the tree."""
+    """The parser reads one expression. Numbers become floats; `name` and `call` make the rest."""
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""A compiled transform for convolution, several times faster than numpy's and cheap to call.
+"""Convolution uses this compiled FFT, which is several times faster than numpy's and cheap to call.
 
 2N real samples are read as a polynomial modulo x^N - i: the first half real, the second imaginary.
 Each stage splits every modulus x^M - c into x^(M/2) ± sqrt(c), until only values at N points are
@@ -24,7 +24,7 @@ Pair = Sequence[str]  # the registers of a real and an imaginary part
 
 
 class Workspace(NamedTuple):
-    """Counts and addresses, as the compiled functions read them."""
+    """A workspace holds the counts and addresses that the compiled functions read, in order."""
 
     size: int  # N
     block_count: int
@@ -37,7 +37,7 @@ class Workspace(NamedTuple):
 
 
 class Fourier:
-    """Can be pickled, as its object code."""
+    """An instance holds the compiled transform functions. It pickles as its object code."""
 
     def __init__(self) -> None:
         target = llvm.host()
@@ -63,7 +63,7 @@ class Fourier:
 
 @cache
 def _roots(width: int) -> Samples:
-    """For each stage, the cosines and then the sines, repeated to fill at least one vector."""
+    """Return each stage's twiddle factors, cosines then sines, repeated to fill a vector."""
     angles, rows = np.array([np.pi / 4]), []
     while len(angles) < LARGEST:
         filled = np.resize(angles, max(width, len(angles))).astype(np.float32)
@@ -73,6 +73,8 @@ def _roots(width: int) -> Samples:
 
 
 class _FourierEmitter(Assembler):
+    """The emitter writes the LLVM text of the transform functions for one vector width."""
+
     def __init__(self, width: int) -> None:
         super().__init__(width)
         self.floats = self.vector(F32)

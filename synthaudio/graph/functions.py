@@ -1,4 +1,4 @@
-"""What an expression can call and name, whatever preset it is in."""
+"""Every expression can use these functions, operators and constants, in any preset."""
 
 import math
 import operator
@@ -12,6 +12,8 @@ from synthaudio.graph.maths import Lanes, from_db, mix
 
 
 class Function(NamedTuple):
+    """A function has an implementation, and the least and most arguments that it accepts."""
+
     apply: Callable[..., Lanes]
     least: int = 1
     most: int = 1

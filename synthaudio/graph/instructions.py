@@ -1,4 +1,4 @@
-"""Traced values as LLVM vector instructions, in LLVM's text form."""
+"""The assembler turns traced values into vector instructions, in LLVM's text form."""
 
 import struct
 from collections.abc import Callable, Iterable
@@ -33,7 +33,7 @@ Scope = dict[int, str]
 
 
 def operations(roots: Iterable[Value], stop: Callable[[Value], bool]) -> list[Value]:
-    """The values behind `roots`, operands first, leaving out those at which to `stop`."""
+    """Return `roots` and all that they depend on, operands first, pruned where `stop` is true."""
     found: dict[int, Value] = {}
     pending = list(roots)
     while pending:
@@ -45,7 +45,7 @@ def operations(roots: Iterable[Value], stop: Callable[[Value], bool]) -> list[Va
 
 
 class Assembler:
-    """Collects the text of one function. Subclasses supply the operations that touch memory."""
+    """An assembler collects one function's text. Subclasses add the operations on memory."""
 
     def __init__(self, width: int) -> None:
         self.width = width
@@ -65,7 +65,7 @@ class Assembler:
         return f"<{self.width} x {_ELEMENTS[dtype]}>"
 
     def emit(self, roots: Iterable[Value], scope: Scope) -> list[str]:
-        """Work out whatever `scope` lacks for these values, and return their registers."""
+        """Emit the instructions that `scope` lacks for these values; return their registers."""
         roots = list(roots)
         for value in operations(roots, lambda value: value.id in scope):
             args = [scope[arg.id] for arg in value.args]
@@ -92,7 +92,7 @@ class Assembler:
         )
 
     def addresses(self, base: str, indices: str) -> list[str]:
-        """A pointer for each lane, `indices` words past `base`."""
+        """Return a pointer for each lane, `indices` words past `base`."""
         pointers = []
         for lane in range(self.width):
             if row := self.addresses_of.get(indices):
@@ -153,12 +153,12 @@ class Assembler:
         return self(f"{cast} {self.vector(source)} {x} to {self.vector(target)}")
 
     def _turn(self, value: Value, x: str) -> str:
-        """Frozen, an overflow is whatever the CPU gives, and no longer undefined."""
+        """Convert a phase step. `freeze` makes an overflow arbitrary, but not undefined."""
         source, target = self.vector(value.args[0].dtype), self.vector(I32)
         return self(f"freeze {target} {self(f'fptosi {source} {x} to {target}')}")
 
     def load_rows(self, value: Value, table: str, indices: str) -> str:
-        """Load four words for each lane and transpose them; returns four registers in a string.
+        """Load four words for each lane, transpose them, and return four registers in a string.
 
         Rows are paired so that every shuffle stays within 128 bits, which costs one cycle.
         """

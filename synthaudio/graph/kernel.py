@@ -1,4 +1,4 @@
-"""Kernels, and the memory on which they run."""
+"""A kernel is a runnable program, and a kernel instance holds the memory of its voices."""
 
 import math
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ from synthaudio.graph.traced_program import ALIVE, FAULT, TracedProgram
 
 
 class Kernel(Protocol):
-    """A program in a form that can run."""
+    """A kernel is a program that is ready to run, either compiled or on numpy arrays."""
 
     layout: Layout
 
@@ -26,11 +26,11 @@ class Kernel(Protocol):
 
 class Runner(Protocol):
     def __call__(self, now: int, out: Samples, streams: Samples | None, /) -> int:
-        """Add the frames from `now` on to `out`, shaped (channel, frame). Returns status bits."""
+        """Add frames from `now` on to `out`, shaped (channel, frame); return status bits."""
 
 
 class CompiledKernel:
-    """Object code and its tables. It can be pickled, and needs none of its nodes to run."""
+    """A compiled kernel holds object code and tables. It pickles, and runs without its nodes."""
 
     def __init__(self, program: Program, inputs: Sequence[str], voices: int) -> None:
         target = llvm.host()
@@ -76,19 +76,19 @@ def lanes_for(voices: int, target: llvm.Target) -> int:
 
 
 def address(array: NDArray[Any]) -> int:
-    """Of a contiguous array. This is several times quicker than `array.ctypes.data`."""
+    """Return the address of a contiguous array, several times faster than `array.ctypes.data`."""
     return addressof(c_char.from_buffer(array.data)) if array.size else 0
 
 
 def _planar(block: Samples | None, channels: int, frames: int) -> tuple[int, int]:
-    """The address and row length of a block, once sure that compiled code may use it."""
+    """Return a block's address and row length, after checking that compiled code may use it."""
     if block is None or block.itemsize != 4 or len(block) < channels or block.shape[1] != frames:
         raise ValueError("a kernel needs a row of float32 frames for each channel")
     return addressof(c_char.from_buffer(block[0])), block.strides[0] >> 2
 
 
 def aligned(shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
-    """Zeros that start on a cache line, so that no vector straddles two."""
+    """Return an array of zeros that starts on a cache line, so that no vector straddles two."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
     raw = np.zeros(size + 64, np.uint8)
     start = -address(raw) % 64
@@ -97,7 +97,7 @@ def aligned(shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
 
 
 class KernelInstance:
-    """A kernel with memory for some voices, numbered across its groups."""
+    """An instance is a kernel with memory for some voices, numbered across its groups."""
 
     inputs: NDArray[np.float64]
     cells: NDArray[np.int32]
@@ -132,7 +132,7 @@ class KernelInstance:
             self.inputs[:before], self.cells[:before], self.lines[:before] = old
 
     def alive(self) -> list[int]:
-        """1 for each lane that holds a voice, else 0."""
+        """Return 1 for each lane that holds a voice, and 0 for each other lane."""
         flags: list[int] = self.cells[:, self._alive].ravel().tolist()
         return flags
 
@@ -152,7 +152,7 @@ class KernelInstance:
         self.cells[group, :COUNTERS, 0] = 0
 
     def read(self, voice: int, name: str, count: int = 1) -> list[float]:
-        """An input, and those after it."""
+        """Return the values of `count` consecutive inputs of a voice, starting at `name`."""
         width = self.width
         first = (
             voice // width * self._group_inputs + self.layout.inputs[name] * width + voice % width
@@ -161,7 +161,7 @@ class KernelInstance:
         return values
 
     def write(self, voice: int, name: str, *values: float) -> None:
-        """Change an input, and as many after it as there are values."""
+        """Set consecutive inputs of a voice to `values`, starting at `name`."""
         width, inputs, cells = self.width, self._flat_inputs, self._flat_cells
         group, lane = divmod(voice, width)
         index = group * self._group_inputs + self.layout.inputs[name] * width + lane
@@ -172,11 +172,11 @@ class KernelInstance:
         cells[index] = cells[index + width] = cells[index + 2 * width] = 0  # the counters
 
     def input(self, name: str) -> NDArray[np.float64]:
-        """An input's value in every lane."""
+        """Return an input's value in every lane."""
         return self.inputs[:, self.layout.inputs[name]].ravel()
 
     def reading(self, name: str) -> NDArray[Any]:
-        """A cell's value in every lane."""
+        """Return a state cell's value in every lane."""
         return self.cells[:, self.layout.cells[name]].view(self.layout.types[name]).ravel()
 
     def drop_failed(self) -> None:

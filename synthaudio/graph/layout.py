@@ -1,4 +1,4 @@
-"""Where a kernel keeps things. Memory is in groups of `width` lanes, with a voice in each lane."""
+"""A kernel's memory is laid out in groups of `width` SIMD lanes, with a voice in each lane."""
 
 from collections.abc import Sequence
 from itertools import accumulate
@@ -9,7 +9,7 @@ import numpy as np
 from synthaudio.graph.traced_program import TracedProgram
 
 CHUNK = 256  # frames that all groups make before their lanes are summed
-SCRATCH_ROWS = CHUNK + 50  # buffers a power of two apart would look alike to the CPU
+SCRATCH_ROWS = CHUNK + 50  # buffers a power of two apart would alias in the cache
 SOUNDING, FAILED = 1, 2  # bits of a run's result
 # Rows of counters, before the cells. Zeroing them starts a new interval from scratch.
 INTERVAL, POSITION, NEXT_INTERVAL = range(3)
@@ -17,7 +17,10 @@ COUNTERS = 3
 
 
 class Layout:
-    """Rows of three arrays, each shaped (group, row, lane): inputs, cells and lines."""
+    """A layout gives each input, state cell and delay line its rows in a kernel's memory.
+
+    The three arrays (inputs, cells and lines) are each shaped (group, row, lane).
+    """
 
     def __init__(self, traced: TracedProgram, inputs: Sequence[str], width: int) -> None:
         self.width, self.channels, self.streams = width, len(traced.outputs), traced.streams

@@ -35,6 +35,8 @@ ret i32 %status
 
 
 class Target(NamedTuple):
+    """A target names the CPU for which code is compiled."""
+
     triple: str
     cpu: str
     features: str = ""

@@ -1,4 +1,4 @@
-"""The loop around a traced sample, as LLVM text.
+"""The loop that runs a traced program for many frames and voices is written here, as LLVM text.
 
 for each chunk of frames:
     for each group that has a live voice:
@@ -23,7 +23,7 @@ from synthaudio.graph.traced_program import ALIVE, FAULT, TracedProgram
 
 
 class LoopEmitter(Assembler):
-    """Writes `run(header, now, frames, out, out_stride, streams, stream_stride)`.
+    """The emitter writes `run(header, now, frames, out, out_stride, streams, stream_stride)`.
 
     The header holds 64-bit words: the number of groups, then the addresses of the inputs, cells,
     lines, scratch, and of each table. The first table is the whole numbers, then the constants.
@@ -136,7 +136,7 @@ class LoopEmitter(Assembler):
             }}""")
 
     def _plan(self, scope: Scope, previous: str) -> None:
-        """Find the next interval. One of length 0 only takes the slow values' present readings."""
+        """Emit code that picks the next interval. One of length 0 only reads the slow values."""
         control = self.control
         self.write("plan:")
         wanted = self._counter(NEXT_INTERVAL)
@@ -171,7 +171,7 @@ class LoopEmitter(Assembler):
         held = {id: value for id, value in self.control.stand_ins.items() if value.dtype == BOOL}
         scope.update(zip(held, self.emit(held.values(), scope), strict=True))
         self.emit(self.passes.steady, scope)
-        # A table of the whole numbers spares the loops an addition.
+        # Reading positions from a table of 0, 1, 2... saves the loops an addition.
         offset = self(f"sub i64 {position}, %i")
         positions, block = self(f"getelementptr float, ptr {self.pool}, i64 {offset}"), "samples"
         for number in range(len(self.passes.passes)):
@@ -242,7 +242,10 @@ class LoopEmitter(Assembler):
         self.write(f"store {self.vector(value.dtype)} {scope[value.id]}, ptr {address}, align 4")
 
     def _buffer(self, value: Value) -> str:
-        """Counted from the start of the run, so that a short one keeps to a few cache lines."""
+        """Return a value's address in its buffer.
+
+        Rows count from the start of the run, so that a short run keeps to a few cache lines.
+        """
         row = self(f"sub i64 {self.sample}, %i")
         return self._scratch(self.layout.channels + self.passes.buffers[value.id], row)
 
@@ -250,7 +253,7 @@ class LoopEmitter(Assembler):
         return self._row(self._row(self.scratch, channel * SCRATCH_ROWS), frame)
 
     def _sum(self) -> None:
-        """Add each frame's lanes to the output, and clear them for the next chunk."""
+        """Emit code that adds each frame's lanes to the output, and clears them for reuse."""
         floats = self.vector(F32)
         self.write("""sum:
             %k = phi i64 [0, %group_done], [%next_k, %sum]
@@ -276,11 +279,11 @@ class LoopEmitter(Assembler):
     # The traced operations that reach outside the arithmetic.
 
     def _without_constants(self, scope: Scope) -> Scope:
-        """So that each part of the loop loads its own."""
+        """Return the scope less its constants, so that each part of the loop loads its own."""
         return {id: register for id, register in scope.items() if id not in self._constants}
 
     def _constant(self, value: Value) -> str:
-        """From a table of whole vectors, which an instruction can read at no cost."""
+        """Load a constant from a pool of whole vectors, which an instruction reads for free."""
         if value.dtype == BOOL or not any(value.detail):
             return self.literal(value)
         if value.id not in self._constants:

@@ -1,4 +1,4 @@
-"""Nodes, and how their inputs are declared."""
+"""`Node` is the base class of all nodes; `live`, `once` and `fixed` declare their inputs."""
 
 import math
 from collections.abc import Mapping
@@ -18,7 +18,7 @@ SEED = LiteralNumber(-(2**63), 2**64, whole=True)
 
 
 class When(Enum):
-    """When a number is read."""
+    """Each member names a time at which a number is read."""
 
     LIVE = "live"  # at every sample
     ONCE = "per note"  # by the voice as it starts, so it may use the note and `random`
@@ -26,7 +26,7 @@ class When(Enum):
 
 
 class NumberKind(LiteralNumber):
-    """A number, or an expression that gives one."""
+    """The value is a number, or an expression that gives one."""
 
     def __init__(
         self, when: When, span: tuple[float, float] = ANY, unit: str = "", whole: bool = False
@@ -42,7 +42,7 @@ class NumberKind(LiteralNumber):
         return value if isinstance(value, Signal) else super().read(value)
 
     def resolve(self, value: Any, params: Mapping[str, float]) -> Any:
-        """The value for these params, checked as a written number would be."""
+        """Return the value for these params, checked as a written number would be."""
         if not isinstance(value, Signal):
             return value
         number = evaluate(value, params)
@@ -52,7 +52,7 @@ class NumberKind(LiteralNumber):
             raise PresetError(f'"{value!r}" gives {number:g}, but {error}') from None
 
     def clamp(self, value: Any, params: Mapping[str, float]) -> Any:
-        """As `resolve`, but held within range: a running game must not fail on a knob's value."""
+        """Return the value held within range, as a running game must not fail on a knob."""
         if not isinstance(value, Signal):
             return value
         number = evaluate(value, params)
@@ -88,7 +88,7 @@ def fixed(
 
 
 def resolved(record: Record, name: str, params: Mapping[str, float]) -> Any:
-    """A field as a plain number. Raises if an expression is out of range."""
+    """Return a field as a plain number. Raises if an expression is out of range."""
     kind = record.fields[name].kind
     assert isinstance(kind, NumberKind)
     with at_key(name):
@@ -96,7 +96,7 @@ def resolved(record: Record, name: str, params: Mapping[str, float]) -> Any:
 
 
 def current(record: Record, name: str, params: Mapping[str, float]) -> Any:
-    """A field as a plain number, held within its range."""
+    """Return a field as a plain number, held within its range."""
     value = getattr(record, name)
     if not isinstance(value, Signal):
         return value
@@ -106,7 +106,7 @@ def current(record: Record, name: str, params: Mapping[str, float]) -> Any:
 
 
 class Node(Record, Signal):
-    """A step of the graph: numpy code for one sample of all voices.
+    """A node is one step of a graph, written as numpy code for one sample of all voices.
 
     Annotate each input in the class body, and write `tick(self, state, ...)` with a parameter for
     each. Attributes of `state` start at 0 for every note and are kept from sample to sample.
@@ -138,15 +138,15 @@ class Node(Record, Signal):
         return None
 
     def tick(self, state: Any, *args: Any, **inputs: Any) -> Lanes:
-        """One sample."""
+        """Return the node's output for one sample."""
         raise PresetError(f"{type(self).__name__} needs a method tick(self, state, ...)")
 
     def feed(self, state: Any, *args: Any, **inputs: Any) -> None:
-        """Take the `late` inputs."""
+        """Receive the `late` inputs, after the whole graph has ticked."""
 
 
 class Processor(Node):
-    """A node that changes a signal. In a list of effects, the bus is its input."""
+    """A processor is a node that changes a signal. In a list of effects, the bus is its input."""
 
     input: Number | None = live("The signal to work on", None)
 

@@ -1,4 +1,4 @@
-"""One sample's work, cut into short passes that each loop over a run of samples.
+"""Loop fission splits one sample's work into short passes, each a loop over a run of samples.
 
 A CPU looks only about a hundred instructions ahead. In one long loop it mostly waits for the last
 result; in a short one it overlaps several samples. Values go from pass to pass through buffers.
@@ -18,20 +18,26 @@ _HIDDEN_BY_A_FILTER = 24  # a pass with one waits on it anyway, and has time for
 
 
 class Pass(NamedTuple):
+    """A pass has its operations, and the values that it reads from and writes to buffers."""
+
     work: list[Value]
     imports: list[Value]
     exports: list[Value]
 
 
 class Passes:
-    """`steady` values hold for a whole run; `buffers` numbers those that cross between passes."""
+    """An instance splits a traced program into passes.
+
+    `steady` lists the values that hold for a whole run. `buffers` gives a buffer number to each
+    value that crosses between passes.
+    """
 
     def __init__(self, traced: TracedProgram, control: ControlRate) -> None:
         self._traced = traced
         reads = operations(
             control.roots, lambda v: v.update_rate <= UpdateRate.NOTE or v.id in control.stand_ins
         )
-        # Any pass can have these for the asking.
+        # Any pass can compute these itself, so they need no buffer.
         at_hand = {id for id, stand_in in control.stand_ins.items() if stand_in.dtype == F32}
         at_hand |= {value.id for value in reads if value.op in ("now", "stream")}
         changing, self._work, self.steady = set(at_hand), list[Value](), list[Value]()
@@ -53,7 +59,7 @@ class Passes:
         self._share_buffers()
 
     def _recurrences(self) -> Iterator[list[int]]:
-        """The places that read and write each memory, which must stay in one pass."""
+        """Return the positions that read and write each memory. They must stay in one pass."""
         written = {"cell": self._traced.stores, "line": self._traced.writes}
         places: dict[tuple[str, str], list[int]] = {}
         for place, value in enumerate(self._work):
@@ -83,7 +89,7 @@ class Passes:
                 start, open_values, filters = place + 1, [], False
 
     def _share_buffers(self) -> None:
-        """Few enough to stay in the cache: each is used again once its value has been read."""
+        """Assign buffers, reusing each after its last read so that they stay in the cache."""
         fresh, free = count(), list[int]()
         for work, imports, exports in self.passes:
             last = self._place[work[-1].id] if work else 0
@@ -93,5 +99,5 @@ class Passes:
         self.buffer_count = next(fresh)
 
     def home(self, value: Value, op: str = "", name: str = "") -> int:
-        """The pass that writes a result: where its memory is read, else where it is worked out."""
+        """Return the pass that stores a result: where its memory is read, else where it is made."""
         return self._homes.get((op, name), self._homes.get(value.id, len(self.passes) - 1))

@@ -14,7 +14,7 @@ _ARITHMETIC = {"+", "-", "*", "/", "**", "abs", "floor", "max", "min", "mix", "c
 
 
 class Precision:
-    """This says which terms of one graph grow with time, and which need float64."""
+    """The analysis says which terms of one graph grow with time, and which need float64."""
 
     def __init__(self, graph: Graph) -> None:
         self._growing: set[int | str] = set() if "time" in graph.steps else {"time"}

@@ -1,4 +1,4 @@
-"""Node code run as it stands, on numpy arrays: slow, exact, and open to a debugger."""
+"""The reference back end runs node code directly on numpy: slow, exact and open to a debugger."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -22,7 +22,7 @@ class ReferenceKernel:
 
 
 class _ArrayBackend:
-    """The back end whose values are arrays shaped (group, lane)."""
+    """In this back end, values are numpy arrays shaped (group, lane)."""
 
     def __init__(self, program: Program, instance: KernelInstance) -> None:
         self.program, self.instance, self.layout = program, instance, instance.layout

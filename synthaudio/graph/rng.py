@@ -1,4 +1,4 @@
-"""Randomness as a pure function of a key, the same on every CPU and numpy version."""
+"""Random numbers are a pure function of a key, and so the same on every CPU and numpy version."""
 
 import zlib
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ _GOLDEN = 0x9E3779B9
 
 
 def derive(*parts: int | str) -> int:
-    """A 31-bit key from a seed or another key, and stable names."""
+    """Return a 31-bit key, hashed from a seed or another key together with stable names."""
     key = 0
     for part in parts:
         key = _scramble_int(key + _GOLDEN + zlib.crc32(str(part).encode(errors="replace")))
@@ -21,7 +21,7 @@ def derive(*parts: int | str) -> int:
 
 
 def nth(key: int, count: int) -> int:
-    """The key of a stream's `count`th member: cheap enough to take for every note."""
+    """Return the key of a stream's `count`th member. It is cheap enough to call for every note."""
     return (key + count * _GOLDEN) & 0x7FFFFFFF
 
 
@@ -40,7 +40,7 @@ def scramble(x: Lanes) -> Lanes:
 
 
 def uniform(key: Lanes, index: Lanes) -> Lanes:
-    """The `index`th number of the stream `key` (both uint32), from 0 up to 1."""
+    """Return the `index`th number of the stream `key` (both uint32), from 0 up to 1."""
     bits = scramble((index * _GOLDEN + key) ^ (key >> 7))
     return (bits >> 8).view(np.int32).astype(np.float32) * 2.0**-24
 
@@ -51,7 +51,7 @@ def uniforms(key: int, count: int, first: int = 0) -> Lanes:
 
 
 class RandomStream:
-    """A stream of draws for Python code."""
+    """A stream gives Python code a repeatable sequence of random numbers."""
 
     def __init__(self, *parts: int | str) -> None:
         self._key, self._count = derive(*parts), 0

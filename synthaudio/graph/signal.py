@@ -1,4 +1,4 @@
-"""Signals: names and arithmetic on them, as a tree that can be inspected and evaluated."""
+"""Signals form expression trees of names and arithmetic, which can be inspected and evaluated."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
@@ -20,7 +20,7 @@ def _operator(symbol: str, flipped: bool = False) -> Callable[["Signal", Any], "
 
 
 class Signal:
-    """Something that has a value at each sample. Combine signals with `+ - * / **`."""
+    """A signal has a value at each sample. Combine signals with `+ - * / **`."""
 
     __array_ufunc__ = None  # so that a numpy scalar on the left defers to the methods below
     __add__, __radd__ = _operator("+"), _operator("+", flipped=True)
@@ -53,7 +53,7 @@ class Call(Signal):
         return (OPERATORS.get(self.function) or FUNCTIONS[self.function]).apply(*values)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A long sum is a deep tree, too deep for pickle."""
+        """Pickle the text if there is any, since a long sum is a tree too deep for pickle."""
         return (parse, (self.text,)) if self.text else (Call, (self.function, self.args))
 
     def __repr__(self) -> str:
@@ -65,7 +65,7 @@ class Call(Signal):
 
 
 def parse(text: str) -> Number:
-    """Read an expression. The names in it are looked up later, by whatever holds it."""
+    """Parse an expression. The names in it are looked up later, by whatever holds it."""
     number = ExpressionParser[Signal](text, Name, Call).whole()
     if isinstance(number, Call):
         number.text = " ".join(text.split())
@@ -73,12 +73,12 @@ def parse(text: str) -> Number:
 
 
 def expr(text: str) -> Number:
-    """An expression as a signal, to combine with nodes: `Saw() * expr("velocity")`."""
+    """Return an expression as a signal, to combine with nodes: `Saw() * expr("velocity")`."""
     return parse(text)
 
 
 def terms(number: Number) -> Iterator[Number]:
-    """Each distinct part of an expression, operands first. Nodes are not opened."""
+    """Yield each distinct part of an expression, operands first, without entering nodes."""
     if not isinstance(number, Call):
         yield number
         return
@@ -100,7 +100,7 @@ def names_in(number: Number) -> set[str]:
 
 
 def evaluate(number: Number, params: Mapping[str, float]) -> float:
-    """The present value of an expression of params."""
+    """Return the value of an expression that reads only params and constants."""
     if not isinstance(number, Signal):
         return number
 

@@ -1,4 +1,4 @@
-"""What node code sees of its voice, whichever back end runs it."""
+"""Node code reaches its memory and its voice through `State`, whichever back end runs it."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
@@ -15,15 +15,15 @@ _SPARE_FRAMES, _SPARE_SECONDS = 512, 0.004
 
 
 class Backend(Protocol):
-    """The storage behind one sample of a program."""
+    """A back end supplies the inputs and the storage for one sample of a program."""
 
     def now(self) -> Lanes:
-        """The frame being made, as float64."""
+        """Return the number of the frame being made, as float64."""
 
     def constant(self, number: Any, dtype: Any) -> Lanes: ...
 
     def input(self, name: str) -> Lanes:
-        """A float64 that only commands change."""
+        """Return a float64 input, which only commands change."""
 
     def stream(self, index: int) -> Lanes: ...
 
@@ -44,7 +44,7 @@ Program = Callable[[Backend], tuple[Sequence[Output], Lanes]]
 
 @dataclass
 class Context:
-    """What all nodes of a voice share. Times are float64 seconds since the note began."""
+    """A context holds what a voice's nodes share. Times are float64 seconds into the note."""
 
     backend: Backend
     rate: float
@@ -56,7 +56,7 @@ class Context:
 
 
 class State:
-    """A node's memory, and its view of the voice."""
+    """A state holds one node's memory as attributes, and gives the node a view of its voice."""
 
     _context: Context
     _name: str
@@ -83,27 +83,27 @@ class State:
         self._context.backend.store(f"{self._name}.{name}", value)
 
     def recall(self, name: str, dtype: Any) -> Lanes:
-        """An attribute that is a float32, int32 or uint32."""
+        """Return an attribute as the given type: float32, int32 or uint32."""
         return self._context.backend.load(f"{self._name}.{name}", dtype)
 
     def part(self, name: object) -> "State":
-        """Separate memory, for a helper that is used more than once."""
+        """Return a state with separate memory, for a helper that is used more than once."""
         return State(self._context, f"{self._name}/{name}", self._moving, self._gated)
 
     def constant(self, number: Any, dtype: Any = np.float32) -> Lanes:
         return self._context.backend.constant(number, dtype)
 
     def is_steady(self, input: str) -> bool:
-        """Whether that input keeps one value for the whole note."""
+        """Tell whether that input keeps one value for the whole note."""
         return (input,) not in self._moving
 
     def follows_gate(self, *input: str | int) -> bool:
-        """Whether the input at that key depends on `gate`."""
+        """Tell whether the input at that key depends on `gate`."""
         return input in self._gated
 
     @property
     def rate(self) -> float:
-        """Samples a second, oversampling included."""
+        """Return the sample rate in hertz, oversampling included."""
         return self._context.rate
 
     @property
@@ -115,37 +115,37 @@ class State:
         return self._context.gate
 
     def lasts_until(self, time: Lanes) -> None:
-        """Keep the voice going until then, as an envelope does."""
+        """Keep the voice alive until `time`, as an envelope does."""
         self._context.ends[self._name] = time
 
     def random_key(self, seed: int | None = None, shared: bool = False) -> Lanes:
-        """This node's random stream: new for each note unless `shared`, or pinned by `seed`."""
+        """Return this node's random key. It is new for each note unless `shared` or seeded."""
         if seed is not None:
             return scramble(self.constant(derive(seed, shared), np.uint32))
         key = self._context.seed_key if shared else self._context.note_key
         return scramble(scramble(key) + derive(self._name, shared))
 
     def line(self, frames: float) -> "DelayLine":
-        """Memory of that many past samples."""
+        """Return a delay line that holds that many past samples."""
         spare = max(_SPARE_FRAMES, int(_SPARE_SECONDS * self.rate))
         return DelayLine(self._context.backend, self._name, int(frames) + 2 + spare)
 
 
 class DelayLine:
-    """A delay line. Whatever the lane's last voice left in it reads as silence."""
+    """A delay line holds past samples. What the lane's last voice left in it reads as silence."""
 
     def __init__(self, backend: Backend, name: str, frames: int) -> None:
         self._backend, self._name = backend, name
         self._size = 1 << frames.bit_length()
 
     def read(self, ago: Lanes) -> Lanes:
-        """The sample written `ago` samples back: an int32 of at least 1."""
+        """Return the sample written `ago` samples back, where `ago` is an int32 of at least 1."""
         ago = self._backend.constant(ago, np.int32) if np.isscalar(ago) else ago
         filled = self._backend.load(f"{self._name}.filled", np.int32)
         return np.where(ago <= filled, self._backend.read_line(self._name, self._size, ago), 0)
 
     def write(self, sample: Lanes) -> None:
-        """Call once a sample, after all reads."""
+        """Write the present sample. Call this once a sample, after all reads."""
         filled = self._backend.load(f"{self._name}.filled", np.int32)
         self._backend.store(f"{self._name}.filled", np.minimum(filled + 1, self._size))
         self._backend.write_line(self._name, self._size, np.where(abs(sample) < 1e-20, 0, sample))

@@ -1,4 +1,4 @@
-"""Stand-ins for arrays that record what numpy code does, so that it can be compiled."""
+"""The tracer's values stand in for arrays and record what numpy code does, for compiling."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -27,7 +27,7 @@ COMPOSITES: dict[str, Callable[..., Any]] = {}
 
 
 class UpdateRate(IntEnum):
-    """How often a value can change, which decides where in the loop it is worked out."""
+    """The rate says how often a value can change, and so where in the loop it is computed."""
 
     CONSTANT = 0
     NOTE = 1  # only when a command arrives
@@ -36,7 +36,7 @@ class UpdateRate(IntEnum):
 
 
 class Tape:
-    """Every distinct operation of one trace, in order."""
+    """A tape records every distinct operation of one trace, in order."""
 
     def __init__(self) -> None:
         self._known: dict[tuple[Any, ...], Value] = {}
@@ -71,20 +71,20 @@ class Tape:
         return self.record("constant", dtype, detail=np.array(number).astype(dtype).tobytes())
 
     def corner(self, value: "Value", sign: "Value") -> None:
-        """Note that `value` may jump or bend wherever `sign` changes."""
+        """Record that `value` may jump or bend wherever `sign` changes."""
         if sign.update_rate is UpdateRate.SLOW and not self._smooth:
             self.corners.setdefault(value.id, []).append(sign)
 
     @contextmanager
     def smooth(self) -> Iterator[None]:
-        """Trace a function whose branches and bit tricks do not show in its result."""
+        """Trace a smooth function, whose branches and bit tricks must not count as corners."""
         outer, self._smooth = self._smooth, True
         yield
         self._smooth = outer
 
 
 class Value(NDArrayOperatorsMixin):
-    """One number for each voice, known only as the operation that makes it."""
+    """A traced value stands for one number a voice, known only by the operation that makes it."""
 
     __slots__ = ("args", "detail", "dtype", "id", "op", "tape", "update_rate")
 
@@ -103,11 +103,11 @@ class Value(NDArrayOperatorsMixin):
 
     @property
     def number(self) -> Any:
-        """The value of a constant, else None."""
+        """Return the value of a constant, or None for anything else."""
         return np.frombuffer(self.detail, self.dtype)[0] if self.op == "constant" else None
 
     def astype(self, dtype: Any) -> "Value":
-        """Convert. Floats saturate on their way to integers, and NaN becomes 0."""
+        """Convert to another type. Floats saturate when they become integers, and NaN gives 0."""
         dtype = np.dtype(dtype)
         if dtype not in (F32, F64, I32, U32, BOOL):
             refuse(f"astype({dtype})")
@@ -196,7 +196,7 @@ def _type_of(operand: Any) -> np.dtype[Any]:
 
 
 def _simplified(op: str, *args: Value) -> Value:
-    """Record an instruction, moving what work it can out to a slower pace."""
+    """Record an instruction, dropping identities and hoisting work to a slower update rate."""
     first, last = args[0], args[-1]
     if op in ("add", "multiply") and first.update_rate < last.update_rate:
         return _simplified(op, last, first)

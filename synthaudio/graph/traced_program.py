@@ -1,4 +1,4 @@
-"""One sample of a program, traced."""
+"""Running a program once on traced values records the operations of one sample."""
 
 from functools import reduce
 from operator import and_
@@ -18,13 +18,13 @@ ALIVE, FAULT = "#alive", "#fault"
 
 
 def guarded(program: Program, backend: Backend) -> list[Lanes]:
-    """A program's outputs, with finished and failed voices silenced. Failures are marked."""
+    """Return a program's outputs with finished and failed voices silenced, and mark failures."""
     outputs, alive = program(backend)
     living, fault, safe = alive.astype(np.int32), backend.load(FAULT, np.int32), []
     for output, gains in outputs:
         gains = [backend.constant(gain, F32) if np.isscalar(gain) else gain for gain in gains]
         sound = [abs(gain) < RUNAWAY for gain in gains]
-        # One comparison does it all, as nothing is below the limit of a voice that is over.
+        # A finished voice gets a limit of 0, so one comparison also silences it.
         limit = reduce(and_, sound, alive).astype(np.int32) * _RUNAWAY_BITS
         sane = abs(output) < limit.view(np.float32)
         fault = fault | np.where(sane, 0, living)
@@ -36,7 +36,7 @@ def guarded(program: Program, backend: Backend) -> list[Lanes]:
 
 
 class TracedProgram:
-    """The back end that writes down what a program reads, works out and keeps."""
+    """As a back end, a traced program records what a program reads, computes and stores."""
 
     def __init__(self, program: Program) -> None:
         self.tape = Tape()

@@ -1,4 +1,4 @@
-"""Named nodes and expressions, checked and put in order."""
+"""Named nodes and expressions are checked here, and sorted into the order in which they run."""
 
 import re
 from collections import Counter
@@ -24,7 +24,7 @@ def _unknown_name(name: str, known: list[str]) -> str:
 
 
 class Graph:
-    """Steps by name. A node written inside another step is named after that step."""
+    """A graph holds its steps by name. A node written inside a step is named after that step."""
 
     def __init__(
         self,
@@ -56,7 +56,7 @@ class Graph:
         mistakes.raise_if_any(salvaged=self)
 
     def numbers(self, name: str) -> list[tuple[KeyPath, When, Number]]:
-        """Each number that a step reads as it runs, with its key within the step."""
+        """Return each number that a step reads as it runs, with its key within the step."""
         step = self.steps[name]
         if not (isinstance(step, Node) and self.is_node(name)):
             return [((), When.LIVE, step)]
@@ -74,7 +74,7 @@ class Graph:
                 yield self.paths[name], step
 
     def is_node(self, name: str) -> bool:
-        """False for an expression, and for a second name of a node."""
+        """Tell whether a step is a node, rather than an expression or an alias of a node."""
         return self._names.get(id(self.steps[name])) == name
 
     def _name_inner_nodes(self) -> None:
@@ -91,13 +91,13 @@ class Graph:
                             pending.append(name)
 
     def references(self, number: Number) -> Iterator[str]:
-        """The names, inside the graph or not, that a number reads directly."""
+        """Yield the names, inside the graph or not, that a number reads directly."""
         for term in terms(number):
             if isinstance(term, Name | Node):
                 yield self.name_of(term)
 
     def outside_names(self) -> set[str]:
-        """What its steps read from outside it as they run."""
+        """Return the names from outside the graph that its steps read as they run."""
         numbers = (number for step in self.steps for _, _, number in self.numbers(step))
         return {name for number in numbers for name in self.references(number)} - self.steps.keys()
 
@@ -148,7 +148,7 @@ class Graph:
                         )
 
     def depending_on(self, outside: Iterable[str]) -> set[str]:
-        """The names that follow those from `outside`, or a node that moves."""
+        """Return these outside names, and the steps that depend on them or on a changing node."""
         found = {name for name in outside if name not in self.steps}
         for name in self.order:
             step = self.steps[name]
@@ -161,7 +161,7 @@ class Graph:
         return found
 
     def inputs_reading(self, name: str, sources: set[str]) -> set[KeyPath]:
-        """The keys of a node's inputs that read any of those names."""
+        """Return the keys of a node's inputs that read any of the names in `sources`."""
         numbers = self.numbers(name)
         return {
             path for path, _, number in numbers if sources.intersection(self.references(number))
