@@ -1,4 +1,4 @@
-"""The built-in nodes, one family a file. Importing them makes their `type` known to presets."""
+"""Each module holds a family of built-in nodes. Importing it registers their `type` names."""
 
 from synthaudio.nodes import delay, envelopes, filters, noise, oscillators, sample, shapers
 

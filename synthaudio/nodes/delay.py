@@ -1,4 +1,4 @@
-"""Delay, and with it feedback."""
+"""The delay node is the only way to make feedback in a graph. Effects share its helpers."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ LONGEST_DELAY = 30
 
 
 def tap(state: State, time: Lanes, max_time: float) -> Lanes:
-    """What was fed `time` ago, interpolated along a straight line."""
+    """Return the sample that was fed `time` seconds ago, with linear interpolation."""
     longest = max(1, max_time * state.rate)
     line, frames = state.line(longest), np.clip(time * state.rate, 1, longest)
     whole = to_int(frames)
@@ -24,7 +24,7 @@ def feed(state: State, sample: Lanes, max_time: float) -> None:
 
 
 class Delay(Processor, tag="delay"):
-    """The input as it was `time` ago, down to one sample. A cycle must pass through one."""
+    """A delay gives its input as it was `time` ago, down to one sample. Feedback needs one."""
 
     late = ("input",)
     time: Number = live("How long ago", unit="s", span=(0, LONGEST_DELAY))

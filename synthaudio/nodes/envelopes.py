@@ -1,4 +1,4 @@
-"""Envelopes, as closed forms of the note's time: nothing accumulates, so nothing drifts."""
+"""Envelopes are closed-form functions of the note's time, so no error accumulates."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -28,7 +28,7 @@ def _single(x: Lanes) -> Lanes:
 
 
 class Envelope:
-    """A curve built piece by piece. From where it begins, each piece overrides those before."""
+    """An envelope is built from segments. From where it begins, each overrides those before."""
 
     def __init__(self, state: State, start: Lanes) -> None:
         self._state = state
@@ -51,11 +51,11 @@ class Envelope:
         return _single(time - moment) >= -self._slack
 
     def _value_at(self, time: Lanes) -> Lanes:
-        """Within the last piece."""
+        """Return the value at a time that lies within the last segment."""
         return self._pieces[-1][1](time) if self._resting is None else self._resting
 
     def release(self, unless: Lanes = False) -> None:
-        """Stop at the gate, wherever the curve is, forgetting the points still to come."""
+        """Stop the curve wherever it is as the gate closes, cancelling the points to come."""
         self.time = np.where(unless, self.time, self._state.gate)
         self._resting = self.at(self.time)
 
@@ -91,7 +91,7 @@ class Envelope:
 
 
 def _exponential(origin: Lanes, to: Lanes, share: Lanes, span: tuple[Lanes, Lanes]) -> Lanes:
-    """A constant ratio a second. To, from or across zero, the shape of a 60 dB sweep.
+    """Return a point on an exponential curve. To, from or across zero, it is a 60 dB sweep.
 
     `origin` may itself be moving within `span`. That decides the shape, which must not flip midway.
     """
@@ -107,7 +107,9 @@ class Point(Record):
 
     at: Number = once('When. "gate" and "gate + 0.2" follow the release', unit="s", span=(0, 1e30))
     to: Number | None = once("The value to arrive at", None)
-    curve: str = field(Choice(("linear", "exp", "step"), "curve"), "The way there", "linear")
+    curve: str = field(
+        Choice(("linear", "exp", "step"), "curve"), "The shape of the way to `to`", "linear"
+    )
     toward: Number | None = once("The value to approach, until the next point", None)
     tau: Number | None = once("The time in which 63% of the gap closes", None, "s", SECONDS)
 
@@ -117,10 +119,10 @@ class Point(Record):
 
 
 class Ramp(Node, tag="ramp"):
-    """An envelope through points. It ends at the last, or 10 `tau` after a final `toward`.
+    """A ramp is an envelope through points.
 
-    The first point that depends on `gate` cancels the points still pending and goes on from the
-    value that the ramp has reached.
+    It ends at the last point, or 10 `tau` after a final `toward`. The first point that depends on
+    `gate` cancels the points still pending and goes on from the value that the ramp has reached.
     """
 
     points: Sequence[Point] = field(ListOf(Nested(Point), 0, 256), "In order of time")
@@ -158,14 +160,14 @@ class Ramp(Node, tag="ramp"):
 
 
 def _is_after_gate(at: Number) -> bool:
-    """Whether it is plainly `gate`, or `gate` plus something."""
+    """Tell whether a time is written as `gate`, or as `gate` plus something."""
     parts = at.args if isinstance(at, Call) and at.function == "+" else (at,)
     early = any(isinstance(part, float) and part < 0 for part in parts)
     return not early and any(isinstance(part, Name) and part.name == "gate" for part in parts)
 
 
 def _declicked(state: State, value: Lanes) -> Lanes:
-    """A curve that sets out before the gate is redrawn when that moves. Fade over the jump."""
+    """Fade over the jump that occurs when the gate moves under a curve that began before it."""
     gate = _single(state.gate)
     moved = (gate != state.known_gate) & (state.time > 0)
     gap = np.where(moved, state.last - value, state.gap * math.exp(-1 / (_DECLICK * state.rate)))
@@ -174,13 +176,15 @@ def _declicked(state: State, value: Lanes) -> Lanes:
 
 
 class ADSR(Node, tag="adsr"):
-    """The classic envelope, from 0 up to 1. It releases from wherever it is."""
+    """An ADSR is the classic envelope, from 0 up to 1. It releases from whatever level it has."""
 
     attack: Number = once("The time to rise to 1", 0.005, "s", SECONDS)
     decay: Number = once("The time to fall from there to `sustain`", 0.1, "s", SECONDS)
     sustain: Number = once("The level while the note is held", 1, span=(0, 1))
     release: Number = once("The time to fall to 0 once the gate closes", 0.1, "s", SECONDS)
-    curve: str = field(Choice(("linear", "exp"), "curve"), "Of the decay and the release", "linear")
+    curve: str = field(
+        Choice(("linear", "exp"), "curve"), "The shape of the decay and the release", "linear"
+    )
 
     def tick(
         self, state: State, attack: Lanes, decay: Lanes, sustain: Lanes, release: Lanes

@@ -1,4 +1,4 @@
-"""Filters.
+"""The filter nodes are eight two-pole filters, a ladder and a lag for controls.
 
 The two-pole ones are trapezoidal state-variable filters, after Andrew Simper. They have the
 responses of the Audio EQ Cookbook's biquads, and stay stable however fast they are swept.
@@ -17,7 +17,7 @@ _HIGHEST = 0.49  # of the sample rate; the response is undefined at half
 
 
 def prewarp(freq: Lanes, rate: float) -> Lanes:
-    """tan(pi * freq / rate), from a Padé approximant of the half angle's tangent."""
+    """Return tan(pi * freq / rate), from a Padé approximant of the half angle's tangent."""
     half = np.minimum(freq, _HIGHEST * rate) * (math.pi / 2 / rate)
     square = half * half
     top, bottom = half * polynomial(square, (945, -105, 1)), polynomial(square, (945, -420, 15))
@@ -25,7 +25,7 @@ def prewarp(freq: Lanes, rate: float) -> Lanes:
 
 
 def one_pole(state: State, input: Lanes, share: Lanes) -> Lanes:
-    """A trapezoidal 6 dB low-pass, where share = g / (1 + g)."""
+    """Return the output of a trapezoidal 6 dB low-pass, where share = g / (1 + g)."""
     change = (input - state.level) * share
     output = state.level + change
     state.level = output + change
@@ -33,7 +33,10 @@ def one_pole(state: State, input: Lanes, share: Lanes) -> Lanes:
 
 
 def state_variable(state: State, input: Lanes, g: Lanes, damping: Lanes) -> tuple[Lanes, Lanes]:
-    """Band-pass and low-pass. Written as increments, which keeps low cutoffs exact in float32."""
+    """Return the band-pass and low-pass outputs of a state-variable filter.
+
+    It is written as increments, which keeps low cutoffs exact in float32.
+    """
     norm = 1 / (1 + g * (g + damping))
     gain = g * norm
     error = input - state.low
@@ -45,6 +48,8 @@ def state_variable(state: State, input: Lanes, g: Lanes, damping: Lanes) -> tupl
 
 
 class TwoPole(Processor):
+    """Each two-pole filter mixes the outputs of one state-variable filter in its own way."""
+
     freq: Number = live("The cutoff or centre, held below Nyquist", 1000, "Hz", (0, 1e6))
     q: Number = live("Resonance: higher is narrower and rings longer", 0.7071, span=(0.01, 1000))
     gain_db: Number = live("Boost or cut; for `peak` and the shelves only", 0, "dB", (-96, 96))
@@ -53,19 +58,19 @@ class TwoPole(Processor):
         return self.respond(state, input, prewarp(freq, state.rate), 1 / q, from_db(gain_db / 2))
 
     def respond(self, state: State, input: Lanes, g: Lanes, k: Lanes, a: Lanes) -> Lanes:
-        """`k` is 1 / q, and `a` the Cookbook's A: the square root of the gain."""
+        """Return the output. `k` is 1 / q, and `a` is the Cookbook's A: the gain's square root."""
         raise NotImplementedError
 
 
 class Lowpass(TwoPole, tag="lowpass"):
-    """Removes what is above `freq`, at 12 dB an octave."""
+    """A low-pass filter removes what is above `freq`, at 12 dB an octave."""
 
     def respond(self, state: State, input: Lanes, g: Lanes, k: Lanes, a: Lanes) -> Lanes:
         return state_variable(state, input, g, k)[1]
 
 
 class Highpass(TwoPole, tag="highpass"):
-    """Removes what is below `freq`, at 12 dB an octave."""
+    """A high-pass filter removes what is below `freq`, at 12 dB an octave."""
 
     def respond(self, state: State, input: Lanes, g: Lanes, k: Lanes, a: Lanes) -> Lanes:
         band, low = state_variable(state, input, g, k)
@@ -73,35 +78,35 @@ class Highpass(TwoPole, tag="highpass"):
 
 
 class Bandpass(TwoPole, tag="bandpass"):
-    """Keeps what is near `freq`, where its gain is 1."""
+    """A band-pass filter keeps what is near `freq`, where its gain is 1."""
 
     def respond(self, state: State, input: Lanes, g: Lanes, k: Lanes, a: Lanes) -> Lanes:
         return k * state_variable(state, input, g, k)[0]
 
 
 class Notch(TwoPole, tag="notch"):
-    """Removes what is near `freq`."""
+    """A notch filter removes what is near `freq`."""
 
     def respond(self, state: State, input: Lanes, g: Lanes, k: Lanes, a: Lanes) -> Lanes:
         return input - k * state_variable(state, input, g, k)[0]
 
 
 class Allpass(TwoPole, tag="allpass"):
-    """Keeps every level and turns the phase around `freq`. Added to its input, it is a phaser."""
+    """An all-pass filter shifts only the phase, around `freq`. Add its input to make a phaser."""
 
     def respond(self, state: State, input: Lanes, g: Lanes, k: Lanes, a: Lanes) -> Lanes:
         return input - 2 * k * state_variable(state, input, g, k)[0]
 
 
 class Peak(TwoPole, tag="peak"):
-    """Boosts or cuts what is near `freq`."""
+    """A peaking filter boosts or cuts what is near `freq`."""
 
     def respond(self, state: State, input: Lanes, g: Lanes, k: Lanes, a: Lanes) -> Lanes:
         return input + k * (a - 1 / a) * state_variable(state, input, g, k / a)[0]
 
 
 class Lowshelf(TwoPole, tag="lowshelf"):
-    """Boosts or cuts what is below `freq`."""
+    """A low shelf boosts or cuts what is below `freq`."""
 
     def respond(self, state: State, input: Lanes, g: Lanes, k: Lanes, a: Lanes) -> Lanes:
         band, low = state_variable(state, input, g / np.sqrt(a), k)
@@ -109,7 +114,7 @@ class Lowshelf(TwoPole, tag="lowshelf"):
 
 
 class Highshelf(TwoPole, tag="highshelf"):
-    """Boosts or cuts what is above `freq`."""
+    """A high shelf boosts or cuts what is above `freq`."""
 
     def respond(self, state: State, input: Lanes, g: Lanes, k: Lanes, a: Lanes) -> Lanes:
         band, low = state_variable(state, input, g * np.sqrt(a), k)
@@ -117,10 +122,10 @@ class Highshelf(TwoPole, tag="highshelf"):
 
 
 class Ladder(Processor, tag="ladder"):
-    """A resonant 24 dB low-pass: four poles in a loop that saturates gently when pushed."""
+    """A ladder is a resonant 24 dB low-pass: four poles in a loop that saturates gently."""
 
     freq: Number = live("The cutoff, held below Nyquist", 1000, "Hz", (0, 1e6))
-    resonance: Number = live("It sings by itself from 1", 0, span=(0, 1.2))
+    resonance: Number = live("From 1 up it self-oscillates", 0, span=(0, 1.2))
 
     def tick(self, state: State, input: Lanes, freq: Lanes, resonance: Lanes) -> Lanes:
         g, feedback = prewarp(freq, state.rate), 4 * resonance
@@ -135,7 +140,7 @@ class Ladder(Processor, tag="ladder"):
 
 
 class Smooth(Processor, tag="smooth"):
-    """A lag for controls: an RC circuit that starts empty."""
+    """A one-pole lag smooths a control signal, like an RC circuit. Its output starts at 0."""
 
     seconds: Number = live("The time in which 63% of a jump is made", 0.05, "s", (0, 60))
 
@@ -147,6 +152,6 @@ class Smooth(Processor, tag="smooth"):
 
 
 def lag_share(seconds: Lanes, rate: float) -> Lanes:
-    """1 - exp(-1 / (seconds * rate)), in a form that keeps its digits when it is tiny."""
+    """Return 1 - exp(-1 / (seconds * rate)), in a form that stays accurate when it is tiny."""
     half = np.tanh(0.5 / np.maximum(seconds * rate, 1e-3))
     return 2 * half / (1 + half)

@@ -1,4 +1,4 @@
-"""A recording that is played fast is read from a duller copy, so that it cannot alias.
+"""A recording that is played fast is read from a low-passed copy, so that it cannot alias.
 
 Level 0 is the recording itself. Each further level stops a quarter of an octave lower.
 """
@@ -30,7 +30,7 @@ def margin(level: int) -> int:
 
 
 def _shift(level: int) -> int:
-    """A level keeps every (2 ** shift)th frame, which leaves four or more to a cycle."""
+    """Return the shift of a level, which keeps every (2 ** shift)th frame: 4 or more a cycle."""
     return max(level // _PER_OCTAVE - 1, 0)
 
 
@@ -46,7 +46,7 @@ def _filtered(padded: Samples, level: int) -> Samples:
 
 
 class Mipmap(NamedTuple):
-    """This holds some levels of one recording, end to end in a table."""
+    """A mipmap holds some levels of one recording, end to end in a table."""
 
     levels: Sequence[int]
     samples: LookupTable
@@ -54,7 +54,7 @@ class Mipmap(NamedTuple):
 
     @classmethod
     def of(cls, padded: Samples, pad: int, levels: Sequence[int]) -> "Mipmap":
-        """`padded` has `pad` frames before and after the recording: the top level's `margin`."""
+        """Build these levels. `padded` has `pad` extra frames each end: the top one's `margin`."""
         pieces, rows, filled = [], [], 0
         for level in levels:
             stride = 1 << _shift(level)

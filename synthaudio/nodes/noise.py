@@ -1,4 +1,4 @@
-"""Sources of chance."""
+"""The random nodes make noise, impulses, smooth drift and a random number for each note."""
 
 from functools import lru_cache
 
@@ -18,7 +18,11 @@ from synthaudio.spec.record import field
 NOISE_RATE = 48_000
 LONGEST_LOOP = 60
 _CONTROL_SPEED = 0.05  # up to this speed, noise is the same curve at any sample rate
-_OWN_SEED = field(SEED, "Pins the node: the same for every note and every seed of the preset", None)
+_OWN_SEED = field(
+    SEED,
+    "A seed of its own, which makes it the same for every note and every seed of the preset",
+    None,
+)
 
 
 def _draw(key: Lanes, index: int = 0) -> Lanes:
@@ -26,7 +30,7 @@ def _draw(key: Lanes, index: int = 0) -> Lanes:
 
 
 class Noise(Node, tag="noise"):
-    """A loop of noise at 48 kHz, which can be read faster or slower like a tape.
+    """Noise is read from a loop at 48 kHz, which can be played faster or slower like a tape.
 
     White is uniform between -1 and 1. Pink falls by 3 dB an octave, brown by 6, and metallic is
     128 steady partials; those three have an RMS of 0.5.
@@ -71,7 +75,7 @@ class Noise(Node, tag="noise"):
 
 @lru_cache(maxsize=16)
 def _table(color: str, size: int) -> LookupTable:
-    """Made from its spectrum, so that the loop has no seam."""
+    """Return a loop of coloured noise, made from its spectrum so that it has no seam."""
     key, hertz = derive(color), np.fft.rfftfreq(size, 1 / NOISE_RATE)
     if color == "metallic":  # the sums and differences of 64 ring-modulated pairs
         a, b = 880 + 8800 * uniforms(key, 128).astype(float).reshape(2, -1)
@@ -85,7 +89,7 @@ def _table(color: str, size: int) -> LookupTable:
 
 
 class Dust(Node, tag="dust"):
-    """Impulses at random times, each between 0 and 1 high and one sample of 48 kHz long."""
+    """Dust is impulses at random times, each between 0 and 1 high and one 48 kHz sample long."""
 
     density: Number = live("How many, on average", 10, "a second", (0, 1e6))
     seed: int | None = _OWN_SEED
@@ -102,9 +106,9 @@ class Dust(Node, tag="dust"):
 
 
 class Perlin(Node, tag="perlin"):
-    """A smooth wander between -1 and 1 that never repeats."""
+    """Perlin noise wanders smoothly between -1 and 1, and never repeats."""
 
-    freq: Number = live("About how many times it turns", 1, "Hz", (0, 10_000))
+    freq: Number = live("About how often it changes direction", 1, "Hz", (0, 10_000))
     octaves: Number = fixed(
         "Layers of detail, each twice as fast and half as big", 1, "", (1, 8), True
     )
@@ -119,7 +123,7 @@ class Perlin(Node, tag="perlin"):
 
     @staticmethod
     def _octave(state: State, key: Lanes, freq: Lanes) -> Lanes:
-        """Gradient noise: a random slope through zero at each whole cycle, blended between."""
+        """Return gradient noise, which blends random slopes through zero at each whole cycle."""
         phase, cell = advance(state, freq) + key, state.recall("cell", np.uint32)
         state.cell = np.where(state.recall("phase", np.uint32) + key < phase, cell + 1, cell)
         x = (phase >> 8).view(np.int32).astype(np.float32) * 2.0**-24
@@ -128,7 +132,7 @@ class Perlin(Node, tag="perlin"):
 
 
 class Random(Node, tag="random"):
-    """A number drawn once for each note."""
+    """A random node draws one number for each note, and holds it."""
 
     steady = True
     min: Number = once("The least it can be", 0)

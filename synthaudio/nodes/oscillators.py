@@ -1,4 +1,4 @@
-"""Oscillators. Phase is a uint32: it wraps for free, runs through zero and stays exact."""
+"""Oscillators keep their phase as a uint32, which wraps for free, can reverse and stays exact."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -18,7 +18,10 @@ FREQ = live("Pitch; it may pass through zero", "freq", "Hz")
 
 
 def advance(state: State, freq: Lanes, steady: bool = False) -> Lanes:
-    """This sample's phase, from 0. A steady pitch can afford to be rounded exactly."""
+    """Return this sample's phase, which starts at 0, and advance it.
+
+    A `steady` pitch has its step rounded exactly, since that is then done only once.
+    """
     step = freq * (2**32 / state.rate)
     if steady:
         step = freq.astype(np.float64) * (2**32 / state.rate) + np.where(freq < 0, -0.5, 0.5)
@@ -53,28 +56,28 @@ class Oscillator(Node):
 
 
 class Sine(Oscillator, tag="sine"):
-    """A pure tone between -1 and 1, starting at 0 and rising."""
+    """A sine wave is a pure tone between -1 and 1. It starts at 0 and rises."""
 
     def tick(self, state: State, freq: Lanes, phase: Lanes) -> Lanes:
         return sine(self.position(state, freq, phase))
 
 
 class Triangle(Oscillator, tag="triangle"):
-    """A band-limited triangle wave: soft, with odd harmonics."""
+    """A triangle wave is soft, with only odd harmonics. It is band-limited."""
 
     def tick(self, state: State, freq: Lanes, phase: Lanes) -> Lanes:
         return self.wave(state, "triangle", self.position(state, freq, phase), freq)
 
 
 class Saw(Oscillator, tag="saw"):
-    """A band-limited sawtooth: bright, with every harmonic. It drops at half a cycle."""
+    """A sawtooth is bright, with every harmonic. It is band-limited, and drops at half a cycle."""
 
     def tick(self, state: State, freq: Lanes, phase: Lanes) -> Lanes:
         return self.wave(state, "saw", self.position(state, freq, phase), freq)
 
 
 class Square(Oscillator, tag="square"):
-    """A band-limited pulse wave: hollow, and thinner as `width` leaves 0.5."""
+    """A band-limited pulse wave sounds hollow, and thinner as `width` moves away from 0.5."""
 
     width: Number = live("The share of each cycle that is high", 0.5, span=(0, 1))
 
@@ -97,7 +100,7 @@ class Square(Oscillator, tag="square"):
 
 
 class Harmonics(Node, tag="harmonics"):
-    """A sum of sines at whole multiples of `freq`, without those past Nyquist."""
+    """An additive oscillator sums sines at whole multiples of `freq`, up to Nyquist."""
 
     amplitudes: Sequence[Number] = field(
         ListOf(NumberKind(When.LIVE), 1, 256), "The size of each harmonic, from the fundamental up"

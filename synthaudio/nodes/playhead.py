@@ -1,4 +1,4 @@
-"""A position in a table. Its whole part is an integer, so that it is as exact late as early."""
+"""A playhead is a position in a table. Its whole part is an integer, so it loses no precision."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from synthaudio.graph.state import State
 
 
 def wrap(index: Lanes, size: int) -> Lanes:
-    """Into a loop, from at most one length outside it."""
+    """Wrap an index into a loop of `size` entries, from at most one length outside it."""
     return np.where(index >= size, index - size, np.where(index < 0, index + size, index))
 
 
@@ -23,7 +23,10 @@ def _move(state: State, step: Lanes, size: int) -> tuple[Lanes, Lanes]:
 def play(
     state: State, first: Lanes, step: Lanes, size: int, loop: bool = True
 ) -> tuple[Lanes, Lanes]:
-    """The entry to read and how far it is to the next. `first` is a float64 entry to begin at."""
+    """Advance by `step`, and return the entry to read and the fraction of the way to the next.
+
+    `first` is the entry to begin at, as a float64.
+    """
     travelled, (fraction, frames) = state.recall("travelled", np.int32), _move(state, step, size)
     moved = travelled + frames
     if not loop:

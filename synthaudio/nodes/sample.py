@@ -23,14 +23,14 @@ _CANCELLED = 0.1  # of the channels' mean power, in their mix
 
 
 class _Clip(NamedTuple):
-    """This is the one channel that is played, with the loop that its file marks."""
+    """A clip is the one channel that is played, with the loop that its file marks."""
 
     samples: Samples
     rate: int
     loop: LoopPoints | None
 
     def unrolled(self, pad: int) -> tuple[Samples, int, int]:
-        """Return the attack and loop with `pad` frames each side, and where to go round.
+        """Return the attack and loop with `pad` frames each side, and the loop's two ends.
 
         The loop is moved `pad` frames later, so that both its ends have the same neighbours.
         """
@@ -46,13 +46,15 @@ class _Clip(NamedTuple):
 
 
 class Sample(Node, tag="sample"):
-    """Plays a sound file as a sampler does. Unlooped, it keeps the voice until it ends."""
+    """A sample node plays a sound file. Unless it loops, the voice lasts until the file ends."""
 
     file: Path = field(File(), "A WAV, AIFF, FLAC, OGG or MP3 file, from this preset's folder")
     rate: Number = live('Speed: "freq / 440" follows the note, and -1 reverses', 1, span=(-64, 64))
     start: Number = once("Where to begin; in reverse, 0 means the end", 0, "s", (0, 3600))
     loop: bool = field(Flag(), "Repeat the loop that the file marks, or else all of it", False)
-    channel: str = field(Choice(("mix", "left", "right"), "channel"), "Of a stereo file", "mix")
+    channel: str = field(
+        Choice(("mix", "left", "right"), "channel"), "Which channel of a stereo file to play", "mix"
+    )
 
     def check(self) -> None:
         with at_key("file"):

@@ -1,4 +1,4 @@
-"""Distortion."""
+"""The distortion nodes saturate a signal, or reduce its bit depth and sample rate."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from synthaudio.nodes.oscillators import advance
 
 
 class Drive(Processor, tag="drive"):
-    """Saturation: tanh(input * gain). With `oversample` on the instrument, it stays clean."""
+    """Drive saturates as tanh(input * gain). The instrument's `oversample` reduces its aliasing."""
 
     gain: Number = live("How hard to push", 2, span=(0, 1000))
 
@@ -19,7 +19,7 @@ class Drive(Processor, tag="drive"):
 
 
 class Crush(Processor, tag="crush"):
-    """Fewer bits and a lower sample rate, aliasing and all."""
+    """A bit crusher reduces the bit depth and the sample rate, and keeps the aliasing."""
 
     bits: Number = live("Resolution across ±1", 8, span=(1, 24))
     rate: Number | None = live(
@@ -28,8 +28,8 @@ class Crush(Processor, tag="crush"):
 
     def tick(self, state: State, input: Lanes, bits: Lanes, rate: Lanes) -> Lanes:
         if rate is not None:
-            # The clock runs at half speed to stay within an int32; its top bit flips at each take.
-            # It gains a hair, or rounding would make a take that is due on a frame one frame late.
+            # The clock runs at half speed to fit an int32; its top bit flips when a sample is due.
+            # It runs slightly fast, or rounding would delay one that is due exactly on a frame.
             lap = (advance(state, rate * 0.5000002, state.is_steady("rate")) >> 31) + 1
             due = (lap != state.recall("lap", np.uint32)) | (rate >= state.rate)
             state.lap = lap

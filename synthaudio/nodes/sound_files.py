@@ -34,7 +34,7 @@ _OPUS_CLOCK = 48_000
 
 
 class LoopPoints(NamedTuple):
-    """These are the frames that repeat: from `start` up to, but not including, `end`."""
+    """A loop repeats the frames from `start` up to, but not including, `end`."""
 
     start: int
     end: int
@@ -42,7 +42,7 @@ class LoopPoints(NamedTuple):
 
 
 class Recording(NamedTuple):
-    """This is a decoded file. `samples` is shaped (channel, frame)."""
+    """A recording is a decoded sound file. `samples` is shaped (channel, frame)."""
 
     samples: Samples
     rate: int

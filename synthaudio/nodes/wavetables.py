@@ -1,4 +1,4 @@
-"""Band-limited waves, from a table for every eighth of an octave.
+"""Band-limited waves are read from a table for every eighth of an octave.
 
 Each table holds only the harmonics that stay under Nyquist at the top of its range, as cubic
 pieces: at least eight to a cycle of the highest harmonic.
@@ -20,11 +20,13 @@ LOWEST_PITCH = 16  # Hz. Below this a wave is a control, and should not overshoo
 
 
 class Wavetables(NamedTuple):
+    """An instance holds all the tables of one wave shape."""
+
     knots: LookupTable  # not coefficients, which are four times as many and overflow the cache
     rows: LookupTable  # for each row: the first knot, and log2 of how many pieces there are
 
     def read(self, phase: Lanes, freq: Lanes, rate: float, steady: bool) -> Lanes:
-        """The wave at a uint32 phase. A moving pitch fades between tables, or it would tick."""
+        """Return the wave at a uint32 phase. A moving pitch crossfades tables, to avoid clicks."""
         bits = np.clip(abs(freq) * (1 / rate), 0.5 / _MOST_HARMONICS, 0.5).view(np.int32)
         row = np.where(abs(freq) < LOWEST_PITCH, 0, (bits >> _ROW_SHIFT) - (_FIRST_ROW - 1))
         start, size, next_start, next_size = self.rows.four(row << 1)
@@ -54,7 +56,7 @@ def _amplitudes(shape: str, harmonic: NDArray[np.float64]) -> Lanes:
 
 
 def _knots(sines: Lanes, size: int) -> Lanes:
-    """A cubic B-spline for each row of sine amplitudes, with its droop undone, at 1/48 scale."""
+    """Return cubic B-spline knots for each row of sine amplitudes, droop undone, at 1/48 scale."""
     turns = np.arange(1, sines.shape[1] + 1) / size
     spectrum = np.zeros((len(sines), size // 2 + 1), np.complex64)
     spectrum[:, 1 : len(turns) + 1] = sines * (-0.5j * size / 48 / np.sinc(turns) ** 4)
