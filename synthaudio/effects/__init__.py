@@ -1,4 +1,4 @@
-"""What works on whole buses."""
+"""Effects process whole stereo buses, where nodes process single voices."""
 
 from synthaudio.effects import dynamics, echo, reverb
 

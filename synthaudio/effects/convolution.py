@@ -1,4 +1,4 @@
-"""Partitioned convolution with no latency, at any block size.
+"""Partitioned convolution runs the reverb with no latency, at any block size.
 
 The response is cut into sections, each convolved by overlap-save in equal partitions. The first
 is worked out as its frames are asked for. Live, it has small partitions, and later sections have
@@ -22,12 +22,16 @@ _SHARES = 8  # into which the last section's work is cut: one for each block of 
 
 
 class Section(NamedTuple):
+    """A section is a part of the impulse response, as spectra of partitions of one size."""
+
     size: int
     delay: int  # in partitions
     spectra: Samples  # the last partition first
 
 
 class Response(NamedTuple):
+    """A response is an impulse response that has been cut into sections and transformed."""
+
     frames: int
     sections: list[Section]
     fourier: Fourier
@@ -51,7 +55,7 @@ class Response(NamedTuple):
 
 
 class _SpectrumRing:
-    """A ring of the spectra of blocks, each with the block before it."""
+    """A ring buffer holds the spectrum of each block, taken with the block before it."""
 
     def __init__(
         self, fourier: Fourier, size: int, samples: Samples, slots: int, response: int = 0
@@ -75,7 +79,7 @@ class _SpectrumRing:
 
 
 class _SectionConvolver(_SpectrumRing):
-    """A section, with the spectra of past input."""
+    """An instance convolves the input with one section, and keeps past input as spectra."""
 
     def __init__(self, section: Section, fourier: Fourier, history: Samples) -> None:
         size, _, spectra = self._section = section
@@ -90,7 +94,10 @@ class _SectionConvolver(_SpectrumRing):
         self._unknown = last + whole
 
     def at_once(self, block: int, whole: bool = True) -> Samples:
-        """A block's output, good until the next call. If not `whole`, its input is still coming."""
+        """Return a block's output, which is valid until the next call.
+
+        `whole` is false if some of the block's input has yet to arrive.
+        """
         last = block - self._section.delay
         if last == self._unknown and self.size < LARGEST:
             self._unknown += whole
@@ -114,7 +121,10 @@ class _SectionConvolver(_SpectrumRing):
         self.fourier.inverse(self.at)
 
     def work_toward(self, block: int, shares: int = 1) -> Samples:
-        """Once it has had all its shares, this is the block's output, good until the next call."""
+        """Do some shares of a block's work, and return the output buffer.
+
+        After the last share it holds the block's output, which is valid until the next call.
+        """
         if self._working_on != block:
             self._working_on, self._steps = block, self._in_shares(block)
         for _ in range(shares):
@@ -123,6 +133,8 @@ class _SectionConvolver(_SpectrumRing):
 
 
 class Convolver:
+    """A convolver applies one response to a stereo stream."""
+
     def __init__(self, response: Response) -> None:
         self._frames, largest = response.frames, response.sections[-1].size
         self._capacity = (response.frames // largest + 4) * largest
@@ -135,7 +147,7 @@ class Convolver:
         self._later_output, self._last_output = list[Samples](), self._history
 
     def process(self, start: int, block: Samples, heard: bool = True) -> Samples | None:
-        """Take the frames from `start` on, and return the wet sound, or None for silence."""
+        """Accept the frames from `start` on, and return the wet sound, or None for silence."""
         frames, size = block.shape[1], self._head.size
         if block.item(-1) or block.any():
             self._silent_from = start + frames
@@ -149,7 +161,7 @@ class Convolver:
         return np.concatenate(cast("list[Samples]", pieces), axis=1) if heard else None
 
     def _piece(self, start: int, block: Samples, heard: bool) -> Samples | None:
-        """Frames that lie within one of the first section's blocks."""
+        """Process frames that lie within one of the first section's blocks."""
         frames, size, slot = block.shape[1], self._head.size, start % self._capacity
         number, offset = divmod(start, size)
         self._history[:, slot : slot + frames] = block
@@ -168,7 +180,7 @@ class Convolver:
         return wet if frames == size else wet[:, offset : offset + frames]
 
     def _later(self, middle: _SectionConvolver, block: int) -> list[Samples]:
-        """The later sections' output, cut to the first's size: contiguous blocks add quicker."""
+        """Return the later sections' output, cut to the first's size so that it adds faster."""
         output = middle.at_once(block)
         if self._last:
             output += self._from_last(self._last, block * middle.size, middle.size)

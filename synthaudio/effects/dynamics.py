@@ -1,4 +1,4 @@
-"""Compressor and limiter. Both channels get the same gain, so the image holds still."""
+"""The compressor and limiter give both channels one gain, so the stereo image holds still."""
 
 from collections.abc import Mapping
 
@@ -28,7 +28,7 @@ def _delayed(state: State, sample: Lanes, frames: int) -> Lanes:
 
 
 def _held(state: State, reduction: Lanes, release: Lanes) -> Lanes:
-    """Follows a rise at once, and a fall slowly."""
+    """Return a peak-held gain reduction, which rises at once and falls at the release rate."""
     falling = state.held + (reduction - state.held) * lag_share(release, state.rate)
     state.held = np.maximum(falling, reduction)
     return state.held
@@ -40,7 +40,7 @@ def _apply(state: State, bus: Stereo, gain: Lanes, frames: int) -> Stereo:
 
 
 class Compressor(Effect, tag="compressor"):
-    """Turns down peaks above a threshold, or ducks under another layer."""
+    """A compressor turns down peaks above a threshold, or ducks under another layer."""
 
     threshold_db: Number = live("Where it begins to act", -18, "dB", (-120, 24))
     knee_db: Number = live("The width of the bend, centred on the threshold", 6, "dB", (0, 96))
@@ -77,7 +77,7 @@ class Compressor(Effect, tag="compressor"):
 
 
 class Limiter(Effect, tag="limiter"):
-    """Keeps every sample under a ceiling, without clipping. It delays the sound by `lookahead`."""
+    """A limiter keeps samples under a ceiling without clipping. It delays by `lookahead`."""
 
     ceiling_db: Number = live("The highest peak that it lets through", -1, "dB", (-96, 24))
     release: Number = live("The time constant of recovering", 0.1, "s", (0, 10))

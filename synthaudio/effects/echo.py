@@ -1,4 +1,4 @@
-"""Effects made of a delay line."""
+"""Echo and chorus are the effects that are made of a delay line."""
 
 import math
 from collections.abc import Mapping
@@ -20,9 +20,9 @@ _CHORUS_MAX_DELAY = 0.1
 
 
 class Echo(Effect, tag="echo"):
-    """Repeats that die away."""
+    """An echo repeats the sound, with repeats that die away."""
 
-    time: Number = live("Between repeats", 0.25, "s", (0, LONGEST_DELAY))
+    time: Number = live("The time between repeats", 0.25, "s", (0, LONGEST_DELAY))
     feedback: Number = live("The gain from each repeat to the next", 0.4, span=(-1, 1))
     damping: Number = live("How much duller each repeat is", 0, span=(0, 1))
     wet: Number = live("The gain of the first repeat", 0.5)
@@ -70,7 +70,7 @@ class Echo(Effect, tag="echo"):
 
 
 class Chorus(Effect, tag="chorus"):
-    """Thickens and widens, with a wavering copy on each side."""
+    """A chorus thickens and widens the sound, by adding a wavering copy on each side."""
 
     freq: Number = live("How fast it wavers", 0.8, "Hz", (0, 100))
     depth: Number = live("How far the delay moves each way", 0.003, "s", (0, _CHORUS_MAX_DELAY / 2))

@@ -1,4 +1,4 @@
-"""What all effects share."""
+"""`Effect` is the base class of bus effects, and `EFFECTS` declares a key that lists them."""
 
 from collections.abc import Mapping
 from typing import Any, ClassVar
@@ -18,7 +18,7 @@ EFFECT_TYPES: dict[str, type[Record]] = {
 
 
 class Effect(Record):
-    """Works on both channels of a bus together."""
+    """An effect processes both channels of a bus together."""
 
     tag: ClassVar[str] = ""
 
@@ -30,19 +30,19 @@ class Effect(Record):
 
     @property
     def widens(self) -> bool:
-        """Whether mono comes out as stereo."""
+        """Tell whether the effect turns mono into stereo."""
         return False
 
     def latency(self, params: Mapping[str, float]) -> float:
-        """The seconds by which all of its output is late."""
+        """Return the seconds by which all of the effect's output is delayed."""
         return 0.0
 
     def memory(self, params: Mapping[str, float]) -> float:
-        """The longest silent gap, in seconds, after which it can still sound."""
+        """Return the longest silent gap, in seconds, after which the effect can still sound."""
         return self.latency(params)
 
     def process(self, state: Any, *args: Any, **inputs: Any) -> Stereo:
-        """One sample, as node code. It takes `bus`, and the fields that it names."""
+        """Return one stereo sample. Like a node's `tick`, it gets `bus` and the fields it names."""
         raise NotImplementedError
 
 

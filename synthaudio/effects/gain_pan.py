@@ -1,4 +1,4 @@
-"""The plain gains of a bus, in the form of effects so that they can join its kernel."""
+"""A bus's gain, pan and dry/wet mix are written as effects, so that they can join its kernel."""
 
 import numpy as np
 
@@ -14,12 +14,14 @@ WET = "#wet"  # the sidechain that holds the last reverb's sound
 
 
 class GainPan(Effect):
-    gain: Number = live("Of both sides", 1)
+    """The effect applies a bus's gain and pan."""
+
+    gain: Number = live("The gain of both sides", 1)
     pan: Number = live("From left to right", 0, span=(-1, 1))
 
     @property
     def constant(self) -> tuple[float, float] | None:
-        """The gain of each side, unless it follows a signal."""
+        """Return the gain of each side, or None if it follows a signal."""
         if not (isinstance(self.gain, float) and isinstance(self.pan, float)):
             return None
         left, right = pan_gains(np.float32(self.pan))
@@ -31,6 +33,8 @@ class GainPan(Effect):
 
 
 class DryWet(Effect):
+    """The effect mixes a bus with a reverb's output, which arrives as its sidechain."""
+
     dry: Number = live("The gain of the bus")
     wet: Number = live("The gain of the sidechain")
     key: str = field(Text(), "The sidechain")

@@ -1,4 +1,4 @@
-"""Reverb: the response of a room, made of noise or read from a file."""
+"""The reverb's impulse response is made of noise, or read from a file."""
 
 from collections.abc import Mapping
 from fractions import Fraction
@@ -25,7 +25,7 @@ _DAMPED_BANDS = (1000, 2500, 6000)  # Hz. Each band above one of these dies fast
 
 
 class Reverb(Effect, tag="reverb"):
-    """Convolution with fading stereo noise of unit energy, or with a recorded response."""
+    """A reverb convolves with fading stereo noise of unit energy, or with a recorded response."""
 
     seconds: Number = fixed("How long it rings", 2, "s", (0.001, LONGEST_REVERB))
     decay: Number = fixed("The noise fades as (1 - t / seconds) ** decay", 2, span=(0, 100))
@@ -36,7 +36,7 @@ class Reverb(Effect, tag="reverb"):
     )
     wet: Number = live("The gain of the reverberation", 1)
     dry: Number = DRY
-    seed: int | None = field(SEED, "Pins the noise, whatever the preset's seed", None)
+    seed: int | None = field(SEED, "A seed for the noise, in place of the preset's", None)
 
     def check(self) -> None:
         if self.impulse:
@@ -57,7 +57,7 @@ class Reverb(Effect, tag="reverb"):
         return not self.impulse or len(vars(self)["_recording"][0]) == 2
 
     def response(self, params: Mapping[str, float], seed: int, rate: int) -> Samples:
-        """Shaped (2, frames)."""
+        """Return the impulse response at `rate`, shaped (2, frames)."""
         damping = resolved(self, "damping", params)
         if self.impulse:
             response = _damped(_resampled(*vars(self)["_recording"], rate=rate), damping, rate)

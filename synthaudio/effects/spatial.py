@@ -1,4 +1,4 @@
-"""Node code that works out a sound's gain, pan and dullness from where it and the listener are."""
+"""Spatial audio derives a sound's gain, pan and treble loss from its and the listener's place."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -23,7 +23,7 @@ _BEHIND = 0.6  # the share of the highs that the head takes from a sound right b
 
 
 def listener_values(position: Sequence[float], forward: Sequence[float]) -> dict[str, float]:
-    """The listener as named values. The head stays upright; looking straight up it faces -z."""
+    """Return the listener's inputs by name. The head stays upright; looking up, it faces -z."""
     x, _, z = forward
     length = math.hypot(x, z)
     right = (-z / length, x / length) if length else (1.0, 0.0)
@@ -31,16 +31,17 @@ def listener_values(position: Sequence[float], forward: Sequence[float]) -> dict
 
 
 def distance_floor(before: Sequence[float], after: Sequence[float], floor: float) -> float:
-    """The nearer end of a jump between two offsets from the listener, or 0 for a short step.
+    """Return the least distance at which a jumping sound is heard, or 0 for a short step.
 
-    `floor` is that of a jump which this one interrupts.
+    That is the nearer end of the jump between two offsets from the listener. `floor` is the result
+    for a jump which this one interrupts.
     """
     nearer = min(max(math.hypot(*before), floor), math.hypot(*after))
     return nearer if floor or math.dist(before, after) > SHORT_STEP * nearer else 0.0
 
 
 def spatialize(read: Callable[[str], Lanes], floor: Lanes) -> tuple[Lanes, Lanes, Lanes]:
-    """A sound's gain, pan and dullness. `read` gives float64, so that a world may be large."""
+    """Return a sound's gain, pan and dullness. `read` gives float64, so a world may be large."""
     placed = read(PLACE[3])
     x, y, z = (
         ((read(own) - read(listener)) * placed).astype(np.float32)
@@ -56,7 +57,7 @@ def spatialize(read: Callable[[str], Lanes], floor: Lanes) -> tuple[Lanes, Lanes
 
 
 def narrowed(signals: Sequence[Lanes], width: Lanes) -> Sequence[Lanes]:
-    """A stereo pair drawn together, to mono at a width of 0, so that a pan loses neither side."""
+    """Return a stereo pair narrowed to `width` (0 is mono), so that a pan loses neither side."""
     if len(signals) == 1:
         return signals
     left, right = signals
@@ -65,6 +66,6 @@ def narrowed(signals: Sequence[Lanes], width: Lanes) -> Sequence[Lanes]:
 
 
 def dulled(state: State, signal: Lanes, dullness: Lanes) -> Lanes:
-    """The signal through a high shelf, which leaves it untouched at a dullness of 0."""
+    """Return the signal through a high shelf, which leaves it untouched at a dullness of 0."""
     g = math.tan(math.pi * min(_DULL_ABOVE / state.rate, 0.4))
     return signal + dullness * (one_pole(state, signal, g / (1 + g)) - signal)
