@@ -1,1 +1,1 @@
-"""Pitch, time and patterns: exact fractions, and no audio."""
+"""The music package handles pitch, time and patterns in exact fractions, and makes no audio."""

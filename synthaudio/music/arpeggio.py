@@ -1,4 +1,4 @@
-"""Broken chords."""
+"""The arpeggio generator plays chords one note at a time."""
 
 from collections.abc import Iterator
 from fractions import Fraction
@@ -16,15 +16,15 @@ from synthaudio.spec.record import field
 
 
 class Arpeggio(TonalGenerator, tag="arpeggio"):
-    """The notes of each chord in turn, or without `chords`, those of the scale's own."""
+    """An arpeggio plays each chord's notes in turn, or without `chords`, the tonic chord's."""
 
     order: str = field(
-        Choice(("up", "down", "updown", "random"), "order"), "Through the chord", "up"
+        Choice(("up", "down", "updown", "random"), "order"), "The direction through the chord", "up"
     )
     octaves: Number = fixed("The range above the root", 1, span=(1, 4), whole=True)
     step: Fraction = field(Length(), "The length of each note", 16)
     bars: Number | None = fixed(
-        "A pass; by default the chords' length, or 1", None, span=(1, 64), whole=True
+        "The length of a pass; by default that of the chords, or 1", None, span=(1, 64), whole=True
     )
 
     def length(self, context: PassContext) -> Fraction:
@@ -56,7 +56,7 @@ class Arpeggio(TonalGenerator, tag="arpeggio"):
 
 
 def _shuffling(pitches: list[int], rng: RandomStream) -> Iterator[int]:
-    """At random, but never the same twice running."""
+    """Yield pitches at random for ever, but never the same one twice running."""
     pitch = None
     while True:
         pitch = rng.pick([other for other in pitches if other != pitch])

@@ -1,4 +1,4 @@
-"""Basslines."""
+"""The bassline generator draws notes from a scale, and favours the root."""
 
 from collections.abc import Iterator
 from fractions import Fraction
@@ -12,12 +12,12 @@ from synthaudio.music.tonal import PhraseGenerator, scale_field
 
 
 def _move_cost(before: int, after: int, root: int) -> float:
-    """In semitones. Staying on a note counts as a leap, and so does being high."""
+    """Return the cost of a move, in semitones. Repeated notes and high notes cost extra."""
     return (abs(after - before) or 6) + (after - root) / 4
 
 
 class Bassline(PhraseGenerator, tag="bassline"):
-    """Notes from two octaves of a scale, leaning on the root.
+    """A bassline draws notes from two octaves of a scale by default, and favours the root.
 
     Under `chords`, each chord begins with its lowest root, and strong beats take chord tones.
     """

@@ -1,4 +1,4 @@
-"""Musical time. A position is an exact number of quarter notes, and becomes a frame only here."""
+"""Musical time is an exact number of quarter notes, and becomes a frame only in this module."""
 
 import math
 import re
@@ -16,11 +16,13 @@ TEMPO_SPAN = (4, 2000)
 
 @lru_cache(maxsize=256)
 def exact(number: float) -> Fraction:
-    """The number as it was written: 0.1 is a tenth."""
+    """Return a float as the decimal that was written, so that 0.1 is exactly a tenth."""
     return Fraction(repr(float(number)))
 
 
 class Meter(NamedTuple):
+    """A meter is a time signature. Its lengths are in quarter notes."""
+
     beats: int
     unit: int
 
@@ -34,7 +36,7 @@ class Meter(NamedTuple):
 
     @property
     def stress(self) -> Fraction:
-        """From one strong beat to the next: the downbeat, and the middle if the bar has one."""
+        """Return the time between strong beats: the downbeat, and mid-bar if a beat is there."""
         return self.bar / 2 if self.beats % 2 == 0 and self.beats > 2 else self.bar
 
     def is_strong(self, offset: Fraction) -> bool:
@@ -53,7 +55,7 @@ class MeterKind(Text):
 
 
 class BarBeat(NamedTuple):
-    """Both count from 1."""
+    """A time is given as a bar and a beat, which both count from 1."""
 
     bar: int
     beat: Fraction
@@ -63,7 +65,7 @@ class BarBeat(NamedTuple):
 
 
 class Time(NumberKind):
-    """Seconds, or "bar:beat"."""
+    """The value is a time, written in seconds or as "bar:beat"."""
 
     def __init__(self) -> None:
         super().__init__(When.FIXED, (0, LONGEST), "s")
@@ -86,7 +88,7 @@ class Time(NumberKind):
 
 
 class Clock:
-    """The tempo and meter in force, and where each began. It only ever looks forward."""
+    """A clock holds the tempo and meter in force, and where each began. It keeps no history."""
 
     def __init__(self, rate: int, tempo: float, meter: Meter, origin: int = 0) -> None:
         self.rate, self.meter = rate, meter
@@ -117,7 +119,7 @@ class Clock:
         return self.nearest(position.as_integer_ratio())
 
     def nearest(self, position: Ratio) -> int:
-        """The nearest frame. In integers, as this runs for every note."""
+        """Return the frame nearest to a position. It uses integers, as it runs for every note."""
         (start, step, scale), (top, bottom) = self._line, position
         return (start * bottom + step * top) // (scale * bottom)
 
@@ -128,7 +130,7 @@ class Clock:
         return Fraction(*self.ratio_of(time))
 
     def ratio_of(self, time: BarBeat) -> Ratio:
-        """Beats past the end of their bar run on into the next."""
+        """Return the position of a time. Beats past the end of their bar run into the next."""
         bars = time.bar - self._first_bar
         beats, unit = self.meter if bars >= 0 else self._old_meter
         top, bottom = time.beat.as_integer_ratio()
@@ -136,7 +138,7 @@ class Clock:
         return plus((top, bottom), self._bar_line)
 
     def snapped(self, frame: int) -> Fraction:
-        """The position of a frame: exactly that of a beat, if one falls on it."""
+        """Return the position of a frame, which is exactly a beat's if one falls on that frame."""
         beat = self.next_line(frame, self.meter.beat)
         return beat if self.frame(beat) == frame else self.position(frame)
 
@@ -145,10 +147,10 @@ class Clock:
         return BarBeat(self._first_bar + bars, 1 + within / self.meter.beat)
 
     def in_bar(self, position: Fraction) -> Fraction:
-        """How many quarter notes a position lies after its bar line."""
+        """Return how many quarter notes a position lies after its bar line."""
         return (position - self._bar_line) % self.meter.bar
 
     def next_line(self, frame: int, spacing: Fraction) -> Fraction:
-        """The first beat or bar line that falls on `frame` or after it."""
+        """Return the position of the first beat or bar line that falls on `frame` or after it."""
         earliest = self.position(frame) - 1 / (2 * self._quarter)
         return self._bar_line + math.ceil((earliest - self._bar_line) / spacing) * spacing

@@ -1,4 +1,4 @@
-"""What General MIDI's numbers mean, for reading and writing alike."""
+"""Reading and writing MIDI share these General MIDI numbers and conversions."""
 
 import math
 from typing import Any
@@ -23,7 +23,7 @@ MICROSECONDS_A_MINUTE = 60_000_000
 
 
 def gain_of(volume: Any, expression: Any = 127) -> Any:
-    """General MIDI's square law, for numbers or arrays."""
+    """Return the gain that General MIDI's square law gives, for numbers or arrays."""
     return (volume / UNITY * expression / 127) ** 2
 
 

@@ -1,4 +1,4 @@
-"""Euclidean rhythms."""
+"""The Euclidean generator makes rhythms whose hits are evenly spread."""
 
 from collections.abc import Iterator
 from fractions import Fraction
@@ -15,7 +15,7 @@ from synthaudio.spec.record import field
 
 
 class Euclid(Generator, tag="euclid"):
-    """Hits spread over steps as evenly as can be. With `evolve`, each pass is turned by chance."""
+    """A Euclidean rhythm spreads hits evenly over steps. `evolve` rotates each pass at random."""
 
     pulses: Number = fixed("How many hits", 3, span=(0, 1024), whole=True)
     steps: Number = fixed("Over how many steps", 8, span=(1, 1024), whole=True)

@@ -1,4 +1,4 @@
-"""Tables of events, for work on all of a large MIDI file at once."""
+"""Event tables are numpy structured arrays, so that all of a large MIDI file is handled at once."""
 
 from typing import Any
 
@@ -18,12 +18,12 @@ def table(**columns: Column) -> EventTable:
 
 
 def ordered(rows: EventTable, *columns: str) -> EventTable:
-    """By the first column, then the next. Rows that tie keep their order."""
+    """Return the rows sorted by the first column, then the next. Ties keep their order."""
     return rows.take(np.lexsort([rows[name] for name in reversed(columns)]))
 
 
 class Runs:
-    """Stretches of rows in which these columns do not change."""
+    """A run is a group of consecutive rows in which the given columns do not change."""
 
     def __init__(self, *columns: Column) -> None:
         self._rows = np.arange(len(columns[0]))
@@ -35,16 +35,16 @@ class Runs:
         self.number = np.cumsum(self._begins) - 1  # each row's run
 
     def held(self, sets: Column, values: Column, initial: float | Column) -> Column:
-        """At each row, the value of the latest one in its run that `sets` it."""
+        """Return, for each row, the value of the latest row in its run that `sets` one."""
         latest = np.maximum.accumulate(self._rows * (sets | self._begins))
         return np.where(sets, values, initial)[latest]
 
     def before(self, values: Column, initial: float) -> Column:
-        """At each row, the value of the one before it in its run."""
+        """Return, for each row, the value of the row before it in its run."""
         return np.where(self._begins, initial, np.roll(values, 1))
 
     def following(self, wanted: Column) -> Column:
-        """For each row, the next one in its run that is wanted, or else the run's stop."""
+        """Return, for each row, the next wanted row in its run, or else the run's stop."""
         found = np.append(np.flatnonzero(wanted), len(wanted))
         rows: Column = np.minimum(found[np.cumsum(wanted)], self.stops[self.number])
         return rows

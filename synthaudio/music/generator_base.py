@@ -1,4 +1,4 @@
-"""What all generators share."""
+"""`Generator` is the base class of everything that composes a track's notes from a seed."""
 
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
@@ -13,7 +13,7 @@ from synthaudio.spec.record import Record, field
 
 
 class PassContext(NamedTuple):
-    """What a pass is drawn for."""
+    """A context holds what a generator needs to know to compose one pass of a track."""
 
     seed: int
     start: Fraction  # in quarter notes since the track began
@@ -24,22 +24,24 @@ class PassContext(NamedTuple):
 
 
 class Generator(Record):
+    """A generator composes a track's notes, one pass at a time."""
+
     tag: ClassVar[str] = ""
     evolve: bool = field(Flag(), "Draw anew on each pass", False)
-    seed: int | None = field(SEED, "Pins its chance; tracks that share one play in unison", None)
+    seed: int | None = field(SEED, "A seed of its own; tracks that share one play in unison", None)
 
     def __init_subclass__(cls, tag: str = "") -> None:
         super().__init_subclass__()
         cls.tag = tag
 
     def draw(self, context: PassContext) -> Iterator[Step]:
-        """One pass."""
+        """Yield the steps of one pass."""
         raise NotImplementedError
 
     def length(self, context: PassContext) -> Fraction:
-        """Of one pass, in quarter notes."""
+        """Return the length of one pass, in quarter notes."""
         raise NotImplementedError
 
     def numbers(self, context: PassContext, *names: str) -> list[Any]:
-        """These fields, with their expressions worked out."""
+        """Return the values of these fields, with their expressions evaluated."""
         return [current(self, name, context.params) for name in names]

@@ -1,4 +1,4 @@
-"""Lines drawn by chance. A seed must give the same notes in every release."""
+"""All generator types are listed here. A seed must give the same notes in every release."""
 
 from synthaudio.music.arpeggio import Arpeggio
 from synthaudio.music.bassline import Bassline

@@ -1,4 +1,4 @@
-"""Scales, and chord progressions."""
+"""Generators take their scales, chords and chord progressions from this module."""
 
 import re
 from bisect import bisect_right
@@ -63,7 +63,7 @@ def tonic_chord(tonic: int, scale: tuple[int, ...]) -> Chord:
 
 
 def fitting_scale(tonic: int, chords: tuple[Chord, ...], usual: str) -> str:
-    """The scale that leaves out fewest of these chords' notes; the plainest of equals."""
+    """Return the scale that leaves out fewest of these chords' notes; of equals, the plainest."""
     steps = [(note - tonic) % 12 for chord in set(chords) for note in chord]
     names = (usual, "minor", "major", "harmonic_minor", *_MODES, "phrygian_dominant")
     return min(names, key=lambda name: sum(step not in SCALES[name] for step in steps))
@@ -71,7 +71,7 @@ def fitting_scale(tonic: int, chords: tuple[Chord, ...], usual: str) -> str:
 
 @lru_cache(maxsize=256)
 def scale_under(tonic: int, scale: tuple[int, ...], chord: Chord) -> Chord:
-    """A scale's pitch classes, bent to a chord: under E major, A minor has G♯ in place of G."""
+    """Return a scale's pitch classes altered to fit a chord: under E, A minor has G♯ for G."""
     classes = {(tonic + step) % 12 for step in scale}
     for note in sorted(set(chord) - classes):
         lower, upper = (note - 1) % 12, (note + 1) % 12
@@ -82,7 +82,7 @@ def scale_under(tonic: int, scale: tuple[int, ...], chord: Chord) -> Chord:
 
 
 class Progression(NamedTuple):
-    """Chords that go round for ever."""
+    """A progression is a sequence of chords that repeats for ever."""
 
     chords: tuple[Chord, ...]
     ends: tuple[Fraction, ...]
@@ -95,7 +95,7 @@ class Progression(NamedTuple):
         return self.chords[bisect_right(self.ends, position % self.length)]
 
     def left(self, position: Fraction) -> Fraction:
-        """How much longer the chord at that position lasts."""
+        """Return how much longer the chord at that position lasts."""
         position %= self.length
         return self.ends[bisect_right(self.ends, position)] - position
 

@@ -1,4 +1,4 @@
-"""Tunes. Chance sketches a motif and a contour, then a search finds the pitches nearest to both."""
+"""A melody starts as a random motif and contour; a beam search finds pitches that fit both."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
@@ -21,7 +21,7 @@ _SHORTEST = Fraction(4, 64)
 
 
 class _Sketch(NamedTuple):
-    """A note before it has a pitch."""
+    """A sketch is a note that has a rhythm but no pitch yet."""
 
     offset: Fraction  # in its bar
     length: Fraction
@@ -30,7 +30,7 @@ class _Sketch(NamedTuple):
 
 
 class _Slot(NamedTuple):
-    """What the search knows of a note."""
+    """A slot holds the pitches that the search may give a note, and what it should aim for."""
 
     pitches: list[int]
     height: float  # of the contour
@@ -38,7 +38,7 @@ class _Slot(NamedTuple):
 
 
 class Melody(PhraseGenerator, tag="melody"):
-    """A tune: a motif of one bar that returns, moves mostly by step, and comes home to rest."""
+    """A melody has a one-bar motif that returns, moves mostly by step, and resolves at the end."""
 
     form: str = form_field("AABA")
     lengths: Sequence[Fraction] = lengths_field(4, 4, 8, 8, 2)
@@ -55,7 +55,7 @@ class Melody(PhraseGenerator, tag="melody"):
     ) -> Iterator[Step]:
         key, meter = self.key(context), context.meter
         below, above, rests = self.numbers(context, "below", "above", "rests")
-        # A middle section lies higher, and ends on a question.
+        # A middle section lies higher, and ends unresolved.
         closes = letter in (self.form[0], self.form[-1])
         first = rng.uniform() * (above / 2 + below / 2) - below / 2 + above / 4 * (not closes)
         peak = above * (0.85 - 0.35 * rng.uniform() * (letter == self.form[0]))
@@ -84,7 +84,7 @@ class Melody(PhraseGenerator, tag="melody"):
             yield key.step(next(pitches), length, velocity) if sounds else Step((), length)
 
     def _motif(self, rng: RandomStream, meter: Meter, rests: float) -> list[_Sketch]:
-        """A bar of three notes or more, if a few tries can find one."""
+        """Return a motif of one bar, with three notes or more if a few tries can find one."""
         for _ in range(8):
             motif = list(self._sketch(rng, meter, rests))
             if sum(sketch.sounds for sketch in motif) >= 3:
@@ -92,7 +92,7 @@ class Melody(PhraseGenerator, tag="melody"):
         return motif
 
     def _sketch(self, rng: RandomStream, meter: Meter, rests: float) -> Iterator[_Sketch]:
-        """Steps tend to go on in one direction, and a leap turns back."""
+        """Yield one random bar. Steps tend to keep their direction, and a leap turns back."""
         offset, way, size = Fraction(0), rng.pick((-1, 1)), 2
         while offset < meter.bar:
             # Only the first note may reach across the middle of the bar.
@@ -108,7 +108,7 @@ class Melody(PhraseGenerator, tag="melody"):
 def _bar(
     bar: int, bars: int, theme: list[_Sketch], answer: list[_Sketch], meter: Meter
 ) -> list[_Sketch]:
-    """Theme, answer, theme, and then the theme's opening cut short for a long note."""
+    """Return one bar of the plan: theme, answer, theme, then the theme cut short by a long note."""
     if bar < bars - 1 and bar % 4 != 3:
         return answer if bar % 2 else theme
     latest = meter.bar / 2 if bars == 1 else meter.stress % meter.bar
@@ -119,13 +119,13 @@ def _bar(
 
 
 def _with_actual_moves(motif: list[_Sketch], pitches: list[int]) -> list[_Sketch]:
-    """With the moves that it really made, so that it returns as it was heard."""
+    """Return a motif with the intervals that it was given, so that it returns as it was heard."""
     moves = iter([None, *(after - before for before, after in pairwise(pitches))])
     return [sketch._replace(move=next(moves)) if sketch.sounds else sketch for sketch in motif]
 
 
 def _height(contour: Sequence[float], share: float) -> float:
-    """An arch, with its top five eighths of the way through the phrase."""
+    """Return the contour's height: an arch that peaks five eighths of the way through a phrase."""
     first, peak, last = contour
     if share < 5 / 8:
         return first + (peak - first) * share * 8 / 5
@@ -133,13 +133,16 @@ def _height(contour: Sequence[float], share: float) -> float:
 
 
 def _cadence_classes(key: Key, chord: Chord, closes: bool) -> Chord:
-    """The tonic, or for a question the fifth. If that would clash, any note of the chord."""
+    """Return the last note's pitch classes: the tonic, or the fifth for a phrase left open.
+
+    If that would clash with the chord, any note of the chord is allowed.
+    """
     home = (key.root + (0 if closes else 7)) % 12
     return (home,) if home in chord else chord
 
 
 def _search(slots: Iterable[_Slot], before: list[int]) -> Iterator[int]:
-    """The pitches that follow `before` with the least strain."""
+    """Yield the pitches that follow `before` at the lowest cost that a beam search finds."""
     lines, past = [(0.0, before)], len(before)
     for pitches, height, move in slots:
         arrivals = []
@@ -154,7 +157,7 @@ def _search(slots: Iterable[_Slot], before: list[int]) -> Iterator[int]:
 
 
 def _move_cost(line: list[int], pitch: int, wish: int | None) -> float:
-    """How unwelcome a pitch is after a line. A step may be a tone or a semitone."""
+    """Return the cost of adding a pitch to a line. A step may be a tone or a semitone."""
     if not line:
         return 0
     move = pitch - line[-1]
@@ -169,5 +172,5 @@ def _move_cost(line: list[int], pitch: int, wish: int | None) -> float:
 
 
 def _alike(move: int, wish: int) -> bool:
-    """The same way, and the same distance give or take the scale's uneven steps."""
+    """Tell whether two moves match in direction and size, allowing for a scale's uneven steps."""
     return move * wish > 0 and abs(move - wish) <= 1 and (abs(move) > 2) == (abs(wish) > 2)

@@ -1,4 +1,4 @@
-"""From the messages of a MIDI file's channels to notes and controls. Time is in ticks.
+"""The messages of a MIDI file's channels become notes and controls here. Time is in ticks.
 
 Messages are in order of channel and then of time, whichever track holds them, so a row's number
 says which of two came first.
@@ -19,7 +19,7 @@ _NOTES_OFF = (cc.NOTES_OFF, cc.OMNI_OFF, cc.OMNI_ON, cc.MONO, cc.POLY, sysex.SYS
 
 
 class ChannelStates:
-    """The state of every channel at each of its messages, worked out a column at a time."""
+    """An instance finds every channel's state at each of its messages, a column at a time."""
 
     def __init__(self, messages: EventTable) -> None:
         self._messages = messages = ordered(messages, "channel", "tick")
@@ -38,7 +38,7 @@ class ChannelStates:
     def _latest(
         self, sets: Column, values: Column, initial: float | Column, resets: Column | None = None
     ) -> Column:
-        """The value last set. `resets`, or else System On, put it back to `initial`."""
+        """Return the value last set at each row. `resets`, or else System On, restore `initial`."""
         resets = self._restarts if resets is None else resets
         return self._runs.held(sets | resets, np.where(resets, initial, values), initial)
 
@@ -46,7 +46,7 @@ class ChannelStates:
         return self._latest(self._sets(controller), self._second, initial, resets)
 
     def _drum_role(self) -> Column:
-        """Whether the channel plays drums. A bank counts from the next program change."""
+        """Return whether each row's channel plays drums. A bank waits for a program change."""
         assigned = self._held(sysex.RHYTHM_PART, self._messages["channel"] % 16 == cc.DRUM_CHANNEL)
         bank = self._held(cc.BANK, 0)
         # In GS, XG's drum banks hold pitched instruments.
@@ -58,7 +58,10 @@ class ChannelStates:
         return self._runs.held(sets, role, assigned) > 0
 
     def moves(self) -> EventTable:
-        """The changes of level, pan and bend: channel, tick, control (from CONTROLS) and value."""
+        """Return the changes of level, pan and bend as channel, tick, control and value.
+
+        `control` is an index into `CONTROLS`.
+        """
         level = cc.gain_of(
             self._held(cc.VOLUME, cc.UNITY), self._held(cc.EXPRESSION, 127, self._resets)
         )
@@ -77,7 +80,7 @@ class ChannelStates:
         return ordered(np.concatenate(moves), "channel", "tick")
 
     def _bend(self) -> Column:
-        """In semitones: the wheel, and for all but drums the channel's and the master tuning."""
+        """Return the bend in semitones. All but drums add channel and master tuning to it."""
         deselects = self._resets | self._sets(cc.NRPN, cc.NRPN_FINE)
         rpn, rpn_fine = (self._held(half, _NO_RPN, deselects) for half in (cc.RPN, cc.RPN_FINE))
         entries, second = (self._sets(cc.DATA), self._sets(cc.DATA_FINE)), self._second
@@ -99,7 +102,7 @@ class ChannelStates:
         return bend
 
     def keys(self, ends: Column) -> EventTable:
-        """The notes: track, channel, tick, length, number, velocity, program, drum and cut.
+        """Return the notes as track, channel, tick, length, number, velocity, program, drum, cut.
 
         Programs count from 0. A length includes what the pedals add, and a note that nothing lets
         go of lasts until the tick in `ends` for its track. `cut` is the tick that silences it.
@@ -124,18 +127,18 @@ class ChannelStates:
         return ordered(keys, "track", "channel", "tick", "length", "number", "velocity")
 
     def _tick_of(self, rows: Column, on: Column, otherwise: int | Column) -> Column:
-        """The ticks of these rows, or `otherwise` for one past the channel of its note."""
+        """Return the ticks of these rows, or `otherwise` for a row past its note's channel."""
         within = rows < self._runs.stops[self._runs.number[on]]
         return np.where(within, self._tick.take(rows, mode="clip"), otherwise)
 
     def _released(self, on: Column, off: Column, again: Column) -> Column:
-        """The row at which each note's gate closes, given the pedals and the mode messages."""
+        """Return the row at which each note's gate closes, given the pedals and mode messages."""
         runs, rows = self._runs, np.arange(len(self._tick))
         off = np.minimum(off, runs.following(self._sets(*_NOTES_OFF))[on])
         for controller in (cc.SOSTENUTO, cc.PEDAL):
             down = self._held(controller, 0, self._resets) >= 64
             holds = down.take(off, mode="clip")
-            if controller == cc.SOSTENUTO:  # it catches only the keys that are down as it falls
+            if controller == cc.SOSTENUTO:  # it holds only keys that are down when it is pressed
                 holds &= runs.held(~down, rows, -1).take(off, mode="clip") >= on
             lift = np.minimum(runs.following(~down).take(off, mode="clip"), again)
             off = np.where(holds, np.maximum(off, lift), off)
@@ -147,7 +150,7 @@ class ChannelStates:
         return released
 
     def _silenced(self, on: Column, settled: Column, drums: Column) -> Column:
-        """The row, on a later tick, of All Sound Off or of a drum that chokes each note."""
+        """Return the row, on a later tick, of the All Sound Off or drum that chokes each note."""
         cut, numbers = self._runs.following(self._sets(cc.SOUND_OFF))[settled], self._first[on]
         for group in cc.EXCLUSIVE_GROUPS:
             members = drums & np.isin(numbers, group)
@@ -158,7 +161,7 @@ class ChannelStates:
         return cut
 
     def _pair_notes(self) -> tuple[Column, Column, Column]:
-        """For each note, the rows at which its key is struck, let go and next struck.
+        """Return the rows at which each note's key is struck, released and next struck.
 
         The row after a channel's last stands for never.
         """

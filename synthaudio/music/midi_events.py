@@ -1,6 +1,6 @@
-"""The events in the tracks of a MIDI file.
+"""The events in the tracks of a MIDI file are parsed here.
 
-Only finding where each begins takes a loop. numpy then reads them all at once.
+Only finding where each event begins takes a Python loop. numpy then reads them all at once.
 """
 
 from typing import NamedTuple
@@ -31,7 +31,7 @@ class MetaEvent(NamedTuple):
 
 
 class Events(NamedTuple):
-    """Every track on one time axis. Both kinds are in the file's order, sysex first."""
+    """A file's events lie on one time axis. Messages and metas keep file order, sysex first."""
 
     messages: EventTable  # tick, track, channel (16 to a port), kind; data bytes: first, second
     metas: list[MetaEvent]
@@ -39,6 +39,8 @@ class Events(NamedTuple):
 
 
 class EventReader:
+    """A reader is given the bytes of each track, and then returns the events of all."""
+
     def __init__(self) -> None:
         self._bodies: list[bytes] = []
         self._totals = [0]  # how many events lie before each track
@@ -70,7 +72,7 @@ class EventReader:
                 at += 1
                 if at - starts[-1] == 4:
                     raise self._overlong(at)
-            if (status := body[at + 1]) < 0x80:  # the last status runs on
+            if (status := body[at + 1]) < 0x80:  # running status
                 at += 1 + size
             elif status < 0xF0:
                 size = 1 if 0xC0 <= status < 0xE0 else 2
@@ -82,7 +84,7 @@ class EventReader:
                 raise self._damage(f"is damaged at byte {at}: this is not a message")
 
     def _system_event(self, body: bytes, status: int, at: int) -> int:
-        """Returns where the next event begins."""
+        """Read a meta, sysex or other system event, and return where the next event begins."""
         _SYSTEM_EVENTS.spend(1)
         kind, size = -1, _SYSTEM_SIZES.get(status, 0)
         if status == META:
@@ -97,7 +99,7 @@ class EventReader:
         return at + size
 
     def _length(self, body: bytes, start: int) -> tuple[int, int]:
-        """It, and where what it measures begins."""
+        """Read a variable-length size, and return it with the start of the data it measures."""
         length = 0
         for at in range(start, start + 4):
             length = length << 7 | body[at] & 0x7F
@@ -106,7 +108,7 @@ class EventReader:
         raise self._overlong(start + 4)
 
     def events(self, sequential: bool) -> Events:
-        """Tracks that play in turn each have a port to themselves."""
+        """Return all events. With `sequential`, tracks follow each other, each on its own port."""
         content = np.frombuffer(b"".join([*self._bodies, bytes(2)]), np.uint8)
         track = np.repeat(np.arange(len(self._bodies), dtype=np.uint16), np.diff(self._totals))
         offsets = np.cumsum([0, *map(len, self._bodies)])
@@ -146,7 +148,7 @@ class EventReader:
 
 
 def _delays(content: Column, at: Column) -> tuple[Column, Column]:
-    """The numbers at these places, seven bits to a byte, and where each ends."""
+    """Return the variable-length numbers (seven bits a byte) at these places, and their ends."""
     delays, unfinished = np.zeros_like(at), np.arange(len(at))
     while len(unfinished):
         byte = content[at[unfinished]]

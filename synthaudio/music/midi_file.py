@@ -1,6 +1,7 @@
-"""A standard MIDI file: its header, its chunks and its texts.
+"""The header, chunks and texts of a standard MIDI file are parsed here.
 
-mido would refuse a file over an unknown chunk or an odd key signature, and has no limits.
+mido is not used, as it refuses a file over an unknown chunk or an odd key signature, and has no
+limits on size.
 """
 
 import re
@@ -64,7 +65,7 @@ def _chunks(content: bytes) -> Iterator[tuple[bytes, bytes]]:
 
 
 def text_of(data: bytes) -> str:
-    """Files do not say which encoding they use, so this is a guess that never fails."""
+    """Decode a text event. Files do not name their encoding, so this guesses, and never fails."""
     text = data.decode("utf-16", "replace") if data[:2] in (b"\xff\xfe", b"\xfe\xff") else None
     for encoding, sign in _ENCODINGS.items():
         with suppress(UnicodeDecodeError):

@@ -1,4 +1,4 @@
-"""A part of a MIDI file as the notes of a track."""
+"""A track plays a part of a MIDI file through the pattern in this module."""
 
 import math
 from collections.abc import Collection, Iterator, Mapping
@@ -22,7 +22,10 @@ _REST = Step((), Fraction(0))
 
 
 class MidiPattern(Pattern):
-    """A part of a song, less the controls in `ignore`. Drums have the instrument's own pitch."""
+    """The pattern plays a song's part, less the controls in `ignore`.
+
+    Drum notes play at the instrument's own pitch.
+    """
 
     def __init__(self, song: Song, part: SongPart, ignore: Collection[str] = ()) -> None:
         STEPS.spend(len(part.moves))

@@ -1,4 +1,4 @@
-"""Note strings, flat lists, lengths and drum grids, into patterns."""
+"""Note strings, flat lists, lengths and drum grids are parsed into patterns here."""
 
 import math
 import re
@@ -37,12 +37,15 @@ _HITS = {"x": 1.0, "X": 1.0, "o": 0.5} | {str(digit): digit / 9 for digit in ran
 
 
 class _Quarters(Fraction):
-    """A length that has been read, unlike a `Fraction` that is given as a divisor."""
+    """The type marks a length that is already in quarter notes, and so is not a divisor."""
 
 
 @lru_cache(maxsize=_LENGTHS.maximum)
 def read_length(word: str) -> Fraction:
-    """In quarter notes. A divisor of many digits is taken as the fraction it stands for: 8 / 3."""
+    """Return a written length in quarter notes.
+
+    A divisor of many digits is taken as the fraction that it stands for, such as 8 / 3.
+    """
     total = Fraction(0)
     for part in word.lower().split("~", 64):
         _LENGTHS.spend(1)
@@ -77,7 +80,7 @@ def _read_pitch(text: str) -> float | None:
 
 @lru_cache(maxsize=1024)
 def _read_tones(word: str) -> tuple[Tone, ...]:
-    """A velocity covers the notes before it, back to the last that has its own."""
+    """Parse a note, chord or rest. A velocity also covers earlier notes that have none."""
     if word in ("-", "–", "—"):
         return ()
     members = word.removeprefix("+").split("+")
@@ -113,7 +116,7 @@ class _NoteParser:
         raise PresetError(f"{cause} (near {shown(near)})") from None
 
     def line(self, depth: int) -> Series:
-        """Up to the end of an alternative. Outside brackets, | is only a bar line."""
+        """Parse up to the end of an alternative. Outside brackets, | is only a bar line."""
         parts: list[Step | Pattern] = []
         while self.peek() and not (depth and self.peek() in "|)"):
             token = self.take()

@@ -1,4 +1,4 @@
-"""Patterns: small trees that yield steps lazily, so an endless piece needs constant memory."""
+"""Patterns are small trees that yield steps lazily, so an endless piece needs constant memory."""
 
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
@@ -15,7 +15,7 @@ Phrases = Mapping[str, "Pattern"]
 
 
 class Step(NamedTuple):
-    """A note, a chord, or with no tones a rest. Its length is in quarter notes."""
+    """A step is a note, a chord, or with no tones a rest. Its length is in quarter notes."""
 
     tones: tuple[Tone, ...]
     length: Fraction
@@ -25,13 +25,15 @@ class Step(NamedTuple):
 
 
 class Extent(NamedTuple):
-    """The most that one pass can hold."""
+    """An extent gives the most steps and the greatest length that one pass can have."""
 
     steps: int
     length: Fraction
 
 
 class Pattern:
+    """A pattern yields the steps of one pass, and may choose among them at random."""
+
     def steps(self, rng: RandomStream, phrases: Phrases) -> Iterator[Step]:
         raise NotImplementedError
 
@@ -42,12 +44,12 @@ class Pattern:
         return set()
 
     def controls(self) -> set[str]:
-        """Those that its own steps move."""
+        """Return the names of the controls that the pattern's own steps move."""
         return set()
 
 
 class Series(Pattern):
-    """One thing after another."""
+    """A series plays its parts one after another."""
 
     def __init__(self, parts: "list[Step | Pattern]") -> None:
         self.parts = parts
@@ -80,6 +82,8 @@ class Series(Pattern):
 
 
 class Alternatives(Pattern):
+    """The pattern plays one of its options, chosen at random each time."""
+
     def __init__(self, options: list[Series]) -> None:
         self.options = options
 
@@ -111,7 +115,7 @@ class Repeat(Pattern):
 
 
 class Maybe(Repeat):
-    """Half the time, a rest of the same length."""
+    """The pattern plays half the time, and is otherwise a rest of the same length."""
 
     def __init__(self, inner: Pattern) -> None:
         super().__init__(inner, 1)
@@ -123,6 +127,8 @@ class Maybe(Repeat):
 
 
 class Phrase(Pattern):
+    """The pattern inserts the preset's phrase of this name."""
+
     def __init__(self, name: str) -> None:
         self.name = name
 

@@ -1,4 +1,4 @@
-"""Pitch is an index: semitones from A4 = 0 = 440 Hz."""
+"""A pitch is a number of semitones from A4, which is 0 and sounds at 440 Hz."""
 
 import re
 from functools import lru_cache
@@ -15,7 +15,7 @@ _LETTERS = dict(zip("cdefgab", (-9, -7, -5, -4, -2, 0, 2), strict=True))
 
 
 class _Named(float):
-    """This is a pitch that was written as a name, and so cannot be a slip for a MIDI number."""
+    """The type marks a pitch that was written as a name, and so is not a mistaken MIDI number."""
 
 
 def in_fourth_octave(letter: str, accidentals: str) -> int:
@@ -23,7 +23,7 @@ def in_fourth_octave(letter: str, accidentals: str) -> int:
 
 
 def named_pitch(text: str) -> float | None:
-    """The index of a scientific name such as "Bb2", or None if it is not one."""
+    """Return the pitch of a scientific name such as "Bb2", or None if the text is not one."""
     match = _NAME.fullmatch(text.strip())
     return match and _Named(in_fourth_octave(match[1], match[2]) + 12 * (int(match[3]) - 4))
 

@@ -1,4 +1,4 @@
-"""Exact positions as bare pairs of integers, for what runs at every note: `Fraction` is slow."""
+"""Code that runs for every note keeps exact positions as integer pairs, as `Fraction` is slow."""
 
 from fractions import Fraction
 from math import gcd
@@ -7,7 +7,7 @@ Ratio = tuple[int, int]  # a numerator and a denominator, not always in lowest t
 
 
 def plus(position: Ratio, length: Fraction) -> Ratio:
-    """The denominator grows no further than the least that every length divides."""
+    """Return the sum. Its denominator grows only to the least common multiple of those added."""
     (top, bottom), (over, under) = position, length.as_integer_ratio()
     if bottom % under:
         factor = under // gcd(bottom, under)
@@ -16,6 +16,6 @@ def plus(position: Ratio, length: Fraction) -> Ratio:
 
 
 def between(start: Ratio, end: Ratio, share: Ratio) -> Ratio:
-    """That share of the way from `start` to `end`."""
+    """Return the position that lies `share` of the way from `start` to `end`."""
     (a, b), (c, d), (part, whole) = start, end, share
     return a * d * (whole - part) + c * b * part, b * d * whole

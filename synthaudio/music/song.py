@@ -1,4 +1,4 @@
-"""A MIDI file as music: parts that tracks can play, and a tempo map."""
+"""A song is a MIDI file read as music: parts that tracks can play, and a tempo map."""
 
 import math
 import warnings
@@ -33,7 +33,7 @@ _OVERHANG = Fraction(1, 4)  # of a quarter note: a release this late does not be
 
 
 class SongPart(NamedTuple):
-    """What one track of the file plays on one channel, which is counted from 0."""
+    """A part is what one track of the file plays on one channel, which is counted from 0."""
 
     name: str
     channel: int
@@ -42,7 +42,7 @@ class SongPart(NamedTuple):
     drum: int | None = None  # its only key, if that stands for a drum and not for a pitch
 
     def split(self) -> list["SongPart"]:
-        """One part for each drum and each program, in the order in which they first play."""
+        """Return one part for each drum and each program, in the order in which they first play."""
         STEPS.spend(len(self.keys))
         sounds = np.where(
             self.keys["drum"], -1 - self.keys["number"].astype(int), self.keys["program"]
@@ -57,7 +57,7 @@ class SongPart(NamedTuple):
         ]
 
     def for_track(self, drum: int | None) -> "SongPart":
-        """The notes that a track takes. It need not name a drum if the part has only one."""
+        """Return the notes that a track plays. `drum` may be None if the part has only one."""
         if self.channel == DRUM_CHANNEL:
             STEPS.spend(len(self.keys))
         kit = self.keys.compress(self.keys["drum"] | (self.channel == DRUM_CHANNEL))
@@ -77,7 +77,7 @@ class SongPart(NamedTuple):
 
 
 class _MeterRun(NamedTuple):
-    """A run of bars in one meter. It is measured in 64th notes, on which every bar line falls."""
+    """A run is consecutive bars in one meter. It counts in 64th notes, which fit every bar."""
 
     start: int
     first: int
@@ -93,7 +93,10 @@ class _MeterRun(NamedTuple):
 
 
 class Song:
-    """`tempos` and `markers` are by tick. `length` is in quarter notes, and ends on a bar line."""
+    """A song holds the parts, tempos, meters and markers of a MIDI file.
+
+    `tempos` and `markers` are by tick. `length` is in quarter notes, and ends on a bar line.
+    """
 
     def __init__(self, content: bytes) -> None:
         _FILES.spend(1)
@@ -131,7 +134,7 @@ class Song:
         return normalize_name(midi_file.text_of(self._names[track])) if track in self._names else ""
 
     def _parts(self, events: Events) -> list[SongPart]:
-        """A part has its track's name, unless there is none or the track has several parts."""
+        """Return the parts. Each has its track's name, if that has one and no other part."""
         channels = ChannelStates(events.messages)
         keys, moves = channels.keys(events.ends), channels.moves()
         runs = Runs(keys["track"], keys["channel"])
@@ -157,7 +160,7 @@ class Song:
         return BarBeat(run.first + bars, Fraction(beat + within, beat))
 
     def part(self, wanted: str | int | None) -> SongPart:
-        """By name, or by number from 1. It need not be said if there is only one."""
+        """Return a part by name or by number from 1. `wanted` may be None if there is only one."""
         names = [part.name for part in self.parts]
         listed = ", ".join(f'{n} "{name}"' for n, name in enumerate(names[:24], 1))
         if not names:
@@ -171,7 +174,7 @@ class Song:
 
 
 def _tempo_resets(events: Events) -> list[MetaEvent]:
-    """Tracks that play in turn each begin at the usual tempo."""
+    """Return tempo events that start each track of a type 2 file at the default tempo."""
     usual = round(MICROSECONDS_A_MINUTE / USUAL_TEMPO).to_bytes(3)
     return [MetaEvent(tick, n, TEMPO, usual) for n, tick in enumerate(events.ends[:-1].tolist(), 1)]
 

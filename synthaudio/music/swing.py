@@ -1,4 +1,4 @@
-"""Swing, which delays the offbeats of a grid and leaves other notes where they are written."""
+"""Swing delays the offbeats of a grid, and leaves other notes where they are written."""
 
 from fractions import Fraction
 from typing import NamedTuple
@@ -7,7 +7,7 @@ from synthaudio.music.clock import Clock
 
 
 class Swing(NamedTuple):
-    """Every second `step` is late by `share` of a step. Positions are in quarter notes.
+    """Swing makes every second `step` late by `share` of a step. Positions are quarter notes.
 
     Steps count from each bar line, or from `origin` for a track that was begun between two steps.
     """
@@ -18,7 +18,7 @@ class Swing(NamedTuple):
     share: Fraction
 
     def moved(self, position: Fraction, after: Fraction) -> Fraction:
-        """Where something written at `position` sounds. It must stay later than `after`."""
+        """Return where something written at `position` sounds, which is never before `after`."""
         if self.origin is None:
             offset = self.clock.in_bar(position)
             left = self.clock.meter.bar - offset  # an odd bar cuts its last pair of steps short
@@ -31,5 +31,5 @@ class Swing(NamedTuple):
         return max(position, after)
 
     def is_tuplet(self, length: Fraction) -> bool:
-        """Whether notes of this length cut across the grid, as triplets do."""
+        """Tell whether notes of this length cut across the grid, as triplets do."""
         return (length / self.step).denominator.bit_count() > 1

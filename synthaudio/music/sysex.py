@@ -1,4 +1,4 @@
-"""System exclusive messages, turned into controllers of the channels that they reach.
+"""System exclusive messages are turned into controller changes on the channels that they reach.
 
 These controllers are numbered past MIDI's own, so that the reader treats both kinds alike.
 """
@@ -14,9 +14,9 @@ _GS_CHANNELS = (9, *range(9), *range(10, 16))
 
 
 def as_controller(data: bytes) -> tuple[Iterable[int], int, int]:
-    """The channels, controller and value that a message stands for; no channels if it is unknown.
+    """Return the channels, controller and value of a message; no channels if it is unknown.
 
-    `data` follows the F0. Its second byte names a device, and every device is this one.
+    `data` follows the F0. Its second byte names a device, and is ignored.
     """
     body = [byte & 0x7F for byte in data[2:9]]
     match _MAKERS.get(data[0]), body:

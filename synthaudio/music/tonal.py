@@ -1,4 +1,4 @@
-"""What the generators of pitches share: a key, and phrases arranged by letters."""
+"""The generators of pitches share a musical key, and phrases arranged in a form such as AABA."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -25,7 +25,7 @@ from synthaudio.spec.record import field
 
 
 class Key(NamedTuple):
-    """A tonic and a scale, under the preset's chords if it has any."""
+    """A key is a tonic and a scale, together with the preset's chords if it has any."""
 
     root: int
     offset: float  # of a root that lies between semitones
@@ -36,11 +36,11 @@ class Key(NamedTuple):
         return self.chords.at(position) if self.chords else tonic_chord(self.root, self.scale)
 
     def passing(self, chord: Chord) -> Chord:
-        """The pitch classes that may sound over a chord."""
+        """Return the pitch classes that may sound over a chord."""
         return scale_under(self.root % 12, self.scale, chord)
 
     def pitches(self, low: int, high: int, classes: Chord) -> list[int]:
-        """Those of `classes`, from `low` to `high` semitones off the root."""
+        """Return the pitches in `classes` that lie from `low` to `high` semitones off the root."""
         return [p for p in range(self.root + low, self.root + high + 1) if p % 12 in classes]
 
     def step(self, pitch: int, length: Fraction, velocity: float = 1.0) -> Step:
@@ -53,6 +53,8 @@ def scale_field(usual: str) -> Any:
 
 
 class TonalGenerator(Generator):
+    """A tonal generator draws its pitches from a key."""
+
     usual_scale: ClassVar[str] = "minor"
     root: Number | None = field(
         Pitch(),
@@ -86,11 +88,13 @@ def form_field(default: str) -> Any:
 
 
 def lengths_field(*default: int) -> Any:
-    return field(ListOf(Length(), 1, 64), "Of the notes, drawn with equal chance", list(default))
+    return field(
+        ListOf(Length(), 1, 64), "The note lengths to draw from, with equal chance", list(default)
+    )
 
 
 class PhraseGenerator(TonalGenerator):
-    """Phrases arranged by letters. A letter has the same dice each time it comes."""
+    """The generator arranges phrases by the letters of `form`. Equal letters share a seed."""
 
     form: str = form_field("AAAB")
     bars: Number = fixed("The length of each phrase", 4, span=(1, 64), whole=True)
@@ -111,5 +115,5 @@ class PhraseGenerator(TonalGenerator):
         raise NotImplementedError
 
     def next_length(self, rng: RandomStream, room: Fraction) -> Fraction:
-        """One of `lengths` that fits. If none does, the room is filled with one short note."""
+        """Pick one of `lengths` that fits in `room`. If none does, return `room` itself."""
         return rng.pick([length for length in self.lengths if length <= room] or [room])
