@@ -1,1 +1,1 @@
-"""MIDI files, out and in."""
+"""The midi package exports presets as MIDI files. Reading them is in `synthaudio.music`."""

@@ -1,4 +1,4 @@
-"""Parts onto sixteen channels, each with one program, volume, pan and bend at a time."""
+"""Parts are assigned to MIDI's sixteen channels, each with one program, volume, pan and bend."""
 
 import math
 import warnings
@@ -21,7 +21,7 @@ _ONE_KEY = (
 
 
 class MessageOrder(IntEnum):
-    """Of what falls on one tick."""
+    """Messages that fall on the same tick are written in this order."""
 
     OFF = 0
     SETTING = 1
@@ -37,7 +37,7 @@ class ChannelMessage(NamedTuple):
 
 @dataclass(slots=True)
 class WrittenNote:
-    """A note as it is written. Its pitch is the key `number`, bent by `fraction` of a semitone."""
+    """A note is written as the MIDI key `number`, bent by `fraction` of a semitone."""
 
     played: PlayedNote
     on: int
@@ -48,7 +48,7 @@ class WrittenNote:
 
 
 def assign(parts: Sequence[MidiPart]) -> dict[int, list[MidiPart]]:
-    """Past fifteen, a pitched part joins the channel that it disturbs least."""
+    """Return the parts of each channel. Past 15, a pitched part joins the one it disturbs least."""
     channels: dict[int, list[MidiPart]] = {}
     spans = {p: (min(n.start for n in p.notes), max(n.end for n in p.notes)) for p in parts}
 
@@ -72,9 +72,11 @@ def assign(parts: Sequence[MidiPart]) -> dict[int, list[MidiPart]]:
 
 
 class ChannelWriter:
-    """Its volume is its loudest part's, and velocities make up the difference for the others.
+    """A writer makes the messages of one channel, which several parts may share.
 
-    Its program, pan and bend are those of the newest note. `end` is where the piece ends.
+    The channel's volume is its loudest part's, and velocities make up the difference for the
+    others. Its program, pan and bend are those of the newest note. `end` is the frame at which the
+    piece ends.
     """
 
     def __init__(self, number: int, parts: list[MidiPart], tick_map: TickMap, end: int) -> None:
@@ -114,7 +116,7 @@ class ChannelWriter:
         return WrittenNote(note, on, max(off, on + 1), number, fraction, velocity)
 
     def _without_overlaps(self, keys: Iterable[WrittenNote]) -> list[WrittenNote]:
-        """A key is let go before it is struck again, and then held for as long as either note."""
+        """Release each key before it is struck again, and hold it until both notes are over."""
         kept: list[WrittenNote] = []
         latest: dict[int, WrittenNote] = {}
         for key in keys:
@@ -140,7 +142,7 @@ class ChannelWriter:
             held_until, fraction = max(held_until, key.off), key.fraction
 
     def messages(self, scale: float) -> Iterator[ChannelMessage]:
-        """`scale` multiplies every gain."""
+        """Yield the channel's messages, unsorted, with every gain multiplied by `scale`."""
         volumes = {self._tick_map.tick(f): cc.volume_of(g * scale) for f, g in self.gains.items()}
         for track in self.tracks:
             yield from self._changes(
@@ -158,7 +160,7 @@ class ChannelWriter:
             )
 
     def _settings(self) -> Iterator[ChannelMessage]:
-        """Program, pan and bend, wherever a note or a move may change them."""
+        """Yield program, pan and bend changes, wherever a note or a glide causes one."""
         starts = [key.played.start for key in self.keys]
         moves = {f for part in self.parts for c in (*part.pans, part.bend) for f in c.frames()}
         programs, pans, bends = {}, {}, {}

@@ -1,4 +1,4 @@
-"""Values over a whole performance, to be sampled as controller moves."""
+"""Automation curves hold a value over a whole performance, to be sampled as controller moves."""
 
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping
@@ -16,7 +16,7 @@ _MOST_SAMPLES = 256  # of one fade: twice the values that a controller has
 
 
 class Curve:
-    """Straight lines, each of which takes over from the last."""
+    """A curve is a sequence of linear ramps, each of which takes over from the last."""
 
     def __init__(self, value: float) -> None:
         self._starts, self._lines = [0], [Line(value)]
@@ -35,7 +35,7 @@ class Curve:
         return self._lines[bisect_right(self._starts, frame) - 1].at(frame)
 
     def frames(self) -> Iterator[int]:
-        """Where to sample it."""
+        """Yield the frames at which the curve should be sampled."""
         for index, (start, line) in enumerate(zip(self._starts, self._lines, strict=True)):
             yield start
             if line.slope:
@@ -45,7 +45,7 @@ class Curve:
 
 
 class FieldCurve(NamedTuple):
-    """A field of a record, as it follows the params."""
+    """The curve gives the value of a record's field, as its expression follows the params."""
 
     record: Record
     name: str

@@ -1,4 +1,4 @@
-"""The cues of a whole performance, gathered into parts. Time is still in frames."""
+"""The cues of a whole performance are gathered into parts here. Time is still in frames."""
 
 import math
 from collections import defaultdict
@@ -39,7 +39,7 @@ _AT_REST = {LEVEL: 1.0, PAN: 0.0, BEND: 0.0}
 
 @dataclass(eq=False)
 class MidiPart:
-    """What one track plays, or what commands play on one instrument into one layer."""
+    """A part is what one track plays, or what commands play on one instrument into one layer."""
 
     name: str
     program: int  # counted from 0
@@ -64,9 +64,10 @@ class PlayedNote:
 
 
 class _PresetState:
-    """A preset that is being played: the outermost, or a used one with the layers around it.
+    """The state holds the curves and parts of a playing preset: the outermost, or a used one.
 
-    Each time that a used preset is played into the same layer, it takes over the same stage.
+    A used preset also has the gains and pans of the layers around it. Each time that it is played
+    into the same layer, it reuses the same state.
     """
 
     def __init__(
@@ -91,7 +92,7 @@ class _PresetState:
             self.controls[index][PAN].follow(conductor.origin, Line(pan))
 
     def _through(self, layer: str) -> tuple[list[Automation], list[Automation]]:
-        """The gains and pans between a layer and the master."""
+        """Return the gains and pans between a layer and the master."""
         bus = self.preset.all_layers[layer]
         gain, pan = (
             [] if _has_nodes(getattr(bus, name)) else [FieldCurve(bus, name, self.params)]
@@ -132,7 +133,7 @@ class _PresetState:
         return self.parts[key]
 
     def all_parts(self) -> Iterator[MidiPart]:
-        """Tracks first, in the preset's order."""
+        """Yield every part, beginning with the tracks in the preset's order."""
         for key in sorted(self.parts, key=lambda key: math.inf if key[0] is None else key[0]):
             yield self.parts[key]
         for state in self.inner.values():
@@ -144,7 +145,7 @@ def _has_nodes(value: object) -> bool:
 
 
 class MidiScore:
-    """The tempo map and the markers are the outermost preset's."""
+    """A score holds the parts that a preset plays. Only the outermost gives tempos and markers."""
 
     def __init__(self, preset: Preset, options: Export) -> None:
         self.title = preset.name
@@ -181,7 +182,7 @@ class MidiScore:
                     self.pulses.append(cue)
                 case Event(kind="scene" | "mark") if state is self._outermost:
                     self.markers.append((round(cue.seconds * RATE), cue.name))
-        # By now each has on its agenda all that this one had to tell it.
+        # Nested presets go last, once all of this one's commands to them are queued.
         for whole in wholes:
             self._collect(whole.conductor, state.state_for(whole), pan + whole.note.own[PAN].to)
 

@@ -1,4 +1,4 @@
-"""A piano roll of the notes that were written."""
+"""The notes of an exported MIDI file can be drawn as a piano roll."""
 
 import warnings
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ _MOST_LABELS = 24
 
 
 def draw_piano_roll(score: MidiScore, channels: Sequence[ChannelWriter], path: Path) -> None:
-    """Each note is as strong as it is heard, so that scenes show."""
+    """Save a piano roll. Each note is as opaque as it is loud, so that scenes are visible."""
     if path.suffix.lower() not in _FORMATS:
         raise PresetError(f"{path}: the name of a plot ends in {', '.join(_FORMATS)}")
     try:

@@ -1,4 +1,4 @@
-"""From frames to ticks, and the tempo map that takes ticks back to the same seconds."""
+"""Frames are converted to MIDI ticks, with a tempo map that gives back the same seconds."""
 
 import math
 from bisect import bisect_right
@@ -18,7 +18,7 @@ _SLOWEST = 2**24 - 1
 
 
 class TickMap:
-    """Ticks come from musical position, so what is on the grid stays on it."""
+    """The map derives ticks from musical position, so that notes on the grid stay on it."""
 
     def __init__(self, pulses: Sequence[Pulse]) -> None:
         self._pulses = list({pulse.frame: pulse for pulse in pulses}.values())
@@ -46,7 +46,10 @@ class TickMap:
                 yield self.tick(pulse.frame), meter
 
     def tempos(self, last: int) -> Iterator[tuple[int, int]]:
-        """Microseconds a quarter note. They are whole, so a long piece needs a nudge at times."""
+        """Yield each tempo change as a tick and microseconds a quarter note.
+
+        MIDI stores whole microseconds, so a long piece gets extra changes that correct the drift.
+        """
         written = {self.tick(pulse.frame): pulse.tempo for pulse in self._pulses}
         checks = range(0, last, _CHECK_EVERY * self.resolution)
         elapsed, tempo, previous = 0.0, written[0], None

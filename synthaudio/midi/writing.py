@@ -1,4 +1,4 @@
-"""A preset's notes as a standard MIDI file."""
+"""`save_midi` writes a preset's notes as a standard MIDI file."""
 
 import os
 import warnings
@@ -102,5 +102,8 @@ def _track(name: str, events: Iterable[_Timed], end: int) -> mido.MidiTrack:
 
 
 def _utf8(text: str) -> str:
-    """mido writes Latin-1, and can be told otherwise only for the whole process."""
+    """Return text that mido will write as UTF-8.
+
+    mido writes Latin-1, and can be told otherwise only for the whole process.
+    """
     return text.encode(errors="replace").decode("latin-1")
