@@ -1,1 +1,1 @@
-"""This package is the `synthaudio` command: thin wrappers over the API."""
+"""The `synthaudio` command is a set of thin wrappers over the Python API."""

@@ -1,4 +1,4 @@
-"""This is the entry point. Each command is a module with `add_arguments` and `run`."""
+"""The command line starts here. Each command is a module with `add_arguments` and `run`."""
 
 import argparse
 import gc

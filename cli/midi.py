@@ -1,4 +1,4 @@
-"""`synthaudio midi`."""
+"""`synthaudio midi` writes a preset's notes to a MIDI file."""
 
 import argparse
 

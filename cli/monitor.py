@@ -50,6 +50,8 @@ def _seconds(text: str) -> float:
 
 
 class Monitor:
+    """A monitor prints a player's events, and redraws its status line."""
+
     def __init__(self, player: Player, live: Live, duration: float | None) -> None:
         self._player, self._live = player, live
         self._ends = time.monotonic() + player.latency + (duration or math.inf)

@@ -1,1 +1,1 @@
-"""TOML in, checked objects out."""
+"""The preset package reads TOML and MIDI files into checked, immutable objects."""

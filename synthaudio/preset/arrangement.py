@@ -1,4 +1,4 @@
-"""Tracks, and the layers and scenes through which they are heard."""
+"""An arrangement is made of tracks, and the layers and scenes through which they are heard."""
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
@@ -26,10 +26,10 @@ _SOURCES = ("notes", "steps", "generate", "file")
 
 
 class Track(Record):
-    """Notes for one instrument, round and round. Its numbers are read anew for each note."""
+    """A track repeats notes on one instrument. Its numbers are read anew for each note."""
 
     instrument: str = field(Text(), "A local instrument first, else a used preset's")
-    name: str | None = field(Text(), "Its name in MIDI, and for its chance", None)
+    name: str | None = field(Text(), "Its name in MIDI, which also seeds its randomness", None)
     layer: str | None = field(Text(), "The layer that it feeds", None)
     notes: Pattern | None = field(Notes(), "Pitch and length in turn", None)
     steps: str | None = field(Grid(), 'Or a drum grid, such as "x..x ..x."', None)
@@ -47,7 +47,7 @@ class Track(Record):
     )
     detune: Number = fixed("Added to every note", 0, "semitones", (-128, 128))
     hold: Number = fixed("The share of each length for which the gate is open", 1, span=(0, 64))
-    velocity: Number = fixed("Multiplies each note's", 1, span=(0, 1))
+    velocity: Number = fixed("Multiplies each note's velocity", 1, span=(0, 1))
     pan: Number = fixed("From left to right; sounding notes follow it", 0, span=PAN)
     swing: Number = fixed("The share of a step by which every second one is late", 0, span=(0, 0.9))
     repeat: Number | None = fixed("How many passes; by default endless", None, "", (0, 1e9), True)
@@ -73,24 +73,24 @@ class Track(Record):
 
     @cached_property
     def controls(self) -> set[str]:
-        """Which of "level", "pan" and "bend" its steps move."""
+        """Return which of "level", "pan" and "bend" the track's steps move."""
         return self.pattern.controls()
 
     @cached_property
     def pattern(self) -> Pattern:
-        """Its notes, unless they are generated."""
+        """Return the track's notes as a pattern. It is not used if the notes are generated."""
         return self.notes or grid_pattern(self.steps or ".", self.step or Fraction(1, 4))
 
 
 class Master(Record):
-    """The bus that sums every layer."""
+    """The master is the bus that sums every layer."""
 
     effects: Sequence[Effect | Processor] = EFFECTS
-    gain: Number = live("After the effects", 1)
+    gain: Number = live("The gain after the effects", 1)
 
 
 class Layer(Master):
-    """A bus: effects, gain, pan, its fader, then sends."""
+    """A layer is a bus. Sound passes through its effects, gain, pan and fader, then its sends."""
 
     pan: Number = live("From left to right", 0, span=PAN)
     sends: Mapping[str, Number] = field(
@@ -99,7 +99,7 @@ class Layer(Master):
 
 
 class Scene(Record):
-    """A setting of the faders."""
+    """A scene is a named setting of the layers' faders, and may have a timeline of its own."""
 
     layers: Mapping[str, Number] = field(
         TableOf(FADER), "Faders; layers that only other scenes name go to 0", {}

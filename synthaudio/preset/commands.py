@@ -1,4 +1,4 @@
-"""Everything that can happen, as small immutable commands.
+"""Commands are small immutable records of everything that can happen as a preset plays.
 
 A timeline, the Python methods, the pipe to the audio process and OSC all carry these.
 """
@@ -27,13 +27,13 @@ MAX_TIMELINE = 1_000_000
 
 
 class Command(Record):
-    """Its first field names what it does."""
+    """A command is one timed action. Its first field names what it does."""
 
     at: Number | BarBeat
 
 
 class Play(Command):
-    """Plays an instrument, or a used preset whole."""
+    """The entry plays a note on an instrument, or plays the whole of a used preset."""
 
     play: str = field(Text(), "A local instrument first, else a used preset")
     at: Number | BarBeat = AT
@@ -49,13 +49,13 @@ class Play(Command):
         (1, 1e9),
     )
     layer: str | None = field(Text(), "The layer that it feeds", None)
-    seed: int | None = field(SEED, "Pins its chance", None)
+    seed: int | None = field(SEED, "A seed for this voice's randomness", None)
     params: Mapping[str, Number] = field(TableOf(KNOB), "Knobs for this voice alone", {})
     voice: str | None = field(Text(), "A name by which later commands can reach it", None)
 
 
 class Set(Command):
-    """Moves a param."""
+    """The entry changes the value of a param."""
 
     set: str = field(Text(), "The param")
     at: Number | BarBeat = AT
@@ -65,14 +65,14 @@ class Set(Command):
 
 
 class Release(Command):
-    """Closes a voice's gate."""
+    """The entry closes a voice's gate."""
 
     release: str = field(Text(), "The voice")
     at: Number | BarBeat = AT
 
 
 class Move(Command):
-    """Moves a voice in space."""
+    """The entry moves a voice in space."""
 
     move: str = field(Text(), "The voice")
     at: Number | BarBeat = AT
@@ -81,7 +81,7 @@ class Move(Command):
 
 
 class Listen(Command):
-    """Moves the listener."""
+    """The entry moves and turns the listener."""
 
     listener: Sequence[Number] = field(POINT, "Where to, as `[x, y, z]`")
     at: Number | BarBeat = AT
@@ -89,7 +89,7 @@ class Listen(Command):
 
 
 class Fade(Command):
-    """Moves a layer's fader."""
+    """The entry moves a layer's fader."""
 
     fader: str = field(Text(), "The layer")
     at: Number | BarBeat = AT
@@ -98,7 +98,7 @@ class Fade(Command):
 
 
 class Enter(Command):
-    """Changes scene."""
+    """The entry changes the scene."""
 
     scene: str = field(Text(), "The scene")
     at: Number | BarBeat = AT
@@ -106,21 +106,21 @@ class Enter(Command):
 
 
 class SetTempo(Command):
-    """Changes tempo."""
+    """The entry changes the tempo."""
 
     tempo: Number = fixed("Quarter notes a minute", span=TEMPO_SPAN)
     at: Number | BarBeat = AT
 
 
 class SetMeter(Command):
-    """Changes meter, at the first bar line from `at` on."""
+    """The entry changes the meter, at the first bar line from `at` on."""
 
     meter: Meter = field(MeterKind(), 'Such as "7/8"')
     at: Number | BarBeat = AT
 
 
 class Mark(Command):
-    """A cue that reaches the game as an event, and a DAW as a marker."""
+    """A mark is a named cue that reaches the game as an event, and a DAW as a marker."""
 
     mark: str = field(Text(), "Its name")
     at: Number | BarBeat = AT
@@ -132,7 +132,7 @@ COMMANDS: dict[str, type[Command]] = {
 
 
 def voice_of(command: Command) -> str | None:
-    """The name of the voice that a command starts or reaches."""
+    """Return the name of the voice that a command starts or controls, if it names one."""
     given = command.given
     name: str | None = given.get("voice") or given.get("move") or given.get("release")
     return name

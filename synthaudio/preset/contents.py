@@ -1,4 +1,4 @@
-"""What a whole preset holds, apart from how it is read."""
+"""`Contents` declares the top-level keys of a preset, apart from how its files are loaded."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -27,7 +27,7 @@ MAX_TRACKS = 1024
 
 
 class Contents(Record):
-    """All of a `Preset` that its checks and the engine need."""
+    """The base class of `Preset` holds all that the checks and the engine need of it."""
 
     source: SourceFile
     use: Mapping[str, Self]  # `Preset` declares this key, as reading it may open files
@@ -56,12 +56,12 @@ class Contents(Record):
 
     @property
     def name(self) -> str:
-        """Its file's name without the extension; empty for one built in Python."""
+        """Return the file's name without its extension, or "" for a preset built in Python."""
         return normalize_name(self.source.path.stem) if self.source.path else ""
 
     @contextmanager
     def locating_errors(self, *path: str | int) -> Iterator[None]:
-        """Give mistakes that are found in here this preset's file and their line."""
+        """Give mistakes raised in the block this preset's file and their line, under `path`."""
         try:
             yield
         except PresetError as error:
@@ -69,11 +69,11 @@ class Contents(Record):
 
     @cached_property
     def knobs(self) -> dict[str, Param]:
-        """Its own params, and those of the presets it uses under their dotted names."""
+        """Return the preset's own params, and those of used presets under dotted names."""
         return all_knobs(self.params, {alias: used.knobs for alias, used in self.use.items()})
 
     def commands(self) -> Iterator[tuple[KeyPath, Command]]:
-        """Those of its timeline and of its scenes'."""
+        """Yield each command of the preset's timeline and of its scenes', with its key."""
         for index, command in enumerate(self.timeline):
             yield ("timeline", index), command
         for name, scene in self.scenes.items():
@@ -82,14 +82,14 @@ class Contents(Record):
 
     @cached_property
     def all_layers(self) -> dict[str, Layer]:
-        """A layer exists if it is declared, or if something feeds it."""
+        """Return every layer by name. A layer exists if it is declared, or if anything feeds it."""
         plays = [command for _, command in self.commands() if isinstance(command, Play)]
         feeders: list[Any] = [*self.tracks, *self.instruments.values(), *plays]
         names = [*self.layers, *(feeder.layer for feeder in feeders if feeder.layer), MAIN]
         return {name: self.layers.get(name) or Layer() for name in dict.fromkeys(names)}
 
     def files(self) -> set[Path]:
-        """Every file on which its sound depends."""
+        """Return every file on which the preset's sound depends."""
         others = [*self.use.values(), *filter(None, [vars(self)["_base"]])]
         own = {self.source.path, *_paths(self)}
         return {path for path in own if path}.union(*(other.files() for other in others))

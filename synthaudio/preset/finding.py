@@ -1,4 +1,4 @@
-"""From what a user calls a preset to its file."""
+"""A preset's name or path is resolved to a file here."""
 
 import os
 import re
@@ -17,7 +17,7 @@ def bundled_names() -> list[str]:
 
 
 def find(source: str | os.PathLike[str]) -> Path:
-    """A bare word is a bundled preset; anything else is a path."""
+    """Return the file of a preset. A bare word names a bundled one; anything else is a path."""
     path = resolve_path(source)
     if isinstance(source, str) and re.fullmatch(r"[\w -]*", source):
         name, bundled = source.strip(), bundled_names()

@@ -1,4 +1,4 @@
-"""A MIDI file as a preset, on the bundled instruments.
+"""A MIDI file is loaded as a preset that plays it on the bundled instruments.
 
 Each family is an alias in `use`, so a preset that extends the file can give it another instrument.
 The aliases are plural because an instrument's own name would come before them.
@@ -62,10 +62,11 @@ _DRUMS = {key: (name, detune) for name, (_, keys) in KIT.items() for key, detune
 _OTHER_DRUM = ("shakers", 0)
 _INSTRUMENTS = FAMILIES | {name: instrument for name, (instrument, _) in KIT.items()}
 _PEAK_OF_NOTE, _PEAK_OF_DRUM = 0.4, 0.8  # roughly, of the bundled ones at full velocity
-_CREST = 2  # in power: they line up now and then
+_CREST = 2  # a factor of power, as the peaks of notes sometimes coincide
 
 
 def song_keys(path: Path, label: str) -> dict[str, Any]:
+    """Return the keys of a preset that plays a MIDI file. `label` names the file in warnings."""
     song = read_song(path)
     tracks, timeline = list(_tracks(song)), _timeline(song)
     if not tracks:
@@ -98,7 +99,7 @@ def song_keys(path: Path, label: str) -> dict[str, Any]:
 
 
 def _tracks(song: Song) -> Iterator[dict[str, Any]]:
-    """One for each program or drum of each part."""
+    """Yield the keys of one track for each program or drum of each part."""
     voices = [voice for part in song.parts for voice in part.split()]
     if len(voices) > MAX_TRACKS:
         raise PresetError(
@@ -118,7 +119,7 @@ def _tracks(song: Song) -> Iterator[dict[str, Any]]:
 
 
 def _families_by_channel(song: Song) -> Iterator[str]:
-    """The families that its notes would have if only channel 10 played drums.
+    """Yield the families that the song's notes would have if only channel 10 played drums.
 
     A preset that extends the file may name these, so they stay in `use`.
     """
@@ -145,7 +146,7 @@ def _playable(tempo: float) -> float:
 
 
 def _headroom(song: Song) -> int:
-    """Enough decibels for the thickest moment, if its notes add as unrelated sounds do."""
+    """Return the decibels of headroom that the densest moment needs, if notes add in power."""
     if not song.parts:
         return 0
     keys = np.concatenate([part.keys for part in song.parts])

@@ -1,4 +1,4 @@
-"""`extends`: one preset's keys laid over another's, before either is read."""
+"""`extends` lays one preset's keys over another's, before either is read."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -10,14 +10,17 @@ _LENGTHS = {"duration", "bars"}
 
 
 def extended(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """`[export]` is never inherited, and either way of giving a length replaces the other."""
+    """Return the keys of `base` with `changes` merged in.
+
+    `[export]` is never inherited, and either way of giving a length replaces the other.
+    """
     dropped = {"export", *(_LENGTHS if _LENGTHS & changes.keys() else ())}
     kept = {key: value for key, value in base.items() if key not in dropped}
     return dict(_merged(kept, changes, ()))
 
 
 def _merged(base: Any, changes: Any, path: tuple[str, ...]) -> Any:
-    """Tables merge by key. Anything else is replaced."""
+    """Return `changes` laid over `base`. Tables merge by key, and anything else is replaced."""
     if base is None:
         return changes
     match path:
@@ -42,7 +45,7 @@ def _merged(base: Any, changes: Any, path: tuple[str, ...]) -> Any:
 
 
 def _changes_type(base: Any, changes: Mapping[str, Any], path: tuple[str, ...]) -> bool:
-    """A node of another type has other inputs, so it starts afresh."""
+    """Tell whether a node is given another type. It then has other inputs, and inherits none."""
     if len(path) < 2 or path[2:] == ("nodes",) or not isinstance(changes.get("type"), str):
         return False  # in a table of names, "type" is just a name
     old = base.get("type") if isinstance(base, Mapping) else getattr(base, "tag", None)

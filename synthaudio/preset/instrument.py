@@ -1,4 +1,4 @@
-"""An instrument: a graph of nodes, and how its voices behave."""
+"""An instrument is a graph of nodes, together with the rules for its voices."""
 
 import math
 import re
@@ -32,7 +32,7 @@ PAN = (-1, 1)
 
 
 class _GraphStep(Kind):
-    """A node, an expression, or a stereo pair of them."""
+    """The value is a node, an expression, or a stereo pair of them."""
 
     one = NumberKind(When.LIVE)
     pair = ListOf(one, 2, 2)
@@ -54,7 +54,7 @@ class _GraphStep(Kind):
 
 
 class Midi(Record):
-    """What stands for the instrument in General MIDI."""
+    """The table names the General MIDI program or drum that stands for the instrument."""
 
     program: Number | None = fixed("A program, counted from 1", None, "", (1, 128), True)
     drum: Number | None = fixed("A key of the drum channel", None, "", (0, 127), True)
@@ -65,7 +65,7 @@ class Midi(Record):
 
 
 class Instrument(Record):
-    """A sound that can be played at any pitch, many notes at a time."""
+    """An instrument is a sound that can be played at any pitch, many notes at a time."""
 
     nodes: Mapping[str, Any] = field(
         TableOf(_GraphStep(), MAX_NODES),
@@ -113,11 +113,14 @@ class Instrument(Record):
 
     @property
     def outputs(self) -> tuple[str, ...]:
-        """The steps of its graph that sound."""
+        """Return the names of the graph's steps that are heard: one for mono, two for stereo."""
         return ("#left", "#right") if isinstance(self.nodes["out"], tuple) else ("out",)
 
     def graph(self, params: Collection[str]) -> Graph:
-        """The nodes, with a step for each setting that reads them. Raises if a name is unknown."""
+        """Return the nodes as a graph, with a step for each setting that can read them.
+
+        Raises `PresetError` if a name is unknown.
+        """
         steps = dict(self.nodes)
         paths: dict[str, KeyPath] = {name: ("nodes", name) for name in steps}
         if isinstance(steps.get("out"), tuple):

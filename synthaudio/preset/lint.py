@@ -1,4 +1,4 @@
-"""These are warnings about what a preset may say, but its writer is unlikely to have meant."""
+"""Lint warns of things that a preset may say, but that its writer is unlikely to have meant."""
 
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
@@ -20,11 +20,12 @@ _MOST_WARNINGS = 20
 
 
 def lint_preset(preset: Contents) -> None:
+    """Issue warnings for the likely slips in a preset."""
     warn(preset, _findings(preset))
 
 
 def warn(preset: Contents, findings: Iterable[Mistake]) -> None:
-    """Issue the first few as warnings, each with its file, line and key."""
+    """Issue the first few findings as warnings, each with its file, line and key."""
     if first := list(islice(findings, _MOST_WARNINGS)):
         ours = {s.label for s in preset.source.chain() if s.path and s.path.parent == BUNDLED}
         for finding in preset.source.locate(PresetError(*first)).mistakes:
@@ -49,7 +50,7 @@ def _findings(preset: Contents) -> Iterator[Mistake]:
 
 
 def _misspelt_layers(preset: Contents) -> Iterator[Mistake]:
-    """To feed a layer is to make it, so a misspelt one would quietly bypass the real one."""
+    """Yield layer names that look misspelt. Feeding a layer creates it, so they raise no error."""
     fed = {track.layer for track in preset.tracks} | {i.layer for i in preset.instruments.values()}
     fed |= {target for layer in preset.layers.values() for target in layer.sends}
     in_scenes = {name for scene in preset.scenes.values() for name in scene.layers}

@@ -1,4 +1,4 @@
-"""Making a preset, from keywords or from a file. Each way leads to the other through `use`."""
+"""A preset is built from keywords or loaded from a file. Through `use`, each calls the other."""
 
 import os
 from collections.abc import Mapping
@@ -33,7 +33,7 @@ _chain: ContextVar[tuple[Path, ...]] = ContextVar("chain", default=())
 
 
 class _PresetReference(Text):
-    """Another preset, by bundled name or by path."""
+    """The value is another preset, given by bundled name or by path."""
 
     def read(self, value: Any) -> Any:
         if not isinstance(value, str | os.PathLike | Preset):
@@ -72,7 +72,7 @@ class _Uses(TableOf):
 
 
 class Preset(Contents):
-    """A sound or a piece of music. Its keywords are the keys of a preset file."""
+    """A preset is a sound or a piece of music. Its keywords are the keys of a preset file."""
 
     extends: "Preset | None" = field(
         _PresetReference(), "A preset to start from: tables merge, lists replace", None
@@ -132,7 +132,7 @@ def load(source: str | os.PathLike[str] | Preset) -> Preset:
 
 
 def _read_in_chain(path: Path) -> Preset:
-    """Read it as the next link in the chain of files."""
+    """Read a file as the next in the chain of `use` and `extends`; refuse cycles and deep chains."""
     identity, chain = path.resolve(), _chain.get()
     if identity in chain:
         loop = [file.name for file in (*chain[chain.index(identity) :], identity)]
@@ -188,7 +188,7 @@ def _content(path: Path) -> bytes:
 
 
 def _built(document: dict[str, Any]) -> Preset:
-    """If keys are wrong, go on to check the names in whatever could be read."""
+    """Build a preset. If keys are wrong, also check the names in whatever could be read."""
     try:
         preset = Preset(**document)
     except PresetError as error:
@@ -205,12 +205,12 @@ def _built(document: dict[str, Any]) -> Preset:
 
 
 def _hides_names(mistake: Mistake) -> bool:
-    """Whether it leaves unknown which names exist."""
+    """Tell whether a mistake leaves it unknown which names the preset declares."""
     if mistake.file or mistake.path[:1] in (("use",), ("extends",)):
         return True
     return len(mistake.path) == 1 and mistake.path[0] in _DECLARATIONS
 
 
 def _follows(mistake: Mistake, earlier: list[Mistake]) -> bool:
-    """Whether it is about a table that already holds a mistake."""
+    """Tell whether a mistake is about a table that already holds an earlier one."""
     return any(first.path[: len(mistake.path)] == mistake.path for first in earlier)

@@ -1,4 +1,4 @@
-"""Slips that are easy to make and hard to see, such as a key under the wrong [table]."""
+"""Keys under the wrong [table] are easy to write and hard to see, so they get their own advice."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -24,7 +24,7 @@ def _advice(path: KeyPath) -> str | None:
 
 
 def with_advice(mistake: Mistake) -> Mistake:
-    """With advice, if the key would have been right further up."""
+    """Return the mistake with advice added, if its key would have been right somewhere else."""
     path, cause = mistake.path, mistake.cause
     if cause.startswith('"nodes" is missing') and len(path) == 2:
         return mistake._replace(
@@ -40,7 +40,7 @@ def with_advice(mistake: Mistake) -> Mistake:
 
 
 def check_misplaced_keys(preset: Contents, document: Mapping[str, Any]) -> None:
-    """Under [params] or among nodes, `tempo = 140` would quietly be a name that nothing reads."""
+    """Refuse a key such as `tempo = 140` under [params] or among nodes, if nothing reads it."""
     tables: dict[KeyPath, tuple[Record, Mapping[str, Any]]] = {
         ("params",): (preset, document.get("params", {}))
     }

@@ -1,4 +1,4 @@
-"""What a name in a track or a `play` means."""
+"""The name in a track or a `play` is resolved here to an instrument or a used preset."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -11,7 +11,7 @@ from synthaudio.spec.errors import PresetError, unknown
 
 
 class ResolvedName(NamedTuple):
-    """An instrument, or with none a used preset whole."""
+    """A name resolves to an instrument or, if `instrument_name` is empty, a whole used preset."""
 
     alias: str  # of the used preset; empty for the preset's own
     preset: Contents
@@ -27,7 +27,7 @@ class ResolvedName(NamedTuple):
 
     @property
     def scope(self) -> str:
-        """What comes before its params' names."""
+        """Return the prefix that the names of its params have in the outer preset."""
         return f"{self.alias}." if self.alias else ""
 
 
@@ -38,12 +38,15 @@ def instruments(preset: Contents) -> Iterator[ResolvedName]:
 
 
 def is_lone_instrument(preset: Contents) -> bool:
-    """One instrument, and nothing that plays it."""
+    """Tell whether a preset has exactly one instrument, and nothing that plays it."""
     return len(preset.instruments) == 1 and not preset.tracks and not any(preset.commands())
 
 
 def _meanings(preset: Contents) -> dict[str, list[ResolvedName]]:
-    """Every name for an instrument: in full, else its own, else that of the preset it is in."""
+    """Return the instruments that each name can mean.
+
+    A full dotted name wins over an instrument's own name, which wins over its preset's alias.
+    """
     if "_meanings" not in vars(preset):
         tiers = [defaultdict[str, list[ResolvedName]](list) for _ in range(3)]
         for found in instruments(preset):

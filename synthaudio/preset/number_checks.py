@@ -1,4 +1,4 @@
-"""Checks on a whole preset's params and expressions. What could not be read is `None`."""
+"""These checks cover a whole preset's params and expressions. An unreadable value is `None`."""
 
 import re
 from collections.abc import Collection, Mapping
@@ -18,7 +18,7 @@ from synthaudio.spec.errors import KeyPath, Mistakes, PresetError, unknown
 def _check_fixed(
     kind: NumberKind, value: Signal, params: Mapping[str, Any], hidden: Collection[str]
 ) -> None:
-    """For a number that is read from the params alone, and so cannot see the `hidden` names."""
+    """Check a number that is read from the params alone, and so cannot see the `hidden` names."""
     if any(isinstance(term, Node) for term in terms(value)):
         raise PresetError("a node cannot go here; use a number, or an expression of params")
     names = sorted(name for name in names_in(value) if name in params or name not in CONSTANTS)

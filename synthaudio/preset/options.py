@@ -1,4 +1,4 @@
-"""The options of rendering, as `[export]`, the command line and Python give them."""
+"""`Export` holds the options of rendering, from `[export]`, the command line or Python."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -41,7 +41,7 @@ class _Extension(Choice):
 
 
 class Export(Record):
-    """Defaults for the options of `synthaudio render`. Flags win, and it is never inherited."""
+    """The table holds defaults for `synthaudio render`. Flags win, and it is never inherited."""
 
     set: Mapping[str, float] = field(_ParamValues(LiteralNumber()), "Values for params", {})
     seed: int | None = field(SEED, "In place of the preset's", None)
@@ -60,12 +60,12 @@ class Export(Record):
         None,
     )
     loudness: float | None = field(LOUDNESS, "Scales the sound to this (ITU-R BS.1770)", None)
-    quality: float = field(LiteralNumber(0, 10), "Of OGG, Opus and MP3", 6)
+    quality: float = field(LiteralNumber(0, 10), "The encoding quality of OGG, Opus and MP3", 6)
     loop: bool = field(Flag(), "Make a seamless loop", False)
     stems: bool = field(Flag(), "Also write a file for each layer", False)
     variations: int | None = field(
         LiteralNumber(1, MAX_VARIATIONS, whole=True),
-        "Write this many takes, each with the next seed",
+        "Write this many variations, each with the next seed",
         None,
     )
     extension: str = field(_Extension(EXTENSIONS, "extension"), "The format for `build`", "wav")
@@ -76,7 +76,11 @@ class Export(Record):
             raise PresetError(Mistake(f"expected 16, 24 or 32, not {self.bits}", ("bits",)))
 
     def overridden(self, **options: Any) -> "Export":
-        """With these options in place of its own. A length or a level replaces both of its kind."""
+        """Return a copy with these options changed.
+
+        Giving a length clears both `duration` and `bars`, and giving a level clears both `peak` and
+        `loudness`.
+        """
         given = Export(**options).given
         for pair in (("duration", "bars"), ("peak", "loudness")):
             if given.keys() & pair:

@@ -1,4 +1,4 @@
-"""Knobs."""
+"""Params are the named knobs of a preset."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -10,7 +10,7 @@ from synthaudio.spec.record import Record, Schema, field
 
 
 class Param(Record):
-    """A knob that expressions can read, and that `--set`, timelines and games can turn."""
+    """A param is a knob that expressions read, and that `--set`, timelines and games can turn."""
 
     default: float = field(LiteralNumber(), "Its value at first")
     min: float = field(LiteralNumber(), "The least it can be", -1e30)
@@ -45,7 +45,7 @@ class _OneParam(Nested):
 
 
 class Params(TableOf):
-    """TOML reads `footstep.weight = 1` as a table in a table; here it is one dotted name."""
+    """The value is a table of params. TOML nests `footstep.weight = 1`; here it is one name."""
 
     def __init__(self) -> None:
         super().__init__(_OneParam(Param))
@@ -71,7 +71,7 @@ def dotted(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, An
 def all_knobs(
     own: Mapping[str, Param], used: Mapping[str, Mapping[str, Param]]
 ) -> dict[str, Param]:
-    """A preset's params, and under dotted names those of the presets that it uses."""
+    """Return a preset's params, and under dotted names those of the presets that it uses."""
     knobs = {name: param for name, param in own.items() if "." not in name}
     theirs = {f"{alias}.{name}": p for alias, params in used.items() for name, p in params.items()}
     for name in own.keys() & theirs.keys():
@@ -87,7 +87,7 @@ def find_param(params: Mapping[str, Param], name: str) -> Param:
 
 
 def settings(params: Mapping[str, Param], given: Mapping[str, Any] | None) -> dict[str, float]:
-    """Every param's value: those given, checked, and the rest at their defaults."""
+    """Return every param's value: those given, after checking, and the rest at their defaults."""
     values, mistakes = {name: param.default for name, param in params.items()}, Mistakes()
     for name, value in (given or {}).items():
         with mistakes.at("params", name):

@@ -1,4 +1,4 @@
-"""Checks that need the whole preset: every name leads somewhere, and nothing goes in a cycle.
+"""These checks need the whole preset: every name must resolve, and nothing may form a cycle.
 
 They also run on a preset that was salvaged, where whatever could not be read is `None`.
 """
@@ -112,14 +112,14 @@ def _check_tracks(preset: Contents, mistakes: Mistakes) -> None:
 
 
 def sidechain_keys(effects: Sequence[Any]) -> Iterator[tuple[int, str]]:
-    """The layers under which these effects duck."""
+    """Yield the index and the sidechain layer of each of these effects that ducks under one."""
     for index, effect in enumerate(effects):
         if isinstance(effect, Compressor) and effect.key:
             yield index, effect.key
 
 
 def layer_order(preset: Contents) -> list[str]:
-    """Each layer after those that send to it or that it ducks under."""
+    """Return the layers, each after those that send to it or that it ducks under."""
     needs = {
         name: [key for _, key in sidechain_keys(bus.effects)]
         for name, bus in preset.all_layers.items()
@@ -167,13 +167,13 @@ def _check_routing(preset: Contents, mistakes: Mistakes) -> None:
 
 
 def _check_value(param: Param, value: Any) -> None:
-    """A written value must be in range; an expression's is held within it as it plays."""
+    """Check that a written value is in range. An expression's is clamped as it plays."""
     if value is not None and not isinstance(value, Signal):
         param.range.read(value)
 
 
 def check_command(preset: Contents, command: commands.Command, voices: Mapping[str, str]) -> None:
-    """`voices` says what each named voice plays."""
+    """Check the names and values in a command. `voices` says what each named voice plays."""
     verb = next(iter(command.fields))
     if (name := getattr(command, verb)) is None:
         return

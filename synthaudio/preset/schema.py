@@ -1,11 +1,11 @@
-"""The JSON Schema of presets, made from the same declarations that read them."""
+"""The JSON Schema of presets is made from the same declarations that read them."""
 
 from synthaudio.preset.loader import Preset
 from synthaudio.spec.record import Schema
 
 
 def json_schema() -> Schema:
-    """For editors. It requires no key of a table, as `extends` may supply any of them."""
+    """Return the schema for editors. It requires no key of a table, as `extends` may supply any."""
     definitions: Schema = {}
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",

@@ -1,4 +1,4 @@
-"""A preset's text, for saying on which line a key is. TOML parsers keep no positions."""
+"""A preset's text is scanned here for the line of each key, as TOML parsers keep no positions."""
 
 import math
 import re
@@ -18,13 +18,15 @@ _TOKEN = re.compile(rf"{_STRING}|#[^\n]*|[\w+:-]+|{_FLAT_TABLE}|\S|\n", re.DOTAL
 
 
 class SourceFile(NamedTuple):
+    """A source file holds the path and text of a preset, for locating its mistakes."""
+
     path: Path | None = None
     label: str | None = None  # the path as the user would name it
     text: str = ""
     base: "SourceFile | None" = None  # of the preset that it extends
 
     def locate(self, error: PresetError) -> PresetError:
-        """The same mistakes in the order of the file, each with its file and line."""
+        """Return the same mistakes in the order of the file, each with its file and line."""
         paths = [_split(m.path) for m in error.mistakes if not m.file]
         wanted = {path[:size] for path in paths for size in range(1, len(path) + 1)}
         files = [(file.label, _key_lines(file.text, wanted)) for file in self.chain() if wanted]
@@ -44,7 +46,7 @@ class SourceFile(NamedTuple):
         return type(error)(*sorted(mistakes, key=lambda m: (m.file or "", m.line or math.inf)))
 
     def chain(self) -> list["SourceFile"]:
-        """Itself, then each that it extends."""
+        """Return this file, followed by each that it extends."""
         return [self, *(self.base.chain() if self.base else ())]
 
 
@@ -57,7 +59,10 @@ def _split(path: KeyPath) -> KeyPath:
 
 
 def _key_lines(text: str, wanted: set[KeyPath]) -> dict[KeyPath, int]:
-    """The first line of each wanted table, key and list entry of a valid document, and of more."""
+    """Return the first line of each wanted table, key and list entry of a valid TOML document.
+
+    The result may also hold keys that were not wanted.
+    """
     lines: dict[KeyPath, int] = {}
     arrays = Counter[KeyPath]()  # how many entries each [[array of tables]] has so far
     table: KeyPath = ()

@@ -1,4 +1,4 @@
-"""From the bytes of a file to TOML's tables, with hints for what people often type instead."""
+"""A file's bytes are decoded and parsed as TOML here, with hints for common typing mistakes."""
 
 import re
 from pathlib import Path
@@ -68,7 +68,7 @@ def decode(content: bytes) -> str:
 
 
 def parse(text: str, folder: Path) -> dict[str, Any]:
-    """Its text remembers `folder`, so that paths hold even once another preset extends it."""
+    """Parse TOML. Strings remember `folder`, so paths still work if another preset extends it."""
     ENTRIES.spend(max(map(text.count, "=,[")))  # near enough, and known before the work is done
     if deep := _DEEP_KEY.search(text):
         raise PresetError(Mistake(_TOO_DEEP, line=text.count("\n", 0, deep.start()) + 1))
