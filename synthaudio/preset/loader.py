@@ -132,7 +132,7 @@ def load(source: str | os.PathLike[str] | Preset) -> Preset:
 
 
 def _read_in_chain(path: Path) -> Preset:
-    """Read a file as the next in the chain of `use` and `extends`; refuse cycles and deep chains."""
+    """Read a file as the next in the chain of `use` and `extends`, which must not form a cycle."""
     identity, chain = path.resolve(), _chain.get()
     if identity in chain:
         loop = [file.name for file in (*chain[chain.index(identity) :], identity)]
