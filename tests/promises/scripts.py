@@ -226,6 +226,15 @@ def booth(seed):
     return game
 
 
+def rack(seed):
+    """Params move under a held note, whose name a second play then takes."""
+    game = Game(seed, STAGE.with_name("rack.toml"))
+    for _ in range(8):
+        game.run(0.14)
+        game.engine.set(game.pick("tone", "swell"), game.between(0.1, 1), fade=game.fade())
+    return game
+
+
 SCRIPTS = {
     f"{script.__name__}({seed})": (script, seed)
     for script, count in {
@@ -237,6 +246,7 @@ SCRIPTS = {
         legato: 1,
         booth: 1,
         steering: 1,
+        rack: 1,
     }.items()
     for seed in range(count)
 }
