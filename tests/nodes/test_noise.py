@@ -167,4 +167,4 @@ def test_random_streams_never_change(name):
 def test_keys_and_draws_are_pinned_to_the_bit():
     assert rng.derive(3, "laser", "Бас") == 1374162279
     assert (rng.uniforms(12345, 3) * 2**24).tolist() == [13676933, 14410623, 13243611]
-    assert rng.Dice(3, "track").uniform() * 2**32 == 2433668611
+    assert rng.RandomStream(3, "track").uniform() * 2**32 == 2433668611

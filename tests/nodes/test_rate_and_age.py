@@ -8,7 +8,7 @@ from support import RATE, db, lone, pull
 
 import synthaudio as sa
 from synthaudio.engine.programs import VoiceProgram
-from synthaudio.graph.machine import Compiled, Machine
+from synthaudio.graph.kernel import CompiledKernel, KernelInstance
 
 OTHER_RATES = [8000, 22_050, 44_100, 44_101, 96_000]
 NOISES = {
@@ -66,7 +66,7 @@ def test_a_reverb_has_the_same_gain_in_the_bass_at_any_rate(damping, rate):
 def aged(nodes, seconds):
     """A tenth of a second from a held voice of that age."""
     program = VoiceProgram(lone(None, nodes).instruments["it"], {}, "", RATE)
-    machine = Machine(Compiled(program, program.inputs, 1))
+    machine = KernelInstance(CompiledKernel(program, program.inputs, 1))
     inputs = {"off": np.inf, "cut": np.inf, "freq": 440, "#velocity:first": 1}
     machine.reserve(1)
     machine.start([0], [[inputs.get(name, 0) for name in program.inputs]])
