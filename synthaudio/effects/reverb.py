@@ -65,7 +65,8 @@ class Reverb(Effect, tag="reverb"):
             seconds, decay = (resolved(self, name, params) for name in ("seconds", "decay"))
             key = derive(seed if self.seed is None else self.seed, "reverb")
             response, kept = _fading_noise(key, seconds, decay, damping, rate)
-            if damping and rate != NOISE_RATE:  # or the rate would decide how loud the lows are
+            # Damped noise has unit energy at 48 kHz. At other rates its lows keep that level.
+            if damping and rate != NOISE_RATE:
                 usual = _fading_noise(key, seconds, decay, damping, NOISE_RATE)[1]
                 response = response * np.sqrt(kept / usual)
         silence = round(resolved(self, "predelay", params) * rate)

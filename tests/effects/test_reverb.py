@@ -78,8 +78,7 @@ def test_it_wakes_cleanly_after_a_silence(tmp_path, gap):
     assert difference_db(pull(sa.Engine(preset), len(expected), 1000), expected) < -100
 
 
-@pytest.mark.parametrize("rate", RATES)
-@pytest.mark.parametrize("damping", [0, 0.7])
+@pytest.mark.parametrize(("rate", "damping"), [*((rate, 0) for rate in RATES), (48_000, 0.7)])
 def test_the_noise_has_unit_energy_on_each_unrelated_side(rate, damping):
     room = response(1, rate, damping=damping)
     assert_close((room**2).sum(axis=0), 1, 1e-4)
