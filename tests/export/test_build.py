@@ -20,6 +20,7 @@ bars = 1
 tracks = [{ instrument = "step", layer = "feet", steps = "x...x..x" }]
 [export]
 extension = ".OGG"
+quality = 10  # at the default, Vorbis itself takes 0.25 dB from this noise
 loop = true
 stems = true
 loudness = -30

@@ -120,9 +120,9 @@ def test_what_cannot_be_saved_is_refused_and_nothing_is_lost(game, tmp_path):
 
 def test_a_take_that_is_too_long_to_load_is_saved_with_a_warning(game, tmp_path):
     player = Recorder(game)
-    for _ in range(BYTES.limit // 10_000):
+    for _ in range(BYTES.maximum // 10_000):
         player.mark("x" * 10_000)
     player.render(256)
     with pytest.warns(UserWarning, match="will not load.*bytes"):
         player.take().save(tmp_path / "take.toml")
-    assert (tmp_path / "take.toml").stat().st_size > BYTES.limit
+    assert (tmp_path / "take.toml").stat().st_size > BYTES.maximum
