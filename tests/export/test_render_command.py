@@ -157,7 +157,8 @@ def test_a_full_disk_leaves_the_old_file(tmp_path, extension, seconds):
 @posix
 @pytest.mark.parametrize("verb", ["render", "build"])
 def test_ctrl_c_leaves_the_old_file(tmp_path, verb):
-    preset = write(tmp_path / "a.toml", '[instruments.a.nodes]\nout = { type = "noise" }')
+    nodes = 'hiss = { type = "noise" }\nlevel = { type = "adsr" }\nout = "hiss * level"'
+    preset = write(tmp_path / "a.toml", f"[instruments.a.nodes]\n{nodes}")
     path = write(tmp_path / "a_01.opus", "old")
     where = {
         "render": [tmp_path / "a.opus"],

@@ -32,7 +32,8 @@ if __name__ == "__main__":
     {start}
 """
 DIE = "os.kill(os.getpid(), signal.SIGKILL)"
-STALL = "os.write(1, b'.'); time.sleep(60)"
+# The naps are short, since Python misses a signal that comes just as one begins.
+STALL = "os.write(1, b'.'); [time.sleep(0.05) for _ in range(1200)]"
 BUILD = ["build", "in", "--out", "out", "--jobs", "2"]
 RECORDS = ["index.html", "manifest.json"]
 
