@@ -1,0 +1,319 @@
+"""This module compiles expressions, apart from calls."""
+
+import ast
+import builtins
+import operator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from types import ModuleType
+from typing import Any, NamedTuple
+
+from synthaudio.compiler.subset import arithmetic, arrays, support
+from synthaudio.compiler.subset.arrays import Formula
+from synthaudio.compiler.subset.conversions import (
+    constant,
+    convert,
+    dispatch,
+    first_of,
+    holds,
+    items_of,
+    present,
+    truth,
+    tuple_of,
+)
+from synthaudio.compiler.subset.types import (
+    ATOMIC,
+    BOOL,
+    INT,
+    NONE,
+    Array,
+    List,
+    Object,
+    OutsideSubset,
+    Tuple,
+    Type,
+    Union,
+)
+from synthaudio.compiler.subset.writer import Value, Writer, integer
+
+UNKNOWN: Any = object()  # in place of a constant, for what is known only as the code runs
+_FOLDED: dict[type, Callable[..., Any]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Pow: operator.pow,
+    ast.LShift: operator.lshift,
+    ast.BitOr: operator.or_,
+}
+
+
+class Place(NamedTuple):
+    """This is somewhere that a value is kept: a variable, a field or an item of a list."""
+
+    type: Type
+    pointers: list[str]
+
+
+class Expressions:
+    """This is the part of a function's compiler that knows names, operators and indexing."""
+
+    out: Writer
+    globals: dict[str, Any]
+    local_names: set[str]
+    variables: dict[str, Place]
+    line: int
+
+    def call(self, node: ast.Call, wanted: Type | None) -> Value:
+        raise NotImplementedError
+
+    def invoke(self, function: Any, *arguments: Value) -> Value:
+        raise NotImplementedError
+
+    def assign(self, target: ast.expr, value: Value) -> None:
+        raise NotImplementedError
+
+    def new_list(self, node: ast.List | ast.ListComp, wanted: Type | None) -> Value:
+        raise NotImplementedError
+
+    @contextmanager
+    def at(self, node: ast.expr | ast.stmt) -> Iterator[None]:
+        """Blame this node's line. If it fails, the line is left for the message."""
+        outer, self.line = self.line, node.lineno
+        yield
+        self.line = outer
+
+    def known(self, node: ast.expr) -> Any:
+        """Return the Python object that an expression of constants and globals stands for."""
+        match node:
+            case ast.Constant(value):
+                return value
+            case ast.Name(name) if name not in self.local_names:
+                if name not in self.globals and not hasattr(builtins, name):
+                    raise OutsideSubset(f'"{name}" is not defined')
+                return self.globals.get(name, getattr(builtins, name, None))
+            case ast.Attribute(owner, name) if isinstance(o := self.known(owner), type | ModuleType):
+                return getattr(o, name)
+            case ast.UnaryOp(ast.USub(), operand) if (a := self.known(operand)) is not UNKNOWN:
+                return -a
+            case ast.BinOp(left, op, right) if type(op) in _FOLDED:
+                if (b := self.known(right)) is not UNKNOWN and (a := self.known(left)) is not UNKNOWN:
+                    return _FOLDED[type(op)](a, b)
+            case ast.Subscript(owner, argument) if isinstance(o := self.known(owner), type):
+                return o[self.known(argument)]  # type: ignore[index]
+        return UNKNOWN
+
+    def value(self, node: ast.expr, wanted: Type | None = None) -> Value:
+        """Compile an expression. `wanted` only tells an empty list what it is to hold."""
+        with self.at(node):
+            result = self.formula(node, wanted)
+            if isinstance(result, Formula):
+                raise OutsideSubset("arithmetic on arrays must be assigned to a slice")
+        return result
+
+    def value_as(self, node: ast.expr, kind: Type) -> Value:
+        with self.at(node):
+            return convert(self.out, self.value(node, kind), kind)
+
+    def condition(self, node: ast.expr) -> str:
+        out = self.out
+        if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
+            return out.negated(self.condition(node.operand))
+        if not isinstance(node, ast.BoolOp):
+            return truth(out, self.value(node))
+        tests = [lambda part=part: self.condition(part) for part in node.values]
+        return self.short_circuit(tests, stops_at=isinstance(node.op, ast.Or))
+
+    def short_circuit(self, tests: list[Any], stops_at: bool) -> str:
+        """Try conditions in turn until one gives `stops_at`, and return the last that was tried."""
+        out, done = self.out, self.out.new_label()
+        result = out.variable(1)
+        for test in tests:
+            outcome = test()
+            out.store(result, out.boolean(outcome).words)
+            out.jump_unless(out.negated(outcome) if stops_at else outcome, done)
+        out.begin(done)
+        return truth(out, Value(BOOL, out.load(result)))
+
+    def formula(self, node: ast.expr, wanted: Type | None = None) -> Formula | Value:
+        """Compile an expression, which may be arithmetic on arrays."""
+        out = self.out
+        if (known := self.known(node)) is not UNKNOWN:
+            return constant(out, known)
+        match node:
+            case ast.Name(name):
+                if name not in self.variables:
+                    raise OutsideSubset(f'"{name}" is read before it is assigned')
+                return self.read(self.variables[name])
+            case ast.Attribute(owner, name):
+                return self.attribute(self.value(owner), name)
+            case ast.Subscript(owner, index):
+                return self._item(present(out, self.value(owner)), index)
+            case ast.Call():
+                return self.call(node, wanted)
+            case ast.Tuple(items):
+                kinds = wanted.items if isinstance(wanted, Tuple) else [None] * len(items)
+                return tuple_of([self.value(*pair) for pair in zip(items, kinds, strict=True)])
+            case ast.List() | ast.ListComp():
+                return self.new_list(node, wanted)
+            case ast.BinOp():
+                return self._binary(node)
+            case ast.UnaryOp(ast.USub(), operand):
+                return arithmetic.negative(out, self.value(operand))
+            case ast.UnaryOp(ast.Invert(), operand):
+                return arithmetic.binary(out, ast.BitXor, self.value(operand), integer(-1))
+            case ast.UnaryOp(ast.Not()):
+                return out.boolean(self.condition(node))
+            case ast.BoolOp(op, parts):
+                return self._either(isinstance(op, ast.Or), parts)
+            case ast.Compare():
+                return out.boolean(self._comparison(node))
+            case ast.IfExp(test, yes, no):
+                sides = [lambda side=side: self.value(side, wanted) for side in (yes, no)]
+                return first_of(out, [(lambda: self.condition(test), side) for side in sides])
+            case ast.NamedExpr(target, given):
+                self.assign(target, result := self.value(given))
+                return result
+        raise OutsideSubset(f"`{ast.unparse(node)}` is not in the subset")
+
+    def _either(self, is_or: bool, parts: list[ast.expr]) -> Value:
+        """Compile `a or b` or `a and b`, whose value is that of one of its sides."""
+        out, first = self.out, self.value(parts[0])
+        if len(parts) == 1:
+            return first
+        decides = truth(out, first) if is_or else out.negated(truth(out, first))
+        kept = (lambda: present(out, first)) if is_or else (lambda: first)
+        rest = lambda: self._either(is_or, parts[1:])  # noqa: E731
+        return first_of(out, [(lambda: decides, kept), (lambda: "true", rest)])
+
+    def _binary(self, node: ast.BinOp) -> Formula | Value:
+        op, left = type(node.op), node.left
+        is_product = isinstance(left, ast.BinOp) and isinstance(left.op, ast.Mult)
+        if op in (ast.FloorDiv, ast.RShift) and is_product and isinstance(left, ast.BinOp):
+            operands = map(self.value, (left.left, left.right, node.right))
+            return arithmetic.scaled(self.out, op, *operands)
+        return self.combined(op, self.formula(left), self.formula(node.right))
+
+    def combined(self, op: Any, a: Formula | Value, b: Formula | Value) -> Formula | Value:
+        if isinstance(a, Formula) or isinstance(b, Formula):
+            return Formula(op, a, b)
+        if isinstance(a.type, Array) or isinstance(b.type, Array):
+            return Formula(op, a, b)
+        return arithmetic.binary(self.out, op, a, b)
+
+    def _comparison(self, node: ast.Compare) -> str:
+        operands = [self.value(node.left)]
+
+        def link(op: ast.cmpop, right: ast.expr) -> str:
+            out, left = self.out, operands[-1]
+            if isinstance(op, ast.In | ast.NotIn) and isinstance(right, ast.Tuple):
+                options = [self.value(item) for item in right.elts]
+                tests = [lambda o=o: arithmetic.compare(out, ast.Eq, left, o) for o in options]
+                found = self.short_circuit(tests, stops_at=True)
+                return found if isinstance(op, ast.In) else out.negated(found)
+            operands.append(other := self.value(right))
+            if not isinstance(op, ast.Is | ast.IsNot):
+                return arithmetic.compare(out, type(op), left, other)
+            if other.type == NONE:
+                same = holds(out, left, [NONE])
+            else:
+                same = arithmetic.compare(out, ast.Eq, left, other)
+            return same if isinstance(op, ast.Is) else out.negated(same)
+
+        links = zip(node.ops, node.comparators, strict=True)
+        tests = [lambda pair=pair: link(*pair) for pair in links]
+        return tests[0]() if len(tests) == 1 else self.short_circuit(tests, stops_at=False)
+
+    def read(self, place: Place) -> Value:
+        if place.type == ATOMIC:
+            return integer(self.out(f"load atomic i64, ptr {place.pointers[0]} acquire, align 8"))
+        return Value(place.type, self.out.load(place.pointers))
+
+    def write(self, place: Place, value: Value) -> None:
+        words = convert(self.out, value, place.type).words
+        if place.type == ATOMIC:
+            self.out.write(f"store atomic i64 {words[0]}, ptr {place.pointers[0]} release, align 8")
+        else:
+            self.out.store(place.pointers, words)
+
+    def attribute(self, owner: Value, name: str) -> Value:
+        kind = owner.type
+        if isinstance(kind, Union):
+            members = members_with(kind, name)
+            return dispatch(self.out, owner, members, lambda one: self.attribute(one, name))
+        if isinstance(kind, Tuple) and name in getattr(kind.cls, "_fields", ()):
+            return items_of(owner)[kind.cls._fields.index(name)]
+        if isinstance(getter := getattr(getattr(kind, "cls", None), name, None), property):
+            return self.invoke(getter.fget, owner)
+        return self.read(self.field(owner, name))
+
+    def field(self, owner: Value, name: str) -> Place:
+        owner = present(self.out, owner)
+        if not isinstance(owner.type, Object) or name not in owner.type.fields:
+            raise OutsideSubset(f'{owner.type} declares no field "{name}"')
+        first, kind = owner.type.fields[name]
+        return Place(kind, self.out.pointers(owner.word, first, kind.size))
+
+    def length(self, sequence: Value) -> str:
+        sequence = present(self.out, sequence)
+        if isinstance(sequence.type, Array):
+            return sequence.words[1]
+        if isinstance(sequence.type, Tuple):
+            return str(len(sequence.type.items))
+        if not isinstance(sequence.type, List):
+            raise OutsideSubset(f"{sequence.type} has no length")
+        return self.out.load(self.out.pointers(sequence.word, support.LIST_LENGTH, 1))[0]
+
+    def checked_index(self, sequence: Value, index: ast.expr) -> str:
+        """Only a constant may count from the end: a negative variable is taken for a bug."""
+        out, word = self.out, self.value_as(index, INT).word
+        length = self.length(sequence)
+        if word.startswith("-"):
+            word = out(f"add i64 {length}, {word}")
+        out.require(out.compare("ult", word, length), "the index is out of range")
+        return word
+
+    def list_item(self, items: Value, index: str) -> Place:
+        if not isinstance(items.type, List):
+            raise OutsideSubset(f"expected a list, not {items.type}; read an array with .item()")
+        out, kind = self.out, items.type.item
+        (first,) = out.load(out.pointers(items.word, support.LIST_ITEMS, 1))
+        address = out(f"add i64 {first}, {out(f'mul i64 {index}, {8 * kind.size}')}")
+        return Place(kind, out.pointers(address, 0, kind.size))
+
+    def tuple_item(self, items: Value, index: str) -> Value:
+        result, *others = options = items_of(items)
+        for number, other in enumerate(others, 1):
+            words = convert(self.out, other, options[0].type).words
+            chosen = self.out.compare("eq", index, str(number))
+            result = Value(result.type, self.out.select(chosen, words, result.words))
+        return result
+
+    def _item(self, sequence: Value, index: ast.expr) -> Value:
+        if isinstance(index, ast.Slice):
+            return self.slice(sequence, index)
+        if not isinstance(sequence.type, Tuple):
+            return self.read(self.list_item(sequence, self.checked_index(sequence, index)))
+        if (number := self.known(index)) is not UNKNOWN:
+            return items_of(sequence)[int(number)]
+        return self.tuple_item(sequence, self.checked_index(sequence, index))
+
+    def slice(self, array: Value, bounds: ast.Slice) -> Value:
+        if bounds.step or not isinstance(array.type, Array):
+            raise OutsideSubset("only an array can be sliced, and without a step")
+        start = self.value_as(bounds.lower, INT).word if bounds.lower else "0"
+        stop = self.value_as(bounds.upper, INT).word if bounds.upper else array.words[1]
+        return arrays.sliced(self.out, array, start, stop)
+
+
+def members_with(kind: Union, name: str) -> list[Type]:
+    """Return the members of a union that have an attribute of that name."""
+    members = [
+        member
+        for member in kind.members
+        if name in getattr(member, "fields", ())
+        or hasattr(getattr(member, "cls", None), name)
+        or isinstance(member, List)
+    ]
+    if not members:
+        raise OutsideSubset(f'{kind} has no attribute "{name}"')
+    return members

@@ -1,0 +1,188 @@
+"""An image is the memory of compiled code: copies of Python's objects, and a pool for its own."""
+
+import ctypes
+import mmap
+import struct
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from synthaudio.compiler.subset import support
+from synthaudio.compiler.subset.library import address
+from synthaudio.compiler.subset.types import (
+    FLOAT,
+    FOREIGN,
+    NONE,
+    WIDE,
+    Array,
+    List,
+    Object,
+    Tuple,
+    Type,
+    Union,
+)
+
+_WORD, _DOUBLE, _TWO_WORDS = struct.Struct("q"), struct.Struct("d"), struct.Struct("qq")
+_HEADER = struct.Struct("5q")
+_PAGE = 2**16
+
+Encoder = Callable[[Any, "Store"], bytes]
+
+
+class Store:
+    """This keeps copies of objects and lists where compiled code can read them.
+
+    Arrays are not copied: both sides see the same elements.
+    """
+
+    def __init__(self) -> None:
+        self._kept: list[object] = []
+        self._addresses: dict[int, int] = {}
+        self._waiting: list[tuple[int, Callable[[], bytes]]] = []
+        self._next = self._end = 0
+
+    def encode(self, value: Any, encoder: Encoder) -> bytes:
+        words = encoder(value, self)
+        while self._waiting:  # a queue, and not recursion, since objects may nest deeply
+            start, body = self._waiting.pop()
+            ctypes.memmove(start, content := body(), len(content))
+        return words
+
+    def keep(self, owner: object) -> None:
+        self._kept.append(owner)
+
+    def place(self, value: object, size: int, body: Callable[[int], bytes]) -> int:
+        """Return the address of a value's copy, which `body` will fill in if it is new."""
+        if id(value) not in self._addresses:
+            if self._next + size > self._end:
+                self.keep(page := np.empty(max(size, min(_PAGE, 64 * len(self._kept))), np.uint8))
+                self._next, self._end = address(page), address(page) + len(page)
+            start, self._next = self._next, self._next + size
+            self._addresses[id(value)] = start
+            self._waiting.append((start, lambda: body(start)))
+            self.keep(value)
+        return self._addresses[id(value)]
+
+
+class Pool:
+    """This is the memory from which regions draw. Pages that are never touched cost nothing."""
+
+    def __init__(self, size: int) -> None:
+        # Blocks come in a few sizes and are never joined, so half is kept spare.
+        private = {"flags": mmap.MAP_PRIVATE} if hasattr(mmap, "MAP_PRIVATE") else {}
+        self._words = np.frombuffer(mmap.mmap(-1, 2 * size + _PAGE & -8, **private), np.int64)
+        pool, words = address(self._words), self._words
+        self.region = pool + support.POOL_HEADER
+        words[support.POOL_NEXT] = self.region + support.LINE
+        words[support.POOL_END] = pool + words.nbytes
+        words[support.POOL_SPARE] = size
+        words[support.POOL_HEADER // 8 + support.REGION_POOL] = pool
+
+    @property
+    def touched(self) -> int:
+        """Count the bytes that have ever been handed out."""
+        return int(self._words[support.POOL_NEXT]) - self.region
+
+
+class Handle:
+    """This is the base of Python's stand-ins for compiled objects."""
+
+    address: int
+
+
+@cache
+def encoder_for(kind: Type) -> Encoder:
+    """Return the function that turns a Python value into the words of this type."""
+    if kind == NONE:
+        return lambda value, store: b""
+    if kind == FLOAT:
+        return lambda value, store: _DOUBLE.pack(value)
+    if kind == WIDE:
+        return lambda value, store: value.to_bytes(16, "little", signed=True)
+    if kind == FOREIGN:
+        return lambda value, store: store.keep(value) or _WORD.pack(value.address)
+    if isinstance(kind, Array):
+        return _array_encoder(kind)
+    if isinstance(kind, Tuple):
+        return row_encoder(kind.items)
+    if isinstance(kind, Union):
+        return _union_encoder(kind)
+    if isinstance(kind, List):
+        return _list_encoder(kind)
+    if isinstance(kind, Object):
+        return _object_encoder(kind)
+    return lambda value, store: _WORD.pack(value)
+
+
+def row_encoder(kinds: Sequence[Type]) -> Encoder:
+    encoders = [encoder_for(kind) for kind in kinds]
+    return lambda values, store: b"".join(
+        [encode(value, store) for encode, value in zip(encoders, values, strict=True)]
+    )
+
+
+def _array_encoder(kind: Array) -> Encoder:
+    def encode(array: Any, store: Store) -> bytes:
+        if array.dtype != kind.dtype or array.ndim != 1 or not array.flags.c_contiguous:
+            raise TypeError(f"expected a flat {kind}")
+        store.keep(array)
+        return _TWO_WORDS.pack(address(array), len(array))
+
+    return encode
+
+
+def _union_encoder(kind: Union) -> Encoder:
+    options: dict[type, tuple[bytes, Encoder, bytes]] = {}
+    for number, member in enumerate(kind.members):
+        padding = bytes(8 * (kind.size - 1 - member.size))
+        option = _WORD.pack(number), encoder_for(member), padding
+        options[_python_class(member)] = option
+        if member == FLOAT:
+            options.setdefault(int, option)
+
+    def encode(value: Any, store: Store) -> bytes:
+        option = options.get(value.__class__) or options[float]  # as for numpy's floats
+        return option[0] + option[1](value, store) + option[2]
+
+    return encode
+
+
+def _python_class(kind: Type) -> Any:
+    if isinstance(kind, List | Array):
+        return list if isinstance(kind, List) else np.ndarray
+    if isinstance(kind, Tuple):
+        return kind.cls or tuple
+    plain = {"None": type(None), "float": float, "bool": bool}
+    return getattr(kind, "cls", None) or plain.get(repr(kind), int)
+
+
+def _list_encoder(kind: List) -> Encoder:
+    def encode(items: Any, store: Store) -> bytes:
+        def body(start: int) -> bytes:
+            first, item = start + _HEADER.size, encoder_for(kind.item)
+            header = _HEADER.pack(first, len(items), len(items), first, 0)
+            return b"".join([header, *[item(each, store) for each in items]])
+
+        return _WORD.pack(store.place(items, _HEADER.size + 8 * kind.item.size * len(items), body))
+
+    return encode
+
+
+def _object_encoder(kind: Object) -> Encoder:
+    @cache
+    def layout() -> tuple[int, list[tuple[str, Encoder]]]:  # late, as a class may hold itself
+        return 8 * kind.body_size, [(name, encoder_for(t)) for name, (_, t) in kind.fields.items()]
+
+    def encode(value: Any, store: Store) -> bytes:
+        if isinstance(value, Handle):
+            return _WORD.pack(value.address)
+        size, fields = layout()
+
+        def body(start: int) -> bytes:
+            return b"".join([field(getattr(value, name), store) for name, field in fields])
+
+        return _WORD.pack(store.place(value, size, body))
+
+    return encode

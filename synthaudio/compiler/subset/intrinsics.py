@@ -1,0 +1,137 @@
+"""This module compiles calls of Python's built-in functions, and of the subset's library."""
+
+import ast
+import math
+from collections.abc import Callable
+from functools import partial, reduce
+from typing import Any, get_args
+
+import numpy as np
+
+from synthaudio.compiler.subset import arithmetic, arrays, library, support
+from synthaudio.compiler.subset.calls import Calls
+from synthaudio.compiler.subset.conversions import (
+    common_type,
+    convert,
+    holds,
+    truth,
+    tuple_of,
+)
+from synthaudio.compiler.subset.expressions import Place
+from synthaudio.compiler.subset.types import BOOL, FLOAT, INT, WIDE, Array, Type, resolve
+from synthaudio.compiler.subset.writer import NOTHING, Value, Writer, integer
+
+
+def _extreme(test: type[ast.cmpop], out: Writer, first: Value, *others: Value) -> Value:
+    """As in Python, a later argument wins only if it is strictly better."""
+
+    def better(best: Value, other: Value) -> Value:
+        kind = common_type([best.type, other.type])
+        wins = arithmetic.compare(out, test, other, best)
+        words = (convert(out, each, kind).words for each in (other, best))
+        return Value(kind, out.select(wins, *words))
+
+    return reduce(better, others, first)
+
+
+def _abs(out: Writer, value: Value) -> Value:
+    value = arithmetic.number(out, value)
+    if value.type == FLOAT:
+        return out.from_double(out(f"call double @llvm.fabs(double {out.double(value)})"))
+    return _extreme(ast.Gt, out, value, arithmetic.negative(out, value))
+
+
+def _sqrt(out: Writer, value: Value) -> Value:
+    x = out.double(arithmetic.to_float(out, value))
+    out.forbid(out(f"fcmp olt double {x}, 0.0"), "the root of a negative number")
+    return out.from_double(out(f"call double @llvm.sqrt(double {x})"))
+
+
+def _divmod(out: Writer, a: Value, b: Value) -> Value:
+    quotient = arithmetic.binary(out, ast.FloorDiv, a, b)
+    whole = arithmetic.binary(out, ast.Mult, quotient, b)
+    return tuple_of([quotient, arithmetic.binary(out, ast.Sub, a, whole)])
+
+
+def _word_at(out: Writer, address: Value, word: Value) -> list[str]:
+    return out.pointers(out(f"add i64 {address.word}, {out(f'shl i64 {word.word}, 3')}"), 0, 1)
+
+
+def _poke(out: Writer, address: Value, word: Value, value: Value) -> Value:
+    out.store(_word_at(out, address, word), value.words)
+    return NOTHING
+
+
+_OF_VALUES: dict[Any, Callable[..., Value]] = {
+    abs: _abs,
+    bool: lambda out, value: out.boolean(truth(out, value)),
+    divmod: _divmod,
+    float: arithmetic.to_float,
+    int: arithmetic.to_int,
+    max: partial(_extreme, ast.Gt),
+    min: partial(_extreme, ast.Lt),
+    math.isnan: lambda out, x: out.boolean(arithmetic.compare(out, ast.NotEq, x, x)),
+    math.sqrt: _sqrt,
+    library.address: lambda out, array: integer(array.words[0]),
+    library.dot: arrays.dot,
+    library.peak: arrays.peak,
+    library.wide: lambda out, value: convert(out, value, WIDE),
+    support.peek: lambda out, *place: integer(*out.load(_word_at(out, *place))),
+    support.poke: _poke,
+}
+_IN_SUPPORT = {round: support.round_to_even, math.floor: support.floor, math.ceil: support.ceil}
+
+
+class Intrinsics(Calls):
+    def intrinsic(self, function: Any, node: ast.Call) -> Value | None:
+        """Return the result, or None if the function is not one of these."""
+        out, given = self.out, node.args
+        if node.keywords or not given:
+            return None
+        if function in _OF_VALUES:
+            return _OF_VALUES[function](out, *map(self.value, given))
+        if function in _IN_SUPPORT and len(given) == 1:
+            return self.invoke(_IN_SUPPORT[function], self.value_as(given[0], FLOAT))
+        if function is len:
+            return integer(self.length(self.value(given[0])))
+        if function is isinstance:
+            return out.boolean(holds(out, self.value(given[0]), self.classes(given[1])))
+        if function in (any, all):
+            return self._any_or_all(given[0], stops_at=function is any)
+        if function is sum:
+            return self._sum(given[0], self.value(given[1]) if given[1:] else integer(0))
+        if function in (np.zeros, np.empty):
+            return self._new_array(self.value_as(given[0], INT), given[1], function is np.zeros)
+        return None
+
+    def classes(self, node: ast.expr) -> list[Type]:
+        """Return the types of a class, or of several that are joined by `|`."""
+        known = self.known(node)
+        return [resolve(each) for each in get_args(known) or [known]]
+
+    def _any_or_all(self, source: ast.expr, stops_at: bool) -> Value:
+        out, result = self.out, Place(BOOL, self.out.variable(1))
+        out.store(result.pointers, [str(int(not stops_at))])
+        with self.each_of(source) as (item, exits):
+            outcome = self.condition(item)
+            self.write(result, out.boolean(outcome))
+            out.jump_unless(out.negated(outcome) if stops_at else outcome, exits.done)
+        return self.read(result)
+
+    def _sum(self, source: ast.expr, start: Value) -> Value:
+        """The total has the type of its start, so a sum of floats must start from 0.0."""
+        total = Place(start.type, self.out.variable(start.type.size))
+        self.write(total, start)
+        with self.each_of(source) as (item, _):
+            value = self.value(item)
+            self.write(total, arithmetic.binary(self.out, ast.Add, self.read(total), value))
+        return self.read(total)
+
+    def _new_array(self, length: Value, dtype: ast.expr, zeroed: bool) -> Value:
+        kind = Array(np.dtype(self.known(dtype)))
+        size = arithmetic.binary(self.out, ast.Mult, length, integer(kind.dtype.itemsize))
+        first = self.invoke(support.allocate, self.home(), size, integer(support.LINE))
+        array = Value(kind, (first.word, length.word))
+        if zeroed:
+            arrays.assign(self.out, array, integer(0))
+        return array

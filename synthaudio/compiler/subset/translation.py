@@ -1,0 +1,98 @@
+"""This module turns classes, and all the code that their exported methods reach, into LLVM text."""
+
+import ast
+import inspect
+from collections.abc import Iterable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from synthaudio.compiler.subset import arithmetic
+from synthaudio.compiler.subset.entries import Entry, entries_of
+from synthaudio.compiler.subset.statements import Function
+from synthaudio.compiler.subset.types import Bindings, OutsideSubset, Type, hints_of, resolve
+from synthaudio.compiler.subset.writer import Value, Writer, result_type
+
+# The code must not call the C library, nor Windows's stack probe. Faults are rare.
+_FOOTER = """
+attributes #0 = { nounwind "no-builtins" "no-stack-arg-probe" "no-jump-tables"="true" }
+!0 = !{!"branch_weights", i32 2000, i32 1}
+"""
+
+
+class Translation(NamedTuple):
+    """`faults` describes each fault that the code can give, counted from 1."""
+
+    text: str
+    faults: list[str]
+
+
+def translate(classes: Iterable[type]) -> Translation:
+    """Raise `OutsideSubset`, with the file and line, at anything that cannot be compiled."""
+    module = _Module()
+    for cls in classes:
+        for entry in entries_of(cls).values():
+            module.add_entry(entry)
+    while module.waiting:
+        module.add_function(*module.waiting.pop())
+    return Translation("\n".join([*module.texts, arithmetic.HELPERS, _FOOTER]), list(module.faults))
+
+
+@cache
+def _definitions(file: str) -> dict[int, ast.FunctionDef]:
+    """Return a file's functions by their first line, which is a decorator's if they have one."""
+    nodes = ast.walk(ast.parse(Path(file).read_text("utf-8")))
+    functions = [node for node in nodes if isinstance(node, ast.FunctionDef)]
+    return {min(part.lineno for part in [f, *f.decorator_list]): f for f in functions}
+
+
+class _Module:
+    def __init__(self) -> None:
+        self.texts: list[str] = []
+        self.faults: dict[str, int] = {}
+        self.waiting: list[tuple[Any, Sequence[Type], Bindings, str]] = []
+        self._symbols: dict[tuple[Any, ...], str] = {}
+
+    def symbol(self, function: Any, parameters: Sequence[Type], bindings: Bindings) -> str:
+        key = function, *parameters
+        if key not in self._symbols:
+            self._symbols[key] = f"{function.__qualname__}.{len(self._symbols)}"
+            self.waiting.append((function, parameters, bindings, self._symbols[key]))
+        return self._symbols[key]
+
+    def _number(self, fault: str) -> int:
+        return self.faults.setdefault(fault, len(self.faults) + 1)
+
+    def add_function(
+        self, function: Any, parameters: Sequence[Type], bindings: Bindings, symbol: str
+    ) -> None:
+        file = inspect.getsourcefile(function) or ""
+        result = resolve(hints_of(function)["return"], bindings)
+        out = Writer(result, lambda why: self._number(f"{Path(file).name}:{compiler.line}: {why}"))
+        compiler = Function(self, out, function.__globals__, bindings)
+        try:
+            compiler.compile(_definitions(file)[function.__code__.co_firstlineno], parameters)
+        except OutsideSubset as error:
+            raise OutsideSubset(f"{file}:{compiler.line}: {error}") from None
+        self.texts.append(out.text(symbol, sum(kind.size for kind in parameters)))
+
+    def add_entry(self, entry: Entry) -> None:
+        """Write `i64 symbol(region, words)`, which reads arguments and leaves results in memory."""
+        out = Writer(resolve(None), self._number)
+        compiler = Function(self, out, {}, {})
+        compiler.may_allocate, arguments, first = True, [], 0
+        for kind in entry.parameters:
+            arguments.append(Value(kind, out.load(out.pointers("%p0", first, kind.size))))
+            first += kind.size
+        if entry.constructs:
+            compiler.invoke(entry.function, result := compiler.allocate(entry.owner), *arguments)
+        else:
+            result = compiler.invoke(entry.function, *arguments)
+        out.store(out.pointers("%p0", 0, result.type.size), result.words)
+        out.give_back([])
+        self.texts.append(out.text(f"{entry.symbol}.entry", 1))
+        self.texts.append(f"""define i64 @{entry.symbol}(i64 %region, i64 %words) #0 {{
+            %result = call fastcc {result_type(0)} @"{entry.symbol}.entry"(i64 %region, i64 %words)
+            %fault = extractvalue {result_type(0)} %result, 0
+            ret i64 %fault
+            }}""")

@@ -1,0 +1,191 @@
+"""These are the subset's types. A value of any of them is a row of 64-bit words."""
+
+import types
+import typing
+from collections import deque
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cache, cached_property
+from typing import Annotated, Any, TypeVar, get_args, get_origin
+
+import numpy as np
+
+from synthaudio.compiler.subset import library
+
+
+class OutsideSubset(Exception):
+    """The code uses something that cannot be compiled."""
+
+
+@dataclass(frozen=True)
+class Scalar:
+    name: str
+    size: int = 1
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+NONE, BOOL, INT, FLOAT = Scalar("None", 0), Scalar("bool"), Scalar("int"), Scalar("float")
+WIDE, ATOMIC = Scalar("Wide", 2), Scalar("Atomic")
+REGION, FOREIGN = Scalar("Region"), Scalar("Foreign")
+
+
+@dataclass(frozen=True)
+class Enum:
+    cls: type[IntEnum]
+    size = 1
+
+    def __repr__(self) -> str:
+        return self.cls.__name__
+
+
+@dataclass(frozen=True)
+class Array:
+    """An array is the address of its first element, and its length."""
+
+    dtype: np.dtype[Any]
+    size = 2
+
+    def __repr__(self) -> str:
+        return f"array of {self.dtype}"
+
+
+@dataclass(frozen=True)
+class List:
+    """A list or deque is the address of a header; see `LIST_HEADER`."""
+
+    item: "Type"
+    size = 1
+
+    def __repr__(self) -> str:
+        return f"list[{self.item}]"
+
+
+# `items` moves up from `buffer` as a deque's front is taken. `room` counts from `items`.
+LIST_HEADER = ("items", "length", "room", "buffer", "region")
+
+
+@dataclass(frozen=True)
+class Tuple:
+    """A tuple or NamedTuple is its items in a row. It is copied, never shared."""
+
+    items: tuple["Type", ...]
+    cls: Any = None
+
+    @cached_property
+    def size(self) -> int:
+        return sum(item.size for item in self.items)
+
+    def span(self, index: int) -> slice:
+        """Return the words of one item."""
+        start = sum(item.size for item in self.items[:index])
+        return slice(start, start + self.items[index].size)
+
+    def __repr__(self) -> str:
+        return self.cls.__name__ if self.cls else f"tuple{list(self.items)}"
+
+
+@dataclass(frozen=True)
+class Object:
+    """An instance of a class is the address of its fields, which the class body declares."""
+
+    cls: type
+    arguments: tuple["Type", ...] = ()
+    size = 1
+
+    @property
+    def bindings(self) -> dict[TypeVar, "Type"]:
+        return dict(zip(getattr(self.cls, "__parameters__", ()), self.arguments, strict=True))
+
+    @property
+    def fields(self) -> dict[str, tuple[int, "Type"]]:
+        """Return the first word and the type of each field."""
+        return _fields(self)
+
+    @property
+    def body_size(self) -> int:
+        return sum(type.size for _, type in self.fields.values())
+
+    def __repr__(self) -> str:
+        return self.cls.__name__ + (f"{list(self.arguments)}" if self.arguments else "")
+
+
+@dataclass(frozen=True)
+class Union:
+    """A union is the number of one of its members, then that member's words, then padding."""
+
+    members: tuple["Type", ...]
+
+    @cached_property
+    def size(self) -> int:
+        return 1 + max(member.size for member in self.members)
+
+    def __repr__(self) -> str:
+        return " | ".join(map(repr, self.members))
+
+
+Type = Scalar | Enum | Array | List | Tuple | Object | Union
+Bindings = Mapping[TypeVar, Type]
+
+_SCALARS: dict[Any, Type] = {None: NONE, type(None): NONE, bool: BOOL, int: INT, float: FLOAT}
+_SCALARS |= {library.Region: REGION, library.Foreign: FOREIGN}
+_ANNOTATED = {"wide": WIDE, "atomic": ATOMIC}
+
+
+def union_of(*options: Type) -> Type:
+    """Return the type that holds any of these. Its members are in one order, however given."""
+    members = {m for option in options for m in getattr(option, "members", (option,))}
+    return Union(tuple(sorted(members, key=repr))) if len(members) > 1 else members.pop()
+
+
+def resolve(hint: Any, bindings: Bindings = types.MappingProxyType({})) -> Type:
+    """Return the type that an annotation stands for."""
+    origin, arguments = get_origin(hint), get_args(hint)
+    if isinstance(hint, TypeVar) and hint in bindings:
+        return bindings[hint]
+    if origin is Annotated:
+        return _ANNOTATED[arguments[1]]
+    if origin is np.ndarray or getattr(origin, "__name__", "") == "NDArray":
+        return Array(np.dtype((get_args(arguments[-1]) or arguments)[-1]))
+    inner = tuple(resolve(argument, bindings) for argument in arguments)
+    if origin in (types.UnionType, typing.Union):
+        return union_of(*inner)
+    if origin in (list, deque):
+        return List(inner[0])
+    if origin is tuple:
+        return Tuple(inner)
+    if origin is None:
+        return _plain(hint)
+    if getattr(origin, "__parameters__", ()):
+        return Object(origin, inner)
+    raise OutsideSubset(f"the type {hint} is not in the subset")
+
+
+@cache
+def _plain(hint: Any) -> Type:
+    if hint in _SCALARS:
+        return _SCALARS[hint]
+    if not isinstance(hint, type) or hint.__module__ == "builtins":
+        raise OutsideSubset(f"the type {getattr(hint, '__name__', hint)} is not in the subset")
+    if issubclass(hint, IntEnum):
+        return Enum(hint)
+    if issubclass(hint, tuple):
+        return Tuple(tuple(map(resolve, hints_of(hint).values())), hint)
+    return Object(hint)
+
+
+@cache
+def hints_of(declared: Any) -> dict[str, Any]:
+    """Return the annotations of a class or function."""
+    return typing.get_type_hints(declared, include_extras=True)
+
+
+@cache
+def _fields(owner: Object) -> dict[str, tuple[int, Type]]:
+    fields, word = {}, 0
+    for name, hint in hints_of(owner.cls).items():
+        fields[name] = word, (type := resolve(hint, owner.bindings))
+        word += type.size
+    return fields

@@ -1,0 +1,175 @@
+"""This module writes the LLVM text of one function, in terms of typed rows of words."""
+
+import struct
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from synthaudio.compiler.subset.types import BOOL, FLOAT, INT, NONE, WIDE, Type
+
+
+class Value(NamedTuple):
+    """Each word is an i64: a register, or a number in text."""
+
+    type: Type
+    words: Sequence[str]
+
+    @property
+    def word(self) -> str:
+        (word,) = self.words
+        return word
+
+
+NOTHING = Value(NONE, ())
+
+
+def integer(word: str | int) -> Value:
+    return Value(INT, (str(word),))
+
+
+def float_word(number: float) -> str:
+    return str(struct.unpack("q", struct.pack("d", number))[0])
+
+
+def result_type(size: int) -> str:
+    """Return LLVM's type for a result: a fault's number, or 0, and then the value's words."""
+    return "{" + ", ".join(["i64"] * (1 + size)) + "}"
+
+
+class Writer:
+    """`number_fault` gives each cause of a fault the number under which it is reported."""
+
+    def __init__(self, result: Type, number_fault: Callable[[str], int]) -> None:
+        self.result, self._number_fault = result, number_fault
+        self.region = "%region"  # where new objects go
+        self._slots: list[str] = []
+        self._lines: list[str] = []
+        self._faults: list[str] = []
+        self._block, self._count = "entry", 0
+
+    def __call__(self, instruction: str) -> str:
+        """Add an instruction, and return the register of its result."""
+        self._count += 1
+        self._lines.append(f"%v{self._count} = {instruction}")
+        return f"%v{self._count}"
+
+    def write(self, instruction: str) -> None:
+        self._lines.append(instruction)
+
+    def text(self, name: str, parameters: int) -> str:
+        """Return the whole function. Its parameters are %region, then %p0, %p1 and so on."""
+        result = result_type(self.result.size)
+        signature = ", ".join(["i64 %region", *(f"i64 %p{n}" for n in range(parameters))])
+        lines = [f'define internal fastcc {result} @"{name}"({signature}) #0 {{', "entry:"]
+        lines += [*self._slots, *self._lines, "unreachable"]
+        if self._faults:
+            lines += ["fault:", f"%fault.number = phi i64 {', '.join(self._faults)}"]
+            lines += [f"%failed = insertvalue {result} poison, i64 %fault.number, 0"]
+            lines += [f"ret {result} %failed"]
+        return "\n".join([*lines, "}"])
+
+    # Control flow
+
+    def new_label(self) -> str:
+        self._count += 1
+        return f"b{self._count}"
+
+    def begin(self, label: str) -> None:
+        """Fall through into a new block."""
+        self._lines += [f"br label %{label}", f"{label}:"]
+        self._block = label
+
+    def end(self, terminator: str, following: str | None = None) -> None:
+        """Finish this block, and go on writing in another, which nothing need lead to."""
+        self._block = following or self.new_label()
+        self._lines += [terminator, f"{self._block}:"]
+
+    def jump(self, label: str) -> None:
+        self.end(f"br label %{label}")
+
+    def jump_unless(self, condition: str, label: str) -> None:
+        onward = self.new_label()
+        self.end(f"br i1 {condition}, label %{onward}, label %{label}", onward)
+
+    @contextmanager
+    def when(self, condition: str) -> Iterator[None]:
+        self.jump_unless(condition, after := self.new_label())
+        yield
+        self.begin(after)
+
+    def require(self, condition: str, cause: str) -> None:
+        """Fault unless the condition holds."""
+        self._leave_unless(condition, str(self._number_fault(cause)))
+
+    def forbid(self, condition: str, cause: str) -> None:
+        self.require(self.negated(condition), cause)
+
+    def _leave_unless(self, condition: str, number: str) -> None:
+        self._faults.append(f"[{number}, %{self._block}]")
+        onward = self.new_label()
+        self.end(f"br i1 {condition}, label %{onward}, label %fault, !prof !0", onward)
+
+    def call(self, name: str, result: Type, words: Sequence[str]) -> Value:
+        """Call a compiled function, and pass on its fault if it has one."""
+        kind, given = result_type(result.size), ", ".join(f"i64 {w}" for w in (self.region, *words))
+        returned = self(f'call fastcc {kind} @"{name}"({given})')
+        fault, *words = (self(f"extractvalue {kind} {returned}, {n}") for n in range(1 + result.size))
+        self._leave_unless(self.compare("eq", fault, "0"), fault)
+        return Value(result, words)
+
+    def give_back(self, words: Sequence[str]) -> None:
+        kind, returned = result_type(self.result.size), "zeroinitializer"
+        for index, word in enumerate(words, 1):
+            returned = self(f"insertvalue {kind} {returned}, i64 {word}, {index}")
+        self.end(f"ret {kind} {returned}")
+
+    # Variables and memory
+
+    def variable(self, size: int) -> list[str]:
+        """Return a pointer for each word of a new local variable."""
+        first = len(self._slots)
+        self._slots += [f"%s{first + n} = alloca i64" for n in range(size)]
+        return [f"%s{first + n}" for n in range(size)]
+
+    def pointers(self, address: str, first: int, size: int) -> list[str]:
+        """Return a pointer for each of some words that lie `first` words past an address."""
+        base = self(f"inttoptr i64 {address} to ptr")
+        offsets = range(first, first + size)
+        return [self(f"getelementptr i64, ptr {base}, i64 {n}") if n else base for n in offsets]
+
+    def load(self, pointers: Sequence[str]) -> list[str]:
+        return [self(f"load i64, ptr {pointer}") for pointer in pointers]
+
+    def store(self, pointers: Sequence[str], words: Sequence[str]) -> None:
+        for pointer, word in zip(pointers, words, strict=True):
+            self.write(f"store i64 {word}, ptr {pointer}")
+
+    # Between words and LLVM's own types
+
+    def compare(self, test: str, a: str, b: str, kind: str = "i64") -> str:
+        return self(f"icmp {test} {kind} {a}, {b}")
+
+    def negated(self, condition: str) -> str:
+        return self(f"xor i1 {condition}, true")
+
+    def select(self, condition: str, yes: Sequence[str], no: Sequence[str]) -> list[str]:
+        return [self(f"select i1 {condition}, i64 {a}, i64 {b}") for a, b in zip(yes, no, strict=True)]
+
+    def boolean(self, condition: str) -> Value:
+        return Value(BOOL, (self(f"zext i1 {condition} to i64"),))
+
+    def double(self, value: Value) -> str:
+        return self(f"bitcast i64 {value.word} to double")
+
+    def from_double(self, register: str) -> Value:
+        return Value(FLOAT, (self(f"bitcast double {register} to i64"),))
+
+    def i128(self, value: Value) -> str:
+        if value.type != WIDE:
+            return self(f"sext i64 {value.word} to i128")
+        low, high = (self(f"zext i64 {word} to i128") for word in value.words)
+        return self(f"or i128 {low}, {self(f'shl i128 {high}, 64')}")
+
+    def from_i128(self, register: str) -> Value:
+        halves = register, self(f"lshr i128 {register}, 64")
+        return Value(WIDE, [self(f"trunc i128 {half} to i64") for half in halves])
