@@ -8,9 +8,9 @@ import workloads
 from peers.common import SR
 
 import synthaudio as sa
-from synthaudio.engine.offline import Rendering
+from synthaudio.api.offline import Rendering
+from synthaudio.compiler import llvm
 from synthaudio.engine.plan import kernel_for
-from synthaudio.graph import llvm
 from synthaudio.preset.options import Export
 
 

@@ -13,7 +13,7 @@ import sys
 from concurrent.futures import ProcessPoolExecutor
 
 import synthaudio as sa
-from synthaudio.graph.node import current
+from synthaudio.dsp.graph.node import current
 from synthaudio.preset.finding import bundled_names
 
 AT_ONCE = 256

@@ -3,13 +3,13 @@
 import argparse
 import os
 
-from synthaudio.engine.cut_voices import warn_of_cut_voices
+from synthaudio.api.cut_voices import warn_of_cut_voices
 from synthaudio.engine.plan import Plan, Style
 from synthaudio.engine.score import Score
-from synthaudio.export.build_plan import Location, expand_wildcards, presets_in
-from synthaudio.preset.loader import load
+from synthaudio.io.build.jobs import Location, expand_wildcards, presets_in
+from synthaudio.preset.loading.loader import load
 from synthaudio.preset.params import settings
-from synthaudio.spec.errors import Mistakes
+from synthaudio.schema.errors import Mistakes
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -2,7 +2,7 @@
 
 import argparse
 
-from synthaudio.live.devices import outputs
+from synthaudio.api.live.devices import outputs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -51,7 +51,7 @@ def parser_for(command: str | None) -> argparse.ArgumentParser:
 
 def run(arguments: Sequence[str]) -> int:
     """Run a command line, and return its exit status: 2 means a mistake of the user's."""
-    from synthaudio.spec.errors import PresetError  # not sooner, so that Ctrl-C is caught early
+    from synthaudio.schema.errors import PresetError  # not sooner, so that Ctrl-C is caught early
 
     try:
         parser = parser_for(arguments[0] if arguments else None)

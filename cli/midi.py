@@ -2,7 +2,7 @@
 
 import argparse
 
-from synthaudio.midi.writing import save_midi
+from synthaudio.io.midi.writing import save_midi
 
 from .options import add_performance, add_preset
 

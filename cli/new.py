@@ -4,9 +4,9 @@ import argparse
 from pathlib import Path
 
 from synthaudio.preset.finding import BUNDLED, find
-from synthaudio.preset.loader import load
-from synthaudio.spec.errors import PresetError
-from synthaudio.spec.files import replacing
+from synthaudio.preset.loading.loader import load
+from synthaudio.schema.errors import PresetError
+from synthaudio.schema.files import replacing
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -3,8 +3,8 @@
 import argparse
 import time
 
-from synthaudio.live.audition import Audition
-from synthaudio.spec.errors import PresetError
+from synthaudio.api.live.audition import Audition
+from synthaudio.schema.errors import PresetError
 
 from .monitor import Monitor, add_playing, monitoring, player_options
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from synthaudio.export.progress import Progress
+from synthaudio.io.sound_files.progress import Progress
 
 DELAY = 1.0  # seconds
 

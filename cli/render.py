@@ -3,10 +3,10 @@
 import argparse
 from pathlib import Path
 
-from synthaudio.export.normalize import decibels
-from synthaudio.export.render_job import SavedFile
-from synthaudio.export.saving import export
-from synthaudio.preset.loader import load
+from synthaudio.io.export.normalize import decibels
+from synthaudio.io.export.render_job import SavedFile
+from synthaudio.io.export.saving import export
+from synthaudio.preset.loading.loader import load
 
 from .options import add_performance, add_preset, export_options
 from .progress import progress_bar

@@ -3,7 +3,7 @@
 import argparse
 import json
 
-from synthaudio.preset.schema import json_schema
+from synthaudio.preset.loading.json_schema import json_schema
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

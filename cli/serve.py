@@ -4,8 +4,8 @@ import argparse
 import time
 from contextlib import closing
 
-from synthaudio.live.player import Player
-from synthaudio.live.server import Server
+from synthaudio.api.live.player import Player
+from synthaudio.io.osc.server import Server
 
 from .monitor import add_playing, monitoring, player_options
 

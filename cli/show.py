@@ -8,8 +8,8 @@ from typing import Any
 from synthaudio.music.patterns import Pattern
 from synthaudio.music.pitch import Pitch, pitch_name
 from synthaudio.preset.instrument import Instrument
-from synthaudio.preset.loader import Preset, load
-from synthaudio.spec.record import Kind, Record
+from synthaudio.preset.loading.loader import Preset, load
+from synthaudio.schema.record import Kind, Record
 
 from .options import add_preset
 

@@ -9,17 +9,17 @@ from pathlib import Path
 import synthaudio as sa
 from synthaudio.cli.main import COMMANDS as PROGRAMS
 from synthaudio.cli.main import parser_for
-from synthaudio.effects.effect import EFFECT_TYPES
-from synthaudio.graph.node import NODE_TYPES, NumberKind
+from synthaudio.dsp.effects.effect import EFFECT_TYPES
+from synthaudio.dsp.graph.node import NODE_TYPES, NumberKind
+from synthaudio.dsp.nodes.envelopes import Point
 from synthaudio.music.generators import GENERATOR_TYPES
-from synthaudio.nodes.envelopes import Point
 from synthaudio.preset.arrangement import Layer, Master, Scene, Track
 from synthaudio.preset.commands import COMMANDS
 from synthaudio.preset.instrument import Instrument, Midi
-from synthaudio.preset.loader import Preset
+from synthaudio.preset.loading.loader import Preset
 from synthaudio.preset.options import Export
 from synthaudio.preset.params import Param
-from synthaudio.spec.record import REQUIRED, Record
+from synthaudio.schema.record import REQUIRED, Record
 
 PAGE = Path(__file__).with_name("reference.md")
 INTRODUCTION = """# Reference

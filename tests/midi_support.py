@@ -6,8 +6,8 @@ import mido
 from support import RATE
 
 import synthaudio as sa
+from synthaudio.api.offline import conduct
 from synthaudio.engine.cues import NOTE, VELOCITY, Gate, Note
-from synthaudio.engine.offline import conduct
 from synthaudio.preset.options import Export
 
 SINE = {"nodes": {"tone": {"type": "sine"}, "out": "0.1 * tone * velocity"}}

@@ -6,8 +6,8 @@ import numpy as np
 from support import RATE
 
 import synthaudio as sa
+from synthaudio.api.offline import conduct
 from synthaudio.engine.cues import NOTE, VELOCITY, Event, Gate, Note, Whole
-from synthaudio.engine.offline import conduct
 from synthaudio.preset.options import Export
 
 QUARTER = RATE // 2  # frames, at the default tempo

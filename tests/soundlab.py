@@ -5,8 +5,8 @@ import soundfile
 from support import RATE, db, difference_db, lone, peak_db
 
 import synthaudio as sa
-from synthaudio.engine.offline import Rendering
-from synthaudio.graph.reference import ReferenceKernel
+from synthaudio.api.offline import Rendering
+from synthaudio.compiler.kernels.reference import ReferenceKernel
 from synthaudio.preset.options import Export
 
 RATES = [22_050, 44_100, 48_000, 96_000]

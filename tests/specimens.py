@@ -8,8 +8,8 @@ import random
 from soundlab import SLOW_RATE, recorded, white
 
 import synthaudio as sa
-from synthaudio.effects.effect import EFFECT_TYPES
-from synthaudio.graph.node import NODE_TYPES, NumberKind, When
+from synthaudio.dsp.effects.effect import EFFECT_TYPES
+from synthaudio.dsp.graph.node import NODE_TYPES, NumberKind, When
 
 NODES, EFFECTS = dict(NODE_TYPES), dict(EFFECT_TYPES)
 SOURCE = sa.Sine(310) * 0.6 + sa.Sine(1370) * 0.3

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 import synthaudio as sa
-from synthaudio.engine.offline import Rendering, gathered
-from synthaudio.graph.reference import ReferenceKernel
+from synthaudio.api.offline import Rendering, gathered
+from synthaudio.compiler.kernels.reference import ReferenceKernel
 from synthaudio.preset.options import Export
 
 ROOT = Path(__file__).parent.parent

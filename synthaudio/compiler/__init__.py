@@ -1,1 +1,1 @@
-"""The compilers turn traced nodes and the runtime into machine code. They know no audio."""
+"""This package turns Python into machine code: node graphs by tracing, the runtime by syntax."""

@@ -7,20 +7,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from synthaudio.effects.spatial import PLACE, RIGHT
+from synthaudio.compiler.kernels.kernel import Kernel, KernelInstance
+from synthaudio.compiler.kernels.layout import FAILED, SOUNDING
+from synthaudio.dsp.effects.spatial import PLACE, RIGHT
+from synthaudio.dsp.graph.maths import Samples
 from synthaudio.engine.cues import LEVEL, NOTE, Cut, Gate, Glide, Note, VoiceCue
-from synthaudio.engine.diagnosis import culprit
 from synthaudio.engine.lane_lines import LaneLines
 from synthaudio.engine.legato import HeldNotes
 from synthaudio.engine.lines import SHORTEST_FADE, Line
 from synthaudio.engine.oversampling import IN_STEP, Clock, Oversampler
-from synthaudio.engine.programs import END, LAST_FADE
-from synthaudio.graph.kernel import Kernel, KernelInstance
-from synthaudio.graph.layout import FAILED, SOUNDING
-from synthaudio.graph.maths import Samples
 from synthaudio.music.pitch import hertz
+from synthaudio.plan.diagnosis import culprit
+from synthaudio.plan.programs import END, LAST_FADE
 from synthaudio.preset.source import SourceFile
-from synthaudio.spec.errors import KeyPath, PresetError, key_name
+from synthaudio.schema.errors import KeyPath, PresetError, key_name
 
 _ZERO, _ONE = Line(0.0), Line(1.0)
 _SPATIAL = frozenset((*PLACE, *RIGHT))

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from synthaudio.effects.convolution import Convolver
-from synthaudio.effects.gain_pan import WET
+from synthaudio.dsp.effects.convolution import Convolver
+from synthaudio.dsp.effects.gain_pan import WET
+from synthaudio.dsp.graph.maths import Samples
 from synthaudio.engine.bank import Bank, Blame
 from synthaudio.engine.cues import Glide, Note, Route
 from synthaudio.engine.lines import Line
 from synthaudio.engine.plan import Chain, Fused, Room
-from synthaudio.graph.maths import Samples
 
 Block = Samples | None
 

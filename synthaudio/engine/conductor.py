@@ -5,7 +5,8 @@ from collections.abc import Container, Mapping
 from fractions import Fraction
 from functools import partial
 
-from synthaudio.effects.spatial import listener_values
+from synthaudio.dsp.effects.spatial import listener_values
+from synthaudio.dsp.graph.node import current
 from synthaudio.engine.agenda import Agenda, Moment, Rank
 from synthaudio.engine.cues import Cue, Glide, Pulse
 from synthaudio.engine.desk import Desk
@@ -17,7 +18,6 @@ from synthaudio.engine.scenes import Scenes
 from synthaudio.engine.score import Score, Timing
 from synthaudio.engine.timeline import Timeline
 from synthaudio.engine.tracks import Cursor
-from synthaudio.graph.node import current
 from synthaudio.music.clock import BarBeat, Clock, Meter, exact
 from synthaudio.preset import commands
 from synthaudio.preset.commands import COORDINATE, KNOB, Command, Play

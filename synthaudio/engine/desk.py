@@ -9,7 +9,7 @@ from synthaudio.engine.agenda import Agenda
 from synthaudio.engine.cues import Cue, Event, Gate, Note
 from synthaudio.engine.lines import SHORTEST_FADE, Line, Readings
 from synthaudio.music.ratio import Ratio
-from synthaudio.spec.errors import PresetError
+from synthaudio.schema.errors import PresetError
 
 MAX_DENSITY = 20_000  # notes and commands in one second
 

@@ -4,12 +4,12 @@ import math
 from collections import deque
 from collections.abc import Mapping
 
+from synthaudio.dsp.graph.maths import Samples
 from synthaudio.engine.bank import Bank
 from synthaudio.engine.buses import Block, Bus, Start, silence
 from synthaudio.engine.cues import Cut, Glide, VoiceCue
 from synthaudio.engine.lines import Line
 from synthaudio.engine.plan import PartPlan
-from synthaudio.graph.maths import Samples
 
 _LAG = 2  # seconds by which the voices of a silent layer fall behind
 _NAP = 4096  # frames that they make at a time while they do

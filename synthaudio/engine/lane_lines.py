@@ -2,9 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 
-from synthaudio.effects.spatial import FLOOR, LISTENER_POSITION, PLACE, SHORT_STEP, distance_floor
+from synthaudio.compiler.kernels.kernel import KernelInstance
+from synthaudio.dsp.effects.spatial import (
+    FLOOR,
+    LISTENER_POSITION,
+    PLACE,
+    SHORT_STEP,
+    distance_floor,
+)
 from synthaudio.engine.lines import SHORTEST_MOVE, Line, slope_of
-from synthaudio.graph.kernel import KernelInstance
 
 _POINT, _PLACED = PLACE[:3], PLACE[3]
 _COORDINATES = frozenset((*_POINT, *LISTENER_POSITION))

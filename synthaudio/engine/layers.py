@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from itertools import chain
 from typing import Protocol
 
+from synthaudio.dsp.graph.maths import Samples
 from synthaudio.engine.bank import Bank
 from synthaudio.engine.buses import Block, Bus, Fading, Start, silence
 from synthaudio.engine.cues import Glide, VoiceCue
-from synthaudio.engine.latency import Delays
 from synthaudio.engine.lines import Line
 from synthaudio.engine.plan import Plan
-from synthaudio.graph.maths import Samples
+from synthaudio.plan.latency import Delays
 
 
 class Source(Protocol):

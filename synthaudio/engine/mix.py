@@ -3,6 +3,8 @@
 import math
 from collections.abc import Callable, Mapping
 
+from synthaudio.dsp.graph.maths import Samples
+from synthaudio.dsp.graph.rng import derive
 from synthaudio.engine.bank import Bank, Blame
 from synthaudio.engine.buses import Block, Bus, Start, silence
 from synthaudio.engine.conductor import Conductor
@@ -20,14 +22,12 @@ from synthaudio.engine.cues import (
     Whole,
 )
 from synthaudio.engine.feeds import Feed
-from synthaudio.engine.latency import Delays
 from synthaudio.engine.layers import Source, Strip
 from synthaudio.engine.lines import Line
-from synthaudio.engine.memory import MAX_WHOLES, WHOLES_MEMORY
 from synthaudio.engine.plan import Plan
 from synthaudio.engine.tail import Tail
-from synthaudio.graph.maths import Samples
-from synthaudio.graph.rng import derive
+from synthaudio.plan.latency import Delays
+from synthaudio.plan.memory import MAX_WHOLES, WHOLES_MEMORY
 from synthaudio.preset.options import LONGEST_RENDER
 
 

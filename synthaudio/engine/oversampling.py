@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from synthaudio.graph.kernel import KernelInstance
-from synthaudio.graph.layout import SOUNDING
-from synthaudio.graph.maths import Samples
+from synthaudio.compiler.kernels.kernel import KernelInstance
+from synthaudio.compiler.kernels.layout import SOUNDING
+from synthaudio.dsp.graph.maths import Samples
 
 REACH = 32  # frames of the slower clock that the filter sees on each side
 _MOST_PHASES = 1024

@@ -8,28 +8,28 @@ from typing import NamedTuple
 
 import numpy as np
 
-from synthaudio.effects.convolution import Response
-from synthaudio.effects.effect import Effect
-from synthaudio.effects.gain_pan import WET, DryWet, GainPan
-from synthaudio.effects.reverb import Reverb
-from synthaudio.engine import memory
+from synthaudio.compiler.kernels.kernel import CompiledKernel, Kernel
+from synthaudio.compiler.llvm import host
+from synthaudio.dsp.effects.convolution import Response
+from synthaudio.dsp.effects.effect import Effect
+from synthaudio.dsp.effects.gain_pan import WET, DryWet, GainPan
+from synthaudio.dsp.effects.reverb import Reverb
+from synthaudio.dsp.graph.maths import Samples
+from synthaudio.dsp.graph.node import Processor, resolved
+from synthaudio.dsp.graph.signal import Number, Signal
+from synthaudio.dsp.nodes.delay import Delay
 from synthaudio.engine.bank import Blame, Voicing, most_lanes
-from synthaudio.engine.latency import Latencies
 from synthaudio.engine.lines import within
 from synthaudio.engine.oversampling import Clock
-from synthaudio.engine.programs import BusProgram, Lined, PlaceProgram, PostProgram, VoiceProgram
 from synthaudio.engine.score import Part, Score
-from synthaudio.graph.kernel import CompiledKernel, Kernel
-from synthaudio.graph.llvm import host
-from synthaudio.graph.maths import Samples
-from synthaudio.graph.node import Processor, resolved
-from synthaudio.graph.signal import Number, Signal
-from synthaudio.nodes.delay import Delay
+from synthaudio.plan import memory
+from synthaudio.plan.latency import Latencies
+from synthaudio.plan.programs import BusProgram, Lined, PlaceProgram, PostProgram, VoiceProgram
+from synthaudio.preset.checks.references import layer_order, sidechain_keys
 from synthaudio.preset.commands import Command, Move, Play
 from synthaudio.preset.contents import Contents
 from synthaudio.preset.names import ResolvedName, instruments
-from synthaudio.preset.references import layer_order, sidechain_keys
-from synthaudio.spec.errors import KeyPath, at_key
+from synthaudio.schema.errors import KeyPath, at_key
 
 Effects = Sequence[Effect | Processor]
 

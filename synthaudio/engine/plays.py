@@ -5,14 +5,14 @@ from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from itertools import count
 from typing import NamedTuple, Protocol
 
-from synthaudio.effects.spatial import PLACE, REACH
+from synthaudio.dsp.effects.spatial import PLACE, REACH
+from synthaudio.dsp.graph.node import current
+from synthaudio.dsp.graph.rng import derive, nth
+from synthaudio.dsp.graph.signal import Number
 from synthaudio.engine.cues import NOTE, PAN, VELOCITY, Glide, Note, Route, Whole
 from synthaudio.engine.desk import Desk
 from synthaudio.engine.lines import SHORTEST_FADE, SHORTEST_MOVE, Line, Readings, steady, within
 from synthaudio.engine.score import Part, Score
-from synthaudio.graph.node import current
-from synthaudio.graph.rng import derive, nth
-from synthaudio.graph.signal import Number
 from synthaudio.preset.arrangement import MAIN
 from synthaudio.preset.commands import COORDINATE, KNOB, Command, Move, Play, Release, Set
 

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
+from synthaudio.dsp.graph.node import current
+from synthaudio.dsp.graph.signal import Number
 from synthaudio.engine.cues import Route
 from synthaudio.engine.lines import within
-from synthaudio.graph.node import current
-from synthaudio.graph.signal import Number
 from synthaudio.preset.arrangement import MAIN, Track
 from synthaudio.preset.contents import Contents
 from synthaudio.preset.instrument import Instrument
@@ -21,8 +21,8 @@ from synthaudio.preset.names import (
     playable_names,
 )
 from synthaudio.preset.options import BARS, DURATION, TEMPO
-from synthaudio.spec.errors import PresetError
-from synthaudio.spec.record import Record
+from synthaudio.schema.errors import PresetError
+from synthaudio.schema.record import Record
 
 
 class Part(NamedTuple):

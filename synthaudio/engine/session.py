@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from synthaudio.dsp.graph.maths import Samples
 from synthaudio.engine.bank import Blame
 from synthaudio.engine.buses import silence
 from synthaudio.engine.conductor import Conductor
@@ -14,11 +15,10 @@ from synthaudio.engine.cues import Cue, Event, Obeyed
 from synthaudio.engine.lines import Line
 from synthaudio.engine.mix import Mix
 from synthaudio.engine.plan import Plan
-from synthaudio.graph.maths import Samples
 from synthaudio.music.clock import BarBeat
 from synthaudio.preset import commands
 from synthaudio.preset.commands import Command
-from synthaudio.spec.errors import PresetError
+from synthaudio.schema.errors import PresetError
 
 MAX_WAITING = 16_384  # commands whose time has not come
 MAX_EVENTS = 4096  # unread; past it the oldest go

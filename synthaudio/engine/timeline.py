@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from synthaudio.dsp.graph.node import current
 from synthaudio.engine.agenda import Moment, Rank
 from synthaudio.engine.desk import Desk
-from synthaudio.graph.node import current
 from synthaudio.music.clock import BarBeat
 from synthaudio.preset.commands import Command
 

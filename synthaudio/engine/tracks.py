@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import partial
 
+from synthaudio.dsp.graph.node import current
+from synthaudio.dsp.graph.rng import RandomStream, derive, nth
+from synthaudio.dsp.graph.signal import Signal, names_in
 from synthaudio.engine.agenda import Rank
 from synthaudio.engine.cues import BEND, LEVEL, NOTE, PAN, VELOCITY, Cut, Glide, Note
 from synthaudio.engine.desk import Desk
 from synthaudio.engine.lines import SHORTEST_FADE, Line, Readings, steady
 from synthaudio.engine.score import Score, Staff
-from synthaudio.graph.node import current
-from synthaudio.graph.rng import RandomStream, derive, nth
-from synthaudio.graph.signal import Signal, names_in
 from synthaudio.music.clock import exact
 from synthaudio.music.generators import PassContext
 from synthaudio.music.patterns import CUT, Step, Tone

@@ -2,14 +2,14 @@
 
 import numpy as np
 
+from synthaudio.dsp.graph.maths import Samples
 from synthaudio.engine.buses import Bus, Fading, Start, silence
 from synthaudio.engine.lines import SHORTEST_FADE, Line
 from synthaudio.engine.plan import Chain, Plan, Style
 from synthaudio.engine.score import Score
 from synthaudio.engine.session import Session
-from synthaudio.graph.maths import Samples
 from synthaudio.live.messages import Order, Pause, Volume
-from synthaudio.preset.loader import Preset
+from synthaudio.preset.loading.loader import Preset
 
 LOOKAHEAD = 0.002
 CEILING_DB = -0.3

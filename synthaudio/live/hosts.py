@@ -9,7 +9,7 @@ from contextlib import suppress
 from threading import Thread
 from typing import Any
 
-from synthaudio.live.errors import DeviceError
+from synthaudio.api.live.errors import DeviceError
 
 
 class ChildHost:

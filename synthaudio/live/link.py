@@ -5,10 +5,10 @@ from collections import deque
 from threading import Event as Flag
 from threading import Lock, Thread
 
+from synthaudio.api.live.errors import DeviceError
 from synthaudio.engine.cues import Event, Obeyed
 from synthaudio.engine.session import MAX_EVENTS, Position, fault
 from synthaudio.live.channel import Channel
-from synthaudio.live.errors import DeviceError
 from synthaudio.live.hosts import ChildHost, ThreadHost
 from synthaudio.live.messages import Message, Opened, Report, Setup
 from synthaudio.live.outbox import Outbox, Settings

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from synthaudio.engine.controls import At
+from synthaudio.api.controls import At
 from synthaudio.engine.cues import Event, Obeyed
 from synthaudio.engine.plan import Chain, Plan
 from synthaudio.engine.session import Position

@@ -9,12 +9,12 @@ from contextlib import closing, suppress
 from threading import Lock
 from typing import Any
 
+from synthaudio.api.live.devices import opened
+from synthaudio.api.live.errors import DeviceError
+from synthaudio.dsp.graph.maths import Samples
 from synthaudio.engine.session import Session
-from synthaudio.graph.maths import Samples
 from synthaudio.live.channel import Channel
 from synthaudio.live.deck import LOOKAHEAD, Deck
-from synthaudio.live.devices import opened
-from synthaudio.live.errors import DeviceError
 from synthaudio.live.messages import Opened, Order, Pause, Performance, Report, Setup, Volume
 from synthaudio.live.seeking import catch_up
 

@@ -6,10 +6,10 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from synthaudio.graph.node import LONGEST, NumberKind, When
+from synthaudio.dsp.graph.node import LONGEST, NumberKind, When
 from synthaudio.music.ratio import Ratio, plus
-from synthaudio.spec.errors import PresetError
-from synthaudio.spec.kinds import Text, expected
+from synthaudio.schema.errors import PresetError
+from synthaudio.schema.kinds import Text, expected
 
 TEMPO_SPAN = (4, 2000)
 

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 from synthaudio.music.notation import read_length
 from synthaudio.music.pitch import LETTER, in_fourth_octave
-from synthaudio.spec.errors import PresetError, shown
-from synthaudio.spec.kinds import Text
-from synthaudio.spec.limits import SYMBOLS
+from synthaudio.schema.errors import PresetError, shown
+from synthaudio.schema.kinds import Text
+from synthaudio.schema.limits import SYMBOLS
 
 _MAJOR = (0, 2, 4, 5, 7, 9, 11)
 _MODES = ("ionian", "dorian", "phrygian", "lydian", "mixolydian", "aeolian", "locrian")

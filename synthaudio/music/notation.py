@@ -19,10 +19,10 @@ from synthaudio.music.patterns import (
     Tone,
 )
 from synthaudio.music.pitch import PITCH_SPAN, named_pitch
-from synthaudio.spec.errors import LimitError, PresetError, shown
-from synthaudio.spec.kinds import Text, expected, normalize_name
-from synthaudio.spec.limits import SYMBOLS, Limit
-from synthaudio.spec.record import Kind, Schema
+from synthaudio.schema.errors import LimitError, PresetError, shown
+from synthaudio.schema.kinds import Text, expected, normalize_name
+from synthaudio.schema.limits import SYMBOLS, Limit
+from synthaudio.schema.record import Kind, Schema
 
 # Lengths are multiples of 1 / this, so that no sum of them has a larger denominator.
 _GRID = math.lcm(*range(1, 65)) * 2**8 * 5**4

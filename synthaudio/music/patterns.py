@@ -5,7 +5,7 @@ from fractions import Fraction
 from functools import cached_property, reduce
 from typing import NamedTuple
 
-from synthaudio.graph.rng import RandomStream
+from synthaudio.dsp.graph.rng import RandomStream
 from synthaudio.music.ratio import plus
 
 CUT = "cut"  # a control with no value: the track's voices stop at once

@@ -4,8 +4,8 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from synthaudio.graph.node import NumberKind, When
-from synthaudio.spec.errors import PresetError
+from synthaudio.dsp.graph.node import NumberKind, When
+from synthaudio.schema.errors import PresetError
 
 PITCH_SPAN = (-256, 256)
 MIDI_A4 = 69

@@ -5,20 +5,20 @@ from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
 
-from synthaudio.effects.effect import EFFECTS, Effect
-from synthaudio.graph.node import NumberKind, Processor, When, fixed, live
-from synthaudio.graph.signal import Number
+from synthaudio.dsp.effects.effect import EFFECTS, Effect
+from synthaudio.dsp.graph.node import NumberKind, Processor, When, fixed, live
+from synthaudio.dsp.graph.signal import Number
 from synthaudio.music.generators import GENERATOR, Generator
-from synthaudio.music.midi_channels import AT_REST
-from synthaudio.music.midi_pattern import MidiPattern, PartName
+from synthaudio.music.midi.channels import AT_REST
+from synthaudio.music.midi.pattern import MidiPattern, PartName
+from synthaudio.music.midi.song import read_song
 from synthaudio.music.notation import Grid, Length, Notes, grid_pattern
 from synthaudio.music.patterns import Pattern
-from synthaudio.music.song import read_song
 from synthaudio.preset.commands import TIMELINE, Command
 from synthaudio.preset.instrument import PAN, Midi
-from synthaudio.spec.errors import PresetError, at_key
-from synthaudio.spec.kinds import Choice, File, ListOf, LiteralNumber, Nested, TableOf, Text
-from synthaudio.spec.record import Record, field
+from synthaudio.schema.errors import PresetError, at_key
+from synthaudio.schema.kinds import Choice, File, ListOf, LiteralNumber, Nested, TableOf, Text
+from synthaudio.schema.record import Record, field
 
 MAIN = "main"
 FADER = NumberKind(When.FIXED, (0, 16))

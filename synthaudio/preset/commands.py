@@ -6,15 +6,15 @@ A timeline, the Python methods, the pipe to the audio process and OSC all carry 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from synthaudio.graph.node import LONGEST, SEED, NumberKind, When, fixed
-from synthaudio.graph.signal import Number
+from synthaudio.dsp.graph.node import LONGEST, SEED, NumberKind, When, fixed
+from synthaudio.dsp.graph.signal import Number
 from synthaudio.music.clock import TEMPO_SPAN, BarBeat, Meter, MeterKind, Time
 from synthaudio.music.pitch import Pitch
 from synthaudio.preset.instrument import GATE, PAN
-from synthaudio.spec.errors import PresetError, unknown
-from synthaudio.spec.kinds import ListOf, Nested, TableOf, Text, expected
-from synthaudio.spec.limits import TIMELINE_ENTRIES
-from synthaudio.spec.record import Record, Schema, field
+from synthaudio.schema.errors import PresetError, unknown
+from synthaudio.schema.kinds import ListOf, Nested, TableOf, Text, expected
+from synthaudio.schema.limits import TIMELINE_ENTRIES
+from synthaudio.schema.record import Record, Schema, field
 
 AT = field(Time(), "When", 0)
 FADE = fixed(

@@ -6,8 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-from synthaudio.graph.node import SEED
-from synthaudio.graph.signal import Number, Signal, terms
+from synthaudio.dsp.graph.node import SEED
+from synthaudio.dsp.graph.signal import Number, Signal, terms
 from synthaudio.music.clock import Meter, MeterKind
 from synthaudio.music.harmony import Chords, Progression
 from synthaudio.music.notation import Notes
@@ -18,9 +18,9 @@ from synthaudio.preset.instrument import Instrument
 from synthaudio.preset.options import BARS, DURATION, TEMPO, Export
 from synthaudio.preset.params import Param, Params, all_knobs
 from synthaudio.preset.source import SourceFile
-from synthaudio.spec.errors import KeyPath, PresetError
-from synthaudio.spec.kinds import ListOf, LiteralNumber, Nested, TableOf, Text, normalize_name
-from synthaudio.spec.record import Record, field
+from synthaudio.schema.errors import KeyPath, PresetError
+from synthaudio.schema.kinds import ListOf, LiteralNumber, Nested, TableOf, Text, normalize_name
+from synthaudio.schema.record import Record, field
 
 FORMAT = 1
 MAX_TRACKS = 1024

@@ -4,8 +4,8 @@ import os
 import re
 from pathlib import Path
 
-from synthaudio.spec.errors import PresetError, unknown
-from synthaudio.spec.kinds import keyword, ordinary_file, resolve_path
+from synthaudio.schema.errors import PresetError, unknown
+from synthaudio.schema.kinds import keyword, ordinary_file, resolve_path
 
 _PACKAGE = Path(__file__).parent.parent
 # Installed, the presets lie inside the package; in a checkout, beside it.

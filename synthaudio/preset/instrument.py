@@ -5,9 +5,9 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
-from synthaudio.effects.effect import EFFECTS, Effect
-from synthaudio.graph.expression import NAME
-from synthaudio.graph.node import (
+from synthaudio.dsp.effects.effect import EFFECTS, Effect
+from synthaudio.dsp.graph.expression import NAME
+from synthaudio.dsp.graph.node import (
     LONGEST,
     NODE,
     Node,
@@ -18,12 +18,12 @@ from synthaudio.graph.node import (
     live,
     once,
 )
-from synthaudio.graph.signal import Number
-from synthaudio.graph.wiring import MAX_NODES, Graph
+from synthaudio.dsp.graph.signal import Number
+from synthaudio.dsp.graph.wiring import MAX_NODES, Graph
 from synthaudio.music.pitch import Pitch
-from synthaudio.spec.errors import KeyPath, Mistakes, PresetError
-from synthaudio.spec.kinds import Flag, ListOf, Nested, TableOf, Text
-from synthaudio.spec.record import Kind, Leaf, Record, Schema, field
+from synthaudio.schema.errors import KeyPath, Mistakes, PresetError
+from synthaudio.schema.kinds import Flag, ListOf, Nested, TableOf, Text
+from synthaudio.schema.record import Kind, Leaf, Record, Schema, field
 
 NOTE_NAMES = ("freq", "note", "velocity", "gate", "time")
 MAX_VOICES = 1024

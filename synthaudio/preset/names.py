@@ -7,7 +7,7 @@ from typing import NamedTuple
 from synthaudio.preset.contents import Contents
 from synthaudio.preset.finding import bundled_names
 from synthaudio.preset.instrument import Instrument
-from synthaudio.spec.errors import PresetError, unknown
+from synthaudio.schema.errors import PresetError, unknown
 
 
 class ResolvedName(NamedTuple):

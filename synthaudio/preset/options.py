@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
-from synthaudio.graph.node import SEED, fixed
-from synthaudio.graph.signal import Number
+from synthaudio.dsp.graph.node import SEED, fixed
+from synthaudio.dsp.graph.signal import Number
 from synthaudio.music.clock import TEMPO_SPAN
 from synthaudio.music.pitch import Pitch
 from synthaudio.preset.params import dotted
-from synthaudio.spec.errors import Mistake, PresetError
-from synthaudio.spec.kinds import Choice, Flag, LiteralNumber, TableOf, Text
-from synthaudio.spec.record import Record, Schema, field
+from synthaudio.schema.errors import Mistake, PresetError
+from synthaudio.schema.kinds import Choice, Flag, LiteralNumber, TableOf, Text
+from synthaudio.schema.record import Record, Schema, field
 
 LONGEST_RENDER = 24 * 3600
 MAX_VARIATIONS = 10_000

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from synthaudio.spec.errors import Mistakes, PresetError, at_key, unknown
-from synthaudio.spec.kinds import LiteralNumber, Nested, TableOf, Text, normalize_name
-from synthaudio.spec.record import Record, Schema, field
+from synthaudio.schema.errors import Mistakes, PresetError, at_key, unknown
+from synthaudio.schema.kinds import LiteralNumber, Nested, TableOf, Text, normalize_name
+from synthaudio.schema.record import Record, Schema, field
 
 
 class Param(Record):

@@ -6,8 +6,8 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from synthaudio.spec.errors import KeyPath, Mistake, PresetError
-from synthaudio.spec.kinds import normalize_name
+from synthaudio.schema.errors import KeyPath, Mistake, PresetError
+from synthaudio.schema.kinds import normalize_name
 
 _STRING = "|".join(
     (r'"""(?:\\.|[^\\])*?"{3,5}', r"'''.*?'{3,5}", r'"(?:\\.|[^"\\])*+"', r"'[^']*'")

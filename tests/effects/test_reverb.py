@@ -18,7 +18,7 @@ from soundlab import (
 from support import RATE, difference_db, lone, peak_db, pull
 
 import synthaudio as sa
-from synthaudio.effects.convolution import Convolver, Response
+from synthaudio.dsp.effects.convolution import Convolver, Response
 
 
 def response(seconds, rate=RATE, seed=None, **settings):

@@ -6,7 +6,7 @@ from sequencing import BAR, INSTRUMENTS, QUARTER, Performance, drone, piece, ran
 from support import RATE, difference_db, peak_db, pull
 
 import synthaudio as sa
-from synthaudio.engine.offline import Rendering
+from synthaudio.api.offline import Rendering
 from synthaudio.preset.options import Export
 
 SHORTEST_FADE = 240  # frames

@@ -8,7 +8,7 @@ from sequencing import BAR, QUARTER, Performance, drone, onsets, piece, random_b
 from support import RATE, pull
 
 import synthaudio as sa
-from synthaudio.engine.offline import Rendering, gathered
+from synthaudio.api.offline import Rendering, gathered
 from synthaudio.preset.options import Export
 
 AWKWARD = "x Q. x 12 x 7 x H~S x 5"

@@ -11,10 +11,10 @@ from export_tools import STEP, names, tone, write
 
 import synthaudio as sa
 from synthaudio.cli.main import run
-from synthaudio.export import manifest
-from synthaudio.export.batch import Build
-from synthaudio.export.pool import LocalPool
-from synthaudio.export.progress import no_progress
+from synthaudio.io.build import manifest
+from synthaudio.io.build.batch import Build
+from synthaudio.io.build.pool import LocalPool
+from synthaudio.io.sound_files.progress import no_progress
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="it needs links or file modes")
 

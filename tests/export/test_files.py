@@ -11,8 +11,8 @@ from export_tools import NOISE, STEP, chunks, read, rms, tone, tool, write
 from support import EXAMPLES, RATE, command, db, lone, peak_db
 
 import synthaudio as sa
-from synthaudio.export.formats import Encoding
-from synthaudio.export.wav import header_and_trailer
+from synthaudio.io.sound_files.formats import Encoding
+from synthaudio.io.sound_files.wav import header_and_trailer
 
 FORMATS = ["wav", "flac", "ogg", "opus", "mp3"]
 LASER = EXAMPLES / "laser.toml"

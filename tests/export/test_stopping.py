@@ -21,7 +21,7 @@ PROGRAM = """
 import os, signal, time
 import synthaudio as sa
 from synthaudio.cli.main import main
-from synthaudio.export import encoding
+from synthaudio.io.sound_files import encoding
 
 def writer(file, form, real=encoding.wav_writer):
     {action}

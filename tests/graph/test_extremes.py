@@ -7,8 +7,8 @@ from specimens import EFFECTS, NODES, SOURCE, as_effect, numbers, random_graph, 
 from support import lone, pull
 
 import synthaudio as sa
-from synthaudio.graph.maths import LookupTable
-from synthaudio.graph.node import When
+from synthaudio.dsp.graph.maths import LookupTable
+from synthaudio.dsp.graph.node import When
 
 # A preset can only write finite numbers, so each is a quotient: inf, -inf, NaN, and so on.
 EXTREMES = [(1, 0), (-1, 0), (0, 0), (1e30, 1), (-1e30, 1), (2**31, 1), (1e-30, 1e10), (0, 1)]

@@ -10,7 +10,7 @@ from soundlab import assert_close, clock, error_db, heard, source
 from support import RATE, ROOT, lone
 
 import synthaudio as sa
-from synthaudio.graph.trace import COMPOSITES, INSTRUCTIONS
+from synthaudio.dsp.graph.trace import COMPOSITES, INSTRUCTIONS
 
 NOISE = sa.Noise(seed=1)
 

@@ -9,8 +9,8 @@ from specimens import EFFECTS, NODES, as_effect, modulated, specimen
 from support import difference_db, peak_db
 
 import synthaudio as sa
+from synthaudio.compiler import llvm
 from synthaudio.engine.plan import kernel_for
-from synthaudio.graph import llvm
 
 NEEDS = {"x86-64": "sse2", "x86-64-v3": "avx2", "x86-64-v4": "avx512dq"}
 TARGETS = [

@@ -18,8 +18,8 @@ from pythonosc.osc_message_builder import OscMessageBuilder
 from support import ROOT, difference_db, lone, pull
 
 import synthaudio as sa
-from synthaudio.live import routes
-from synthaudio.live.server import Server
+from synthaudio.io.osc import routes
+from synthaudio.io.osc.server import Server
 
 
 def packet(address, *values):

@@ -12,7 +12,7 @@ from live_tools import Running, pitch_of, wait_for
 from support import RATE, command
 
 import synthaudio as sa
-from synthaudio.live.audition import Audition
+from synthaudio.api.live.audition import Audition
 
 BEEP = """instruments.beep.gate = 0.2
 instruments.beep.nodes = {{ t = {{ type = "sine", freq = {} }}, out = "t / 4" }}

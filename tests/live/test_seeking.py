@@ -5,7 +5,7 @@ import pytest
 from support import RATE, difference_db, lone
 
 import synthaudio as sa
-from synthaudio.engine.engine import live_plan
+from synthaudio.api.engine import live_plan
 from synthaudio.engine.session import Session
 from synthaudio.live.deck import CROSSFADE, LOOKAHEAD, Deck, safety_limiter
 from synthaudio.live.seeking import catch_up

@@ -9,12 +9,12 @@ import pytest
 from support import RATE, difference_db, lone
 
 import synthaudio as sa
-from synthaudio.engine.controls import Controls
-from synthaudio.engine.engine import live_plan
+from synthaudio.api.controls import Controls
+from synthaudio.api.engine import live_plan
+from synthaudio.api.live.takes import Take
 from synthaudio.engine.session import Session
 from synthaudio.live.messages import Performance
-from synthaudio.live.takes import Take
-from synthaudio.spec.limits import BYTES
+from synthaudio.schema.limits import BYTES
 
 
 class Recorder(Controls):

@@ -10,7 +10,7 @@ from midi_support import SINE, chunk, messages, named, piece, played, smf
 from support import RATE, command, difference_db, pull
 
 import synthaudio as sa
-from synthaudio.preset.general_midi import FAMILIES, KIT
+from synthaudio.preset.loading.general_midi import FAMILIES, KIT
 
 C4 = "00 90 3c 64  60 80 3c 00 "  # half a second of middle C, at velocity 100
 TUNE = smf(C4 + "00 90 3e 64  60 80 3e 00")

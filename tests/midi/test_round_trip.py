@@ -7,7 +7,7 @@ from midi_support import messages, piece, played, smf
 from support import RATE, difference_db
 
 import synthaudio as sa
-from synthaudio.midi.performance import MidiScore
+from synthaudio.io.midi.performance import MidiScore
 from synthaudio.preset.options import Export
 
 

@@ -6,7 +6,7 @@ import pytest
 from sequencing import QUARTER, Performance, piece
 
 import synthaudio as sa
-from synthaudio.graph.rng import RandomStream
+from synthaudio.dsp.graph.rng import RandomStream
 from synthaudio.music.notation import Notes, read_length
 from synthaudio.music.pitch import named_pitch, pitch_name
 

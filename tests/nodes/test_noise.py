@@ -8,7 +8,7 @@ from soundlab import assert_close, heard, played
 from support import RATE, lone
 
 import synthaudio as sa
-from synthaudio.graph import rng
+from synthaudio.dsp.graph import rng
 
 COLORS = ["white", "pink", "brown", "metallic"]
 CHANCY = {

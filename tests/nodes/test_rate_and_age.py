@@ -7,8 +7,8 @@ from soundlab import assert_close, heard, impulse
 from support import RATE, db, lone, pull
 
 import synthaudio as sa
-from synthaudio.engine.programs import VoiceProgram
-from synthaudio.graph.kernel import CompiledKernel, KernelInstance
+from synthaudio.compiler.kernels.kernel import CompiledKernel, KernelInstance
+from synthaudio.plan.programs import VoiceProgram
 
 OTHER_RATES = [8000, 22_050, 44_100, 44_101, 96_000]
 NOISES = {

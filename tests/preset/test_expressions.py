@@ -8,7 +8,7 @@ import pytest
 from support import lone
 
 import synthaudio as sa
-from synthaudio.graph.signal import evaluate, names_in, parse
+from synthaudio.dsp.graph.signal import evaluate, names_in, parse
 
 MEANINGS = {
     "pi": math.pi,

@@ -15,7 +15,7 @@ import tomli_w
 from support import EXAMPLES
 
 import synthaudio as sa
-from synthaudio.engine.offline import Rendering
+from synthaudio.api.offline import Rendering
 from synthaudio.preset.options import Export
 
 SAMPLES = [Path(__file__).with_name("everything.toml"), EXAMPLES / "laser.toml"]

@@ -7,7 +7,7 @@ from jsonschema import Draft202012Validator
 from support import EXAMPLES
 
 from synthaudio.preset.finding import BUNDLED
-from synthaudio.preset.schema import json_schema
+from synthaudio.preset.loading.json_schema import json_schema
 
 SCHEMA = json.loads(json.dumps(json_schema(), allow_nan=False))
 VALIDATOR = Draft202012Validator(SCHEMA)

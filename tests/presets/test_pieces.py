@@ -7,7 +7,7 @@ import pytest
 from support import RATE, db, difference_db, peak_db, pull
 
 import synthaudio as sa
-from synthaudio.preset.references import phrase_extents
+from synthaudio.preset.checks.references import phrase_extents
 
 KNOBS = {"necromancer": "room", "stalker": "aggression", "arena": "wave"}
 each = pytest.mark.parametrize("name", KNOBS)

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import synthaudio as sa
 from synthaudio.cli.main import COMMANDS, parser_for
-from synthaudio.graph.state import State
-from synthaudio.live.routes import ROUTES
-from synthaudio.spec.record import REQUIRED, Record
+from synthaudio.dsp.graph.state import State
+from synthaudio.io.osc.routes import ROUTES
+from synthaudio.schema.record import REQUIRED, Record
 
 PINNED = Path(__file__).with_name("surface.txt")
 UNDOCUMENTED = re.compile("follows_gate|is_steady|random_key")  # for the built-in nodes alone

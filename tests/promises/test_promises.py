@@ -12,11 +12,11 @@ from promises.projections import difference_db
 from promises.surface import PINNED, surface
 
 import synthaudio as sa
-from synthaudio.effects.effect import EFFECT_TYPES
-from synthaudio.graph.node import NODE_TYPES
+from synthaudio.dsp.effects.effect import EFFECT_TYPES
+from synthaudio.dsp.graph.node import NODE_TYPES
 from synthaudio.music.generators import GENERATOR_TYPES
 from synthaudio.preset.commands import COMMANDS
-from synthaudio.spec.record import Record
+from synthaudio.schema.record import Record
 
 SHAPES, SOUNDS = stored(OUTLINES), stored(SAMPLES)
 

@@ -3,7 +3,15 @@
 import ast
 
 from synthaudio.compiler.subset.conversions import convert, is_whole, items_of, present
-from synthaudio.compiler.subset.types import BOOL, FLOAT, INT, WIDE, Object, OutsideSubset, Tuple
+from synthaudio.compiler.subset.typesystem import (
+    BOOL,
+    FLOAT,
+    INT,
+    WIDE,
+    Object,
+    OutsideSubset,
+    Tuple,
+)
 from synthaudio.compiler.subset.writer import Value, Writer, integer
 
 # LLVM would call the C library for what these do, and an exported player has none to call.
@@ -137,7 +145,9 @@ def _of_integers(out: Writer, op: Operator, kind: str, a: str, b: str) -> str:
         quotient = _divided(out, out(f"sext i128 {a} to i256"), b)
     else:
         quotient = _floor_divide(out, a, b)
-    return out(f"sub {kind} {a}, {out(f'mul {kind} {quotient}, {b}')}") if op is ast.Mod else quotient
+    return (
+        out(f"sub {kind} {a}, {out(f'mul {kind} {quotient}, {b}')}") if op is ast.Mod else quotient
+    )
 
 
 def _floor_divide(out: Writer, a: str, b: str) -> str:
@@ -211,8 +221,8 @@ def compare(out: Writer, op: type[ast.cmpop], a: Value, b: Value) -> str:
         return out.compare("eq", a.word, convert(out, b, a.type).word)
     a, b = number(out, a), number(out, b)
     if FLOAT in (a.type, b.type):
-        x, y = (out.double(_exactly_float(out, each)) for each in (a, b))
-        return out(f"fcmp o{test} double {x}, {y}")
+        left, right = (out.double(_exactly_float(out, each)) for each in (a, b))
+        return out(f"fcmp o{test} double {left}, {right}")
     test = test if test == "eq" else f"s{test}"
     if WIDE in (a.type, b.type):
         return out.compare(test, out.i128(a), out.i128(b), "i128")

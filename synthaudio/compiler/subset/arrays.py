@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from synthaudio.compiler.subset import arithmetic
-from synthaudio.compiler.subset.types import Array, OutsideSubset
+from synthaudio.compiler.subset.typesystem import Array, OutsideSubset
 from synthaudio.compiler.subset.writer import Value, Writer, integer
 
 _LANES = 16
@@ -161,7 +161,9 @@ def dot(out: Writer, a: Value, b: Value) -> Value:
         return out(f"fadd contract {kind} {total}, {out(f'fmul contract {kind} {x}, {y}')}")
 
     gather = "call reassoc float @llvm.vector.reduce.fadd(float 0.0, {})"
-    return out.from_double(out(f"fpext float {_reduce(out, (a, b), 'float', fold, gather)} to double"))
+    return out.from_double(
+        out(f"fpext float {_reduce(out, (a, b), 'float', fold, gather)} to double")
+    )
 
 
 def peak(out: Writer, samples: Value) -> Value:

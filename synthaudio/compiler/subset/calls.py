@@ -6,6 +6,8 @@ from collections import deque
 from collections.abc import Sequence
 from typing import Any, Protocol, TypeVar, get_args, get_origin
 
+import numpy as np
+
 from synthaudio.compiler.subset import arrays, support
 from synthaudio.compiler.subset.conversions import (
     constant,
@@ -16,7 +18,7 @@ from synthaudio.compiler.subset.conversions import (
 )
 from synthaudio.compiler.subset.expressions import UNKNOWN, Place, members_with
 from synthaudio.compiler.subset.loops import Loops
-from synthaudio.compiler.subset.types import (
+from synthaudio.compiler.subset.typesystem import (
     FOREIGN,
     INT,
     REGION,
@@ -66,7 +68,10 @@ class Calls(Loops):
         """Work out the arguments in their written order, and return them in the declared one."""
         if any(isinstance(argument, ast.Starred) for argument in node.args):
             raise OutsideSubset("a * in a call is not in the subset")
-        signature, named = inspect.signature(function), {k.arg or "**": k.value for k in node.keywords}
+        signature, named = (
+            inspect.signature(function),
+            {k.arg or "**": k.value for k in node.keywords},
+        )
         try:
             bound = signature.bind(*first, *node.args, **named).arguments
         except TypeError as error:
@@ -198,16 +203,10 @@ class Calls(Loops):
             case "item", [index]:
                 return arrays.read(self.out, array, self.checked_index(array, index))
             case "view", [dtype]:
-                kind = array_type(self.known(dtype))
+                kind = Array(np.dtype(self.known(dtype)))
                 if kind.dtype.itemsize == arrays.dtype_of(array).itemsize:
                     return Value(kind, array.words)
         raise OutsideSubset(f"an array's {name}() is not in the subset, with these arguments")
-
-
-def array_type(scalar: Any) -> Array:
-    import numpy as np
-
-    return Array(np.dtype(scalar))
 
 
 def _bind(hint: Any, kind: Type, bindings: dict[TypeVar, Type]) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from enum import IntEnum
 from typing import Any
 
-from synthaudio.compiler.subset.types import (
+from synthaudio.compiler.subset.typesystem import (
     ATOMIC,
     BOOL,
     FLOAT,
@@ -170,7 +170,7 @@ def truth(out: Writer, value: Value) -> str:
     if kind == WIDE:
         return out.compare("ne", out.i128(value), "0", "i128")
     if isinstance(kind, List):
-        return out.compare("ne", *out.load(out.pointers(value.word, 1, 1)), "0")
+        return out.compare("ne", out.load(out.pointers(value.word, 1, 1))[0], "0")
     if isinstance(kind, Array):
         raise OutsideSubset("an array is neither true nor false; test its len()")
     if isinstance(kind, Tuple | Object) or kind == NONE:

@@ -3,7 +3,7 @@
 from functools import cache
 from typing import Any, NamedTuple
 
-from synthaudio.compiler.subset.types import Object, Type, hints_of, resolve
+from synthaudio.compiler.subset.typesystem import Object, Type, hints_of, resolve
 
 
 class Entry(NamedTuple):

@@ -21,7 +21,7 @@ from synthaudio.compiler.subset.conversions import (
     truth,
     tuple_of,
 )
-from synthaudio.compiler.subset.types import (
+from synthaudio.compiler.subset.typesystem import (
     ATOMIC,
     BOOL,
     INT,
@@ -91,12 +91,16 @@ class Expressions:
                 if name not in self.globals and not hasattr(builtins, name):
                     raise OutsideSubset(f'"{name}" is not defined')
                 return self.globals.get(name, getattr(builtins, name, None))
-            case ast.Attribute(owner, name) if isinstance(o := self.known(owner), type | ModuleType):
+            case ast.Attribute(owner, name) if isinstance(
+                o := self.known(owner), type | ModuleType
+            ):
                 return getattr(o, name)
             case ast.UnaryOp(ast.USub(), operand) if (a := self.known(operand)) is not UNKNOWN:
                 return -a
             case ast.BinOp(left, op, right) if type(op) in _FOLDED:
-                if (b := self.known(right)) is not UNKNOWN and (a := self.known(left)) is not UNKNOWN:
+                if (b := self.known(right)) is not UNKNOWN and (
+                    a := self.known(left)
+                ) is not UNKNOWN:
                     return _FOLDED[type(op)](a, b)
             case ast.Subscript(owner, argument) if isinstance(o := self.known(owner), type):
                 return o[self.known(argument)]  # type: ignore[index]
@@ -241,7 +245,7 @@ class Expressions:
             members = members_with(kind, name)
             return dispatch(self.out, owner, members, lambda one: self.attribute(one, name))
         if isinstance(kind, Tuple) and name in getattr(kind.cls, "_fields", ()):
-            return items_of(owner)[kind.cls._fields.index(name)]
+            return items_of(owner)[int(kind.cls._fields.index(name))]
         if isinstance(getter := getattr(getattr(kind, "cls", None), name, None), property):
             return self.invoke(getter.fget, owner)
         return self.read(self.field(owner, name))

@@ -5,13 +5,13 @@ import mmap
 import struct
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from synthaudio.compiler.subset import support
 from synthaudio.compiler.subset.library import address
-from synthaudio.compiler.subset.types import (
+from synthaudio.compiler.subset.typesystem import (
     FLOAT,
     FOREIGN,
     NONE,
@@ -28,6 +28,7 @@ _WORD, _DOUBLE, _TWO_WORDS = struct.Struct("q"), struct.Struct("d"), struct.Stru
 _HEADER = struct.Struct("5q")
 _PAGE = 2**16
 
+T = TypeVar("T")
 Encoder = Callable[[Any, "Store"], bytes]
 
 
@@ -50,8 +51,9 @@ class Store:
             ctypes.memmove(start, content := body(), len(content))
         return words
 
-    def keep(self, owner: object) -> None:
+    def keep(self, owner: T) -> T:
         self._kept.append(owner)
+        return owner
 
     def place(self, value: object, size: int, body: Callable[[int], bytes]) -> int:
         """Return the address of a value's copy, which `body` will fill in if it is new."""
@@ -102,7 +104,7 @@ def encoder_for(kind: Type) -> Encoder:
     if kind == WIDE:
         return lambda value, store: value.to_bytes(16, "little", signed=True)
     if kind == FOREIGN:
-        return lambda value, store: store.keep(value) or _WORD.pack(value.address)
+        return lambda value, store: _WORD.pack(store.keep(value).address)
     if isinstance(kind, Array):
         return _array_encoder(kind)
     if isinstance(kind, Tuple):

@@ -10,7 +10,7 @@ import numpy as np
 
 from synthaudio.compiler.subset.entries import Entry, entries_of
 from synthaudio.compiler.subset.image import Handle, Pool, Store, row_encoder
-from synthaudio.compiler.subset.types import (
+from synthaudio.compiler.subset.typesystem import (
     BOOL,
     FLOAT,
     NONE,
@@ -40,6 +40,8 @@ class Code(Protocol):
     """This is machine code that has been loaded."""
 
     faults: Sequence[str]
+
+    def __hash__(self) -> int: ...
 
     def address_of(self, symbol: str) -> int: ...
 
@@ -77,7 +79,12 @@ class Instance(Interpreter):
 def _prepared(entry: Entry, code: Code) -> tuple[Any, Any, Decoder, Any]:
     size = max(entry.result.size, sum(kind.size for kind in entry.parameters), 1)
     function = _ENTRY(code.address_of(entry.symbol))
-    return function, row_encoder(entry.parameters), _decoder_for(entry.result), ctypes.c_char * (8 * size)
+    return (
+        function,
+        row_encoder(entry.parameters),
+        _decoder_for(entry.result),
+        ctypes.c_char * (8 * size),
+    )
 
 
 class Proxy(Handle):

@@ -18,7 +18,7 @@ from synthaudio.compiler.subset.conversions import (
     tuple_of,
 )
 from synthaudio.compiler.subset.expressions import Place
-from synthaudio.compiler.subset.types import BOOL, FLOAT, INT, WIDE, Array, Type, resolve
+from synthaudio.compiler.subset.typesystem import BOOL, FLOAT, INT, WIDE, Array, Type, resolve
 from synthaudio.compiler.subset.writer import NOTHING, Value, Writer, integer
 
 
@@ -94,6 +94,10 @@ class Intrinsics(Calls):
             return self.invoke(_IN_SUPPORT[function], self.value_as(given[0], FLOAT))
         if function is len:
             return integer(self.length(self.value(given[0])))
+        if function is library.reserve:
+            items, room = self.value(given[0]), self.value_as(given[1], INT)
+            words = integer(self.list_item(items, "0").type.size)
+            return self.invoke(support.reserve_list, integer(items.word), room, words)
         if function is isinstance:
             return out.boolean(holds(out, self.value(given[0]), self.classes(given[1])))
         if function in (any, all):

@@ -71,6 +71,10 @@ def address(array: NDArray[Any]) -> int:
     return int(array.__array_interface__["data"][0])
 
 
+def reserve(items: list[Any], room: int) -> None:
+    """Give an empty list room for that many items, so that it never moves as it grows."""
+
+
 def dot(a: Floats, b: Floats) -> float:
     """Return the sum of the products of two arrays, added in any order."""
     return float(np.dot(a, b))

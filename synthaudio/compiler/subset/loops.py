@@ -8,7 +8,7 @@ from typing import NamedTuple
 from synthaudio.compiler.subset import arithmetic
 from synthaudio.compiler.subset.conversions import present, tuple_of
 from synthaudio.compiler.subset.expressions import UNKNOWN, Expressions
-from synthaudio.compiler.subset.types import INT, OutsideSubset, Tuple
+from synthaudio.compiler.subset.typesystem import INT, OutsideSubset, Tuple
 from synthaudio.compiler.subset.writer import Value, integer
 
 

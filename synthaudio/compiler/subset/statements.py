@@ -12,7 +12,7 @@ from synthaudio.compiler.subset.conversions import convert, holds, items_of, mem
 from synthaudio.compiler.subset.expressions import Place
 from synthaudio.compiler.subset.intrinsics import Intrinsics
 from synthaudio.compiler.subset.loops import Exits
-from synthaudio.compiler.subset.types import (
+from synthaudio.compiler.subset.typesystem import (
     NONE,
     REGION,
     Array,
@@ -27,7 +27,9 @@ from synthaudio.compiler.subset.writer import NOTHING, Value, Writer
 class Function(Intrinsics):
     """This compiles one function. A variable keeps the type of its first assignment."""
 
-    def __init__(self, linker: Linker, out: Writer, scope: dict[str, Any], bindings: Bindings) -> None:
+    def __init__(
+        self, linker: Linker, out: Writer, scope: dict[str, Any], bindings: Bindings
+    ) -> None:
         self.linker, self.out, self.globals, self.bindings = linker, out, scope, bindings
         self.variables, self.local_names, self.line, self.may_allocate = {}, set(), 0, False
         self._loops: list[Exits] = []
@@ -130,10 +132,10 @@ class Function(Intrinsics):
             case ast.Name(name) if name == "_" or name not in self.variables:
                 self._define(name, value)
             case ast.Tuple(targets):
-                items = items_of(present(self.out, value))
-                if len(items) != len(targets):
-                    raise OutsideSubset(f"expected {len(targets)} items, not {len(items)}")
-                for each, item in zip(targets, items, strict=True):
+                parts = items_of(present(self.out, value))
+                if len(parts) != len(targets):
+                    raise OutsideSubset(f"expected {len(targets)} items, not {len(parts)}")
+                for each, item in zip(targets, parts, strict=True):
                     self.assign(each, item)
             case ast.Subscript(owner, index):
                 items = present(self.out, self.value(owner))

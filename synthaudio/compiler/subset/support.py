@@ -4,7 +4,6 @@ A pool is one stretch of memory, cut into blocks as they are first needed. A fre
 the list for its size, so every operation is short and none calls the system.
 """
 
-
 # The words of a pool's header, which ends with the first free block of each size.
 POOL_NEXT, POOL_END, POOL_SPARE, POOL_FREE = 0, 1, 2, 3
 POOL_HEADER = 1024  # bytes
@@ -98,6 +97,14 @@ def new_list(region: int) -> int:
     return header
 
 
+def reserve_list(header: int, room: int, words: int) -> None:
+    buffer = allocate(peek(header, LIST_REGION), 8 * words * room, 8)
+    move_words(buffer, peek(header, LIST_ITEMS), words * peek(header, LIST_LENGTH))
+    poke(header, LIST_ITEMS, buffer)
+    poke(header, LIST_BUFFER, buffer)
+    poke(header, LIST_ROOM, room)
+
+
 def move_words(target: int, source: int, count: int) -> None:
     if target < source:
         for word in range(count):
@@ -124,12 +131,11 @@ def make_room(header: int, words: int) -> None:
     buffer = peek(header, LIST_BUFFER)
     room = length + (items - buffer) // (8 * words)
     if 2 * length >= room:
-        room = max(2 * room, 4)
-        buffer = allocate(peek(header, LIST_REGION), 8 * words * room, 8)
-    move_words(buffer, items, words * length)
-    poke(header, LIST_ITEMS, buffer)
-    poke(header, LIST_BUFFER, buffer)
-    poke(header, LIST_ROOM, room)
+        reserve_list(header, max(2 * room, 4), words)
+    else:
+        move_words(buffer, items, words * length)
+        poke(header, LIST_ITEMS, buffer)
+        poke(header, LIST_ROOM, room)
 
 
 def close_gap(header: int, index: int, words: int) -> None:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from synthaudio.compiler.subset import arithmetic
 from synthaudio.compiler.subset.entries import Entry, entries_of
 from synthaudio.compiler.subset.statements import Function
-from synthaudio.compiler.subset.types import Bindings, OutsideSubset, Type, hints_of, resolve
+from synthaudio.compiler.subset.typesystem import Bindings, OutsideSubset, Type, hints_of, resolve
 from synthaudio.compiler.subset.writer import Value, Writer, result_type
 
 # The code must not call the C library, nor Windows's stack probe. Faults are rare.
@@ -43,7 +43,7 @@ def _definitions(file: str) -> dict[int, ast.FunctionDef]:
     """Return a file's functions by their first line, which is a decorator's if they have one."""
     nodes = ast.walk(ast.parse(Path(file).read_text("utf-8")))
     functions = [node for node in nodes if isinstance(node, ast.FunctionDef)]
-    return {min(part.lineno for part in [f, *f.decorator_list]): f for f in functions}
+    return {min([f.lineno, *(d.lineno for d in f.decorator_list)]): f for f in functions}
 
 
 class _Module:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from synthaudio.compiler.subset.types import BOOL, FLOAT, INT, NONE, WIDE, Type
+from synthaudio.compiler.subset.typesystem import BOOL, FLOAT, INT, NONE, WIDE, Type
 
 
 class Value(NamedTuple):
@@ -113,7 +113,9 @@ class Writer:
         """Call a compiled function, and pass on its fault if it has one."""
         kind, given = result_type(result.size), ", ".join(f"i64 {w}" for w in (self.region, *words))
         returned = self(f'call fastcc {kind} @"{name}"({given})')
-        fault, *words = (self(f"extractvalue {kind} {returned}, {n}") for n in range(1 + result.size))
+        fault, *words = (
+            self(f"extractvalue {kind} {returned}, {n}") for n in range(1 + result.size)
+        )
         self._leave_unless(self.compare("eq", fault, "0"), fault)
         return Value(result, words)
 
@@ -130,6 +132,11 @@ class Writer:
         first = len(self._slots)
         self._slots += [f"%s{first + n} = alloca i64" for n in range(size)]
         return [f"%s{first + n}" for n in range(size)]
+
+    def scratch(self, kind: str) -> str:
+        """Return a pointer to a new local variable of one of LLVM's own types."""
+        self._slots.append(f"%s{len(self._slots)} = alloca {kind}")
+        return f"%s{len(self._slots) - 1}"
 
     def pointers(self, address: str, first: int, size: int) -> list[str]:
         """Return a pointer for each of some words that lie `first` words past an address."""
@@ -153,7 +160,9 @@ class Writer:
         return self(f"xor i1 {condition}, true")
 
     def select(self, condition: str, yes: Sequence[str], no: Sequence[str]) -> list[str]:
-        return [self(f"select i1 {condition}, i64 {a}, i64 {b}") for a, b in zip(yes, no, strict=True)]
+        return [
+            self(f"select i1 {condition}, i64 {a}, i64 {b}") for a, b in zip(yes, no, strict=True)
+        ]
 
     def boolean(self, condition: str) -> Value:
         return Value(BOOL, (self(f"zext i1 {condition} to i64"),))

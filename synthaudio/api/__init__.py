@@ -1,0 +1,1 @@
+"""This package is what programs call: `Engine`, `Player`, `render` and the commands."""

@@ -1,0 +1,174 @@
+"""The commands as methods, the same on `Engine` and `Player`."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import count
+from typing import Any
+
+from synthaudio.dsp.graph.node import SEED
+from synthaudio.dsp.graph.signal import Signal
+from synthaudio.music.clock import BarBeat, Time
+from synthaudio.preset import commands
+from synthaudio.preset.checks.references import check_name
+from synthaudio.preset.commands import Command
+from synthaudio.preset.loading.loader import Preset, load
+from synthaudio.preset.names import find_playable
+from synthaudio.preset.params import Param, find_param, settings
+from synthaudio.schema.errors import PresetError, at_key, shown
+from synthaudio.schema.kinds import expected
+
+Source = str | os.PathLike[str] | Preset
+At = str | float | BarBeat
+_TIME = Time()
+
+
+class Controls:
+    """Each command takes `at`: "now", the next "beat" or "bar", seconds, or "bar:beat".
+
+    A wrong name or value raises `PresetError` at once. A param is held within its range.
+    """
+
+    def __init__(
+        self,
+        preset: Source,
+        seed: int | None,
+        params: Mapping[str, float] | None,
+        scene: str | None,
+    ) -> None:
+        self._preset = load(preset)
+        with self._preset.locating_errors():
+            self._seed: int = self._preset.seed if seed is None else SEED.read(seed)
+            self._params, self._scene = settings(self._preset.knobs, params), scene
+            check_name("scene", scene, self._preset.scenes)
+        self._voices = count(1)
+        self._sounds: dict[str, Mapping[str, Param]] = {}
+
+    def _send(self, command: Command, at: At) -> bool:
+        """Pass on a command that has been checked, and say whether there was room for it."""
+        raise NotImplementedError
+
+    def _issue(self, command: Command, at: At) -> bool:
+        for name, value in command.given.items():
+            if any(isinstance(item, Signal) for item in _items(value)):
+                raise PresetError(f"expected a number, not {shown(repr(value))}").under(name)
+        return self._send(command, at if at in ("now", "beat", "bar") else _time(at))
+
+    def play(
+        self,
+        name: str,
+        *,
+        note: float | str | None = None,
+        gate: float | None = None,
+        velocity: float | None = None,
+        pan: float | None = None,
+        position: Sequence[float] | None = None,
+        max_distance: float | None = None,
+        layer: str | None = None,
+        seed: int | None = None,
+        params: Mapping[str, float] | None = None,
+        at: At = "now",
+    ) -> "Voice":
+        """Play an instrument, or a used preset whole. `gate=math.inf` holds it until released."""
+        voice = f"#{next(self._voices)}"
+        command = commands.Play(
+            name,
+            note=note,
+            gate=gate,
+            velocity=velocity,
+            pan=pan,
+            position=position,
+            max_distance=max_distance,
+            layer=layer,
+            seed=seed,
+            params=params,
+            voice=voice,
+        )
+        if command.play not in self._sounds:
+            self._sounds[command.play] = find_playable(self._preset, command.play).preset.knobs
+        knobs = self._sounds[command.play]
+        check_name("layer", command.layer, self._preset.all_layers)
+        if command.params:
+            command = command.replace(
+                params={n: _held(knobs, n, v) for n, v in command.params.items()}
+            )
+        return Voice(self._issue if self._issue(command, at) else _ignore, voice, knobs)
+
+    def set(self, name: str, value: float, *, fade: float = 0, at: At = "now") -> None:
+        """Move a param."""
+        self._issue(_in_range(self._preset.knobs, commands.Set(name, value=value, fade=fade)), at)
+
+    def fader(self, layer: str, value: float, *, fade: float = 0, at: At = "now") -> None:
+        """Move a layer's fader."""
+        command = commands.Fade(layer, value=value, fade=fade)
+        check_name("layer", command.fader, self._preset.all_layers)
+        self._issue(command, at)
+
+    def scene(self, name: str, *, fade: float = 0, at: At = "now") -> None:
+        """Change scene. Asking for the present one does nothing."""
+        command = commands.Enter(name, fade=fade)
+        check_name("scene", command.scene, self._preset.scenes)
+        self._issue(command, at)
+
+    def tempo(self, tempo: float, *, at: At = "now") -> None:
+        """Change tempo, in quarter notes a minute."""
+        self._issue(commands.SetTempo(tempo), at)
+
+    def mark(self, name: str, *, at: At = "now") -> None:
+        """Ask for an event of this name when that moment is heard."""
+        self._issue(commands.Mark(name), at)
+
+    def listener(
+        self, position: Sequence[float], forward: Sequence[float] = (0, 0, -1), *, at: At = "now"
+    ) -> None:
+        """Move the listener, in metres: +x is right, +y up, and it faces -z at first."""
+        self._issue(commands.Listen(position, forward=forward), at)
+
+
+def _items(value: Any) -> Iterable[Any]:
+    if isinstance(value, dict):
+        return value.values()
+    return value if isinstance(value, tuple) else [value]
+
+
+def _time(at: At) -> At:
+    with at_key("at"):
+        time: At | Signal = _TIME.read(at)
+        if isinstance(time, Signal):
+            raise expected('"now", "beat", "bar", seconds or "bar:beat"', at)
+    return time
+
+
+def _held(knobs: Mapping[str, Param], name: str, value: Any) -> Any:
+    param = find_param(knobs, name)
+    return value if isinstance(value, Signal) else param.limit(value)
+
+
+def _in_range(knobs: Mapping[str, Param], command: commands.Set) -> commands.Set:
+    value = _held(knobs, command.set, command.value)
+    return command if value == command.value else command.replace(value=value)
+
+
+def _ignore(command: Command, at: At) -> None:
+    """For a voice that a flood has dropped: its commands would only crowd out others."""
+
+
+class Voice:
+    """A sound that `play` has started. Once it has finished, its methods do nothing."""
+
+    def __init__(
+        self, issue: Callable[[Command, At], object], name: str, knobs: Mapping[str, Param]
+    ) -> None:
+        self._issue, self._name, self._knobs = issue, name, knobs
+
+    def release(self, *, at: At = "now") -> None:
+        """Close its gate. If it has not begun yet, it never will."""
+        self._issue(commands.Release(self._name), at)
+
+    def set(self, name: str, value: float, *, fade: float = 0, at: At = "now") -> None:
+        """Move a param for this voice alone."""
+        command = commands.Set(name, value=value, fade=fade, voice=self._name)
+        self._issue(_in_range(self._knobs, command), at)
+
+    def move(self, position: Sequence[float], *, fade: float = 0, at: At = "now") -> None:
+        """Move it in space, in a straight line that takes `fade` seconds and at least 50 ms."""
+        self._issue(commands.Move(self._name, position=position, fade=fade), at)

@@ -1,0 +1,1 @@
+"""This package plays the runtime on a sound card."""

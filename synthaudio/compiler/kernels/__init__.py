@@ -1,0 +1,1 @@
+"""A traced graph becomes a kernel here: a loop over frames, with a voice in each SIMD lane."""

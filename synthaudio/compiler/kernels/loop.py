@@ -1,0 +1,331 @@
+"""The loop that runs a traced program for many frames and voices is written here, as LLVM text.
+
+for each chunk of frames:
+    for each group that has a live voice:
+        work out what only commands change
+        for each interval (see control_rate.py):
+            for each pass (see passes.py):
+                for each sample: work, and at last add the lanes to scratch
+    sum scratch's lanes into the output
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from synthaudio.compiler.kernels.control_rate import LONGEST_INTERVAL, ControlRate
+from synthaudio.compiler.kernels.instructions import Assembler, Scope, operations
+from synthaudio.compiler.kernels.layout import (
+    CHUNK,
+    INTERVAL,
+    NEXT_INTERVAL,
+    POSITION,
+    SCRATCH_ROWS,
+    Layout,
+)
+from synthaudio.compiler.kernels.passes import Passes
+from synthaudio.compiler.kernels.traced_program import ALIVE, FAULT, TracedProgram
+from synthaudio.dsp.graph.maths import LookupTable
+from synthaudio.dsp.graph.trace import BOOL, F32, F64, I32, UpdateRate, Value
+
+
+class LoopEmitter(Assembler):
+    """The emitter writes `run(header, now, frames, out, out_stride, streams, stream_stride)`.
+
+    The header holds 64-bit words: the number of groups, then the addresses of the inputs, cells,
+    lines, scratch, and of each table. The first table is the whole numbers, then the constants.
+    """
+
+    def __init__(self, traced: TracedProgram, inputs: Sequence[str], width: int) -> None:
+        super().__init__(width)
+        self.traced, self.control = traced, ControlRate(traced)
+        self.passes = Passes(traced, self.control)
+        self.sample = ""  # the register of the sample's place in its chunk
+        self.layout = Layout(traced, inputs, width)
+        control = self.control
+        roots = [*control.roots, *control.updates.values(), control.too_long, control.long_enough]
+        self.values = operations(roots, lambda _: False)
+        self.tables: list[LookupTable] = list(
+            {v.detail: None for v in self.values if v.op == "gather"}
+        )
+        self.frame = ""  # the register of the frame that `now` means, in the part being written
+        self._constants: dict[int, int] = {}  # where each lies in their table
+        self._words = [np.arange(LONGEST_INTERVAL, dtype=F32).tobytes()]
+        self._chunks()
+        self.constants = np.frombuffer(b"".join(self._words), np.uint32)
+
+    def _header(self, word: int, kind: str = "ptr") -> str:
+        return self(f"load {kind}, ptr {self(f'getelementptr i64, ptr %header, i64 {word}')}")
+
+    def _row(self, base: str, row: int | str, element: str = "i32") -> str:
+        return self(f"getelementptr [{self.width} x {element}], ptr {base}, i64 {row}")
+
+    def _counter(self, row: int) -> str:
+        count = self(f"load i32, ptr {self._row('%cells', row)}")
+        return self(f"zext i32 {count} to i64")
+
+    def _set_counter(self, row: int, value: str) -> None:
+        narrow = self(f"trunc i64 {value} to i32")
+        self.write(f"store i32 {narrow}, ptr {self._row('%cells', row)}")
+
+    def _load_cell(self, name: str) -> str:
+        address = self._row("%cells", self.layout.cells[name])
+        return self(f"load {self.vector(self.layout.types[name])}, ptr {address}, align 4")
+
+    def _store_cell(self, name: str, register: str) -> None:
+        address = self._row("%cells", self.layout.cells[name])
+        self.write(
+            f"store {self.vector(self.layout.types[name])} {register}, ptr {address}, align 4"
+        )
+
+    def _any_set(self, name: str) -> str:
+        return self.any(self(f"icmp ne {self.vector(I32)} {self._load_cell(name)}, splat (i32 0)"))
+
+    def _as_floats(self, counter: str) -> str:
+        return self.splat(self(f"sitofp i64 {counter} to float"), F32)
+
+    def _chunks(self) -> None:
+        layout = self.layout
+        input_words = len(layout.inputs) * self.width
+        self.write(
+            "define i32 @run(ptr %header, i64 %now, i64 %frames, ptr %out, i64 %out_stride,"
+            ' ptr %streams, i64 %stream_stride) nounwind "no-stack-arg-probe" {\nentry:'
+        )
+        groups = self._header(0, "i64")
+        inputs, cells, lines, self.scratch, self.pool = map(self._header, range(1, 6))
+        self.addresses_of_tables = [self._header(6 + n) for n in range(len(self.tables))]
+        self.write(f"""br label %chunk
+            chunk:
+            %first = phi i64 [0, %entry], [%next_first, %chunk_done]
+            %left = sub i64 %frames, %first
+            %count = call i64 @llvm.smin(i64 %left, i64 {CHUNK})
+            %chunk_frame = add i64 %now, %first
+            br label %group
+            group:
+            %g = phi i64 [0, %chunk], [%next_g, %group_done]
+            %status = phi i32 [0, %chunk], [%next_status, %group_done]
+            %inputs = getelementptr [{input_words} x double], ptr {inputs}, i64 %g
+            %cells = getelementptr [{layout.cell_rows * self.width} x i32], ptr {cells}, i64 %g
+            %lines = getelementptr [{layout.line_rows * self.width} x i32], ptr {lines}, i64 %g""")
+        self.write(f"br i1 {self._any_set(ALIVE)}, label %notes, label %group_done\nnotes:")
+        notes: Scope = {}
+        self.emit(
+            [v for v in self.values if v.update_rate <= UpdateRate.NOTE and v.op != "constant"],
+            notes,
+        )
+        notes = self._without_constants(notes)
+        self.write("""br label %interval
+            interval:
+            %i = phi i64 [0, %notes], [%i, %accept], [%next_i, %samples_done]
+            %frame = add i64 %chunk_frame, %i""")
+        interval, position = self._counter(INTERVAL), self._counter(POSITION)
+        remaining = self(f"sub i64 {interval}, {position}")
+        self.write(f"br i1 {self(f'icmp sgt i64 {remaining}, 0')}, label %samples, label %plan")
+        self._plan(dict(notes), interval)
+        self._samples(dict(notes), position, remaining)
+        self.write("group_done:")
+        sounding = self(f"zext i1 {self._any_set(ALIVE)} to i32")
+        failed = self(f"select i1 {self._any_set(FAULT)}, i32 2, i32 0")
+        self.write(f"""%group_status = or i32 {sounding}, {failed}
+            %next_status = or i32 %status, %group_status
+            %next_g = add i64 %g, 1
+            %more_groups = icmp slt i64 %next_g, {groups}
+            br i1 %more_groups, label %group, label %sum""")
+        self._sum()
+        self.write(f"""chunk_done:
+            %next_first = add i64 %first, {CHUNK}
+            %more_chunks = icmp slt i64 %next_first, %frames
+            %sounding = trunc i32 %next_status to i1
+            %go_on = and i1 %more_chunks, %sounding
+            br i1 %go_on, label %chunk, label %done
+            done:
+            ret i32 %next_status
+            }}""")
+
+    def _plan(self, scope: Scope, previous: str) -> None:
+        """Emit code that picks the next interval. One of length 0 only reads the slow values."""
+        control = self.control
+        self.write("plan:")
+        wanted = self._counter(NEXT_INTERVAL)
+        self.write(f"""br label %try
+            try:
+            %length = phi i64 [{wanted}, %plan], [%half, %try]
+            %half = lshr i64 %length, 1""")
+        self.frame = self("add i64 %frame, %length")
+        scope[control.interval.id] = self._as_floats("%length")
+        scope[control.previous.id] = self._as_floats(previous)
+        (too_long,) = self.emit([control.too_long], scope)
+        retry = self(f"and i1 {self.any(too_long)}, {self('icmp ugt i64 %length, 1')}")
+        self.write(f"br i1 {retry}, label %try, label %accept\naccept:")
+        long_enough, *updates = self.emit([control.long_enough, *control.updates.values()], scope)
+        for name, register in zip(control.updates, updates, strict=True):
+            self._store_cell(name, register)
+        stay = self(f"or i1 {self.any(long_enough)}, {self(f'icmp ne i64 %length, {wanted}')}")
+        doubled = self(
+            f"call i64 @llvm.umin(i64 {self('shl i64 %length, 1')}, i64 {LONGEST_INTERVAL})"
+        )
+        following = self(f"select i1 {stay}, i64 %length, i64 {doubled}")
+        self._set_counter(NEXT_INTERVAL, self(f"call i64 @llvm.umax(i64 {following}, i64 1)"))
+        self._set_counter(INTERVAL, "%length")
+        self._set_counter(POSITION, "0")
+        self.write("br label %interval")
+
+    def _samples(self, scope: Scope, position: str, remaining: str) -> None:
+        self.write(f"""samples:
+            %chunk_left = sub i64 %count, %i
+            %run = call i64 @llvm.smin(i64 {remaining}, i64 %chunk_left)
+            %next_i = add i64 %i, %run""")
+        held = {id: value for id, value in self.control.stand_ins.items() if value.dtype == BOOL}
+        scope.update(zip(held, self.emit(held.values(), scope), strict=True))
+        self.emit(self.passes.steady, scope)
+        # Reading positions from a table of 0, 1, 2... saves the loops an addition.
+        offset = self(f"sub i64 {position}, %i")
+        positions, block = self(f"getelementptr float, ptr {self.pool}, i64 {offset}"), "samples"
+        for number in range(len(self.passes.passes)):
+            self._pass(number, self._without_constants(scope), positions, block)
+            block = f"passed{number}"
+        self.write("br label %samples_done\nsamples_done:")
+        self._set_counter(POSITION, self(f"add i64 {position}, %run"))
+        more = self("icmp slt i64 %next_i, %count")
+        self.write(f"br i1 {more}, label %interval, label %group_done")
+
+    def _pass(self, number: int, scope: Scope, positions: str, entry: str) -> None:
+        traced, passes, floats = self.traced, self.passes, self.vector(F32)
+        (work, imports, exports), label = passes.passes[number], f"pass{number}"
+        outputs = {n: v for n, v in enumerate(traced.outputs) if passes.home(v) == number}
+        writes = {
+            name: v for name, v in traced.writes.items() if passes.home(v, "line", name) == number
+        }
+        stores = {
+            name: v for name, v in traced.stores.items() if passes.home(v, "cell", name) == number
+        }
+        carried = [value for value in work if value.op == "cell" and value.detail in stores]
+        first_values = self.emit(carried, scope)
+
+        self.sample = f"%{label}.j"
+        self.write(f"br label %{label}\n{label}:")
+        phis = [("i64", self.sample, "%i")]
+        for cell, first in zip(carried, first_values, strict=True):
+            scope[cell.id] = f"%cell{cell.id}"
+            phis.append((self.vector(cell.dtype), scope[cell.id], first))
+        for kind, name, first in phis:
+            self.write(f"{name} = phi {kind} [{first}, %{entry}], [{name}.next, %{label}]")
+        self.frame = self(f"add i64 %chunk_frame, {self.sample}")
+        position = self(f"getelementptr float, ptr {positions}, i64 {self.sample}")
+        scope[self.control.position.id] = self.splat(self(f"load float, ptr {position}"), F32)
+        for value in imports:
+            address = self._buffer(value)
+            scope[value.id] = self(f"load {self.vector(value.dtype)}, ptr {address}, align 4")
+            self.addresses_of[scope[value.id]] = address
+        results = [*outputs.values(), *writes.values(), *stores.values()]
+        for value in [*work, *results]:
+            for slow in (value, *value.args):
+                if slow.id in self.control.stand_ins and slow.id not in scope:
+                    (scope[slow.id],) = self.emit([self.control.stand_ins[slow.id]], scope)
+            self.emit([value], scope)
+
+        for value in exports:
+            self._store(value, scope, self._buffer(value))
+        for channel, output in outputs.items():
+            address = self._scratch(channel, self.sample)
+            total = self(f"load {floats}, ptr {address}, align 4")
+            total = self(f"fadd contract {floats} {total}, {scope[output.id]}")
+            self.write(f"store {floats} {total}, ptr {address}, align 4")
+        for name, value in writes.items():
+            row = self(f"and i64 {self.frame}, {traced.lines[name] - 1}")
+            self._store(value, scope, self._row(self._row("%lines", self.layout.lines[name]), row))
+        for cell in carried:
+            kind = self.vector(cell.dtype)
+            self.write(
+                f"%cell{cell.id}.next = bitcast {kind} {scope[stores[cell.detail].id]} to {kind}"
+            )
+        self.write(f"{self.sample}.next = add i64 {self.sample}, 1")
+        more = self(f"icmp slt i64 {self.sample}.next, %next_i")
+        self.write(f"br i1 {more}, label %{label}, label %passed{number}\npassed{number}:")
+        for name, value in stores.items():
+            self._store_cell(name, scope[value.id])
+
+    def _store(self, value: Value, scope: Scope, address: str) -> None:
+        self.write(f"store {self.vector(value.dtype)} {scope[value.id]}, ptr {address}, align 4")
+
+    def _buffer(self, value: Value) -> str:
+        """Return a value's address in its buffer.
+
+        Rows count from the start of the run, so that a short run keeps to a few cache lines.
+        """
+        row = self(f"sub i64 {self.sample}, %i")
+        return self._scratch(self.layout.channels + self.passes.buffers[value.id], row)
+
+    def _scratch(self, channel: int, frame: str) -> str:
+        return self._row(self._row(self.scratch, channel * SCRATCH_ROWS), frame)
+
+    def _sum(self) -> None:
+        """Emit code that adds each frame's lanes to the output, and clears them for reuse."""
+        floats = self.vector(F32)
+        self.write("""sum:
+            %k = phi i64 [0, %group_done], [%next_k, %sum]
+            %out_frame = add i64 %first, %k""")
+        for channel in range(self.layout.channels):
+            source = self._scratch(channel, "%k")
+            lanes = self(f"load {floats}, ptr {source}, align 4")
+            self.write(f"store {floats} zeroinitializer, ptr {source}, align 4")
+            target = self._planar("%out", "%out_stride", channel, "%out_frame")
+            before = self(f"load float, ptr {target}")
+            total = self(
+                f"call reassoc float @llvm.vector.reduce.fadd(float {before}, {floats} {lanes})"
+            )
+            self.write(f"store float {total}, ptr {target}")
+        self.write("""%next_k = add i64 %k, 1
+            %more_sums = icmp slt i64 %next_k, %count
+            br i1 %more_sums, label %sum, label %chunk_done""")
+
+    def _planar(self, base: str, stride: str, channel: int, frame: str) -> str:
+        index = self(f"add i64 {self(f'mul i64 {stride}, {channel}')}, {frame}")
+        return self(f"getelementptr float, ptr {base}, i64 {index}")
+
+    # The traced operations that reach outside the arithmetic.
+
+    def _without_constants(self, scope: Scope) -> Scope:
+        """Return the scope less its constants, so that each part of the loop loads its own."""
+        return {id: register for id, register in scope.items() if id not in self._constants}
+
+    def _constant(self, value: Value) -> str:
+        """Load a constant from a pool of whole vectors, which an instruction reads for free."""
+        if value.dtype == BOOL or not any(value.detail):
+            return self.literal(value)
+        if value.id not in self._constants:
+            self._constants[value.id] = sum(map(len, self._words))
+            self._words.append(value.detail * self.width)
+        address = self(f"getelementptr i8, ptr {self.pool}, i64 {self._constants[value.id]}")
+        return self(f"load {self.vector(value.dtype)}, ptr {address}, align 4")
+
+    def _now(self, value: Value) -> str:
+        return self.splat(self(f"sitofp i64 {self.frame} to double"), F64)
+
+    def _input(self, value: Value) -> str:
+        address = self._row("%inputs", self.layout.inputs[value.detail], "double")
+        return self(f"load {self.vector(F64)}, ptr {address}, align 8")
+
+    def _cell(self, value: Value) -> str:
+        return self._load_cell(value.detail)
+
+    def _stream(self, value: Value) -> str:
+        frame = self(f"add i64 %first, {self.sample}")
+        address = self._planar("%streams", "%stream_stride", value.detail, frame)
+        return self.splat(self(f"load float, ptr {address}"), F32)
+
+    def _gather(self, value: Value, indices: str) -> str:
+        table = self.addresses_of_tables[self.tables.index(value.detail)]
+        return self.load_rows(value, table, indices)
+
+    def _line(self, value: Value, ago: str) -> str:
+        ints, floats = self.vector(I32), self.vector(F32)
+        present = self.splat(self(f"trunc i64 {self.frame} to i32"), I32)
+        rows = self(f"sub {ints} {present}, {ago}")
+        rows = self(f"and {ints} {rows}, splat (i32 {self.traced.lines[value.detail] - 1})")
+        indices = self(f"mul {ints} {rows}, splat (i32 {self.width})")
+        base, samples = self._row("%lines", self.layout.lines[value.detail]), "poison"
+        for lane, row in enumerate(self.addresses(base, indices)):
+            sample = self(f"load float, ptr {self(f'getelementptr float, ptr {row}, i64 {lane}')}")
+            samples = self(f"insertelement {floats} {samples}, float {sample}, i32 {lane}")
+        return samples

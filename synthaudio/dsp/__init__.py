@@ -1,0 +1,1 @@
+"""This package holds the maths of sound: signals, nodes and effects."""

@@ -1,0 +1,1 @@
+"""This package defines signals, nodes and graphs, and works out one sample of them."""

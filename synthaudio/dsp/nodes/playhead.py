@@ -1,0 +1,51 @@
+"""A playhead is a position in a table. Its whole part is an integer, so it loses no precision."""
+
+import numpy as np
+
+from synthaudio.dsp.graph.maths import Lanes, to_int
+from synthaudio.dsp.graph.state import State
+
+
+def wrap(index: Lanes, size: int) -> Lanes:
+    """Wrap an index into a loop of `size` entries, from at most one length outside it."""
+    return np.where(index >= size, index - size, np.where(index < 0, index + size, index))
+
+
+def _move(state: State, step: Lanes, size: int) -> tuple[Lanes, Lanes]:
+    """Return the present fraction of an entry, and how many whole entries `step` then passes."""
+    fraction = state.fraction
+    ahead = fraction + np.clip(step, -size, size)
+    whole = np.floor(ahead)
+    state.fraction = ahead - whole
+    return fraction, to_int(whole)
+
+
+def play(
+    state: State, first: Lanes, step: Lanes, size: int, loop: bool = True
+) -> tuple[Lanes, Lanes]:
+    """Advance by `step`, and return the entry to read and the fraction of the way to the next.
+
+    `first` is the entry to begin at, as a float64.
+    """
+    travelled, (fraction, frames) = state.recall("travelled", np.int32), _move(state, step, size)
+    moved = travelled + frames
+    if not loop:
+        state.travelled = np.clip(moved, -2 * size, 2 * size)
+        return travelled + to_int(np.minimum(first, size)), fraction
+    state.travelled = wrap(moved, size)
+    return wrap(travelled + to_int(np.remainder(first, size)), size), fraction
+
+
+def play_into_loop(
+    state: State, first: Lanes, step: Lanes, begin: int, end: int
+) -> tuple[Lanes, Lanes]:
+    """Do as `play` does, but once the loop from `begin` to `end` is reached, stay within it."""
+    size = end - begin
+    origin = to_int(np.where(first < end, first, begin + np.remainder(first - begin, size)))
+    index = state.recall("travelled", np.int32) + origin
+    fraction, frames = _move(state, step, size)
+    moved = index + frames
+    looped = (index >= begin) | (moved >= begin)
+    moved = np.where(looped, wrap(moved - begin, size) + begin, np.maximum(moved, 0))
+    state.travelled = moved - origin
+    return index, fraction

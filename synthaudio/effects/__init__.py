@@ -1,5 +1,0 @@
-"""Effects process whole stereo buses, where nodes process single voices."""
-
-from synthaudio.effects import dynamics, echo, reverb
-
-__all__ = ["dynamics", "echo", "reverb"]

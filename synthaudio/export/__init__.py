@@ -1,1 +1,0 @@
-"""This package writes the files that a game ships: mixes, loops, stems, builds and plots."""

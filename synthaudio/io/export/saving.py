@@ -1,0 +1,93 @@
+"""This module writes one preset to sound files, with its variations, stems and plots."""
+
+import os
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from synthaudio.api.controls import Source
+from synthaudio.api.cut_voices import warn_of_cut_voices
+from synthaudio.io.export.render_job import RenderJob, SavedFile, check_targets, rendered
+from synthaudio.io.export.variations import (
+    duplicate_warnings,
+    match_loudness,
+    needs_matching,
+    targets,
+    variations_of,
+)
+from synthaudio.io.sound_files.progress import Progress, no_progress
+from synthaudio.preset.loading.loader import Preset, load
+from synthaudio.preset.options import Export
+
+
+def save(
+    preset: Source,
+    path: str | os.PathLike[str],
+    *,
+    params: Mapping[str, float] | None = None,
+    plot: str | os.PathLike[str] | None = None,
+    **options: Any,
+) -> list[Path]:
+    """Write a WAV, FLAC, OGG, Opus or MP3 file, as `synthaudio render` does.
+
+    `options` are the keys of `[export]`, and win over the preset's own. `plot` names a picture
+    to draw. Returns the sound files: with `stems` or `variations` there are several.
+    """
+    preset = load(preset)
+    chosen = preset.export.overridden(**options).overridden(set=params)
+    files = export(preset, chosen, Path(path), None if plot is None else Path(plot), no_progress)
+    return [saved.path for saved in files]
+
+
+def export(
+    preset: Preset, options: Export, path: Path, plot: Path | None, progress: Progress
+) -> list[SavedFile]:
+    sounds, variations = targets(preset, options, path), variations_of(preset, options)
+    if plot:
+        from synthaudio.io.export.plot import check_plot
+
+        check_plot(plot)
+    check_targets(preset, sounds + [variation.named(plot) for variation in variations if plot])
+
+    def overall(stage: str, index: int) -> Progress:
+        if len(variations) == 1:
+            return progress
+        return lambda *_: progress(stage, index / len(variations))
+
+    if needs_matching(options):
+        maxima = []
+        for index, variation in enumerate(variations):
+            seeded = options.replace(seed=variation.seed)
+            with rendered(preset, seeded, path, overall("measuring", index)) as job:
+                maxima.append(job.max_loudness())
+        options, messages = match_loudness(options, maxima)
+        _warn(path, messages)
+    files: list[SavedFile] = []
+    checksums = []
+    for index, variation in enumerate(variations):
+        seeded, target = options.replace(seed=variation.seed), variation.named(path)
+        with rendered(preset, seeded, target, overall("rendering", index)) as job:
+            if plot:
+                _plot(job, variation.named(plot))
+            job.write()
+            checksums += [job.checksum()] if variation.number else []
+        files += job.files.values()
+        _warn(target, job.warnings)
+    _warn(path, duplicate_warnings(checksums))
+    if not options.loop:
+        warn_of_cut_voices(preset, options.set)
+    return files
+
+
+def _plot(job: RenderJob, path: Path) -> None:
+    from synthaudio.io.export.overview import overview
+    from synthaudio.io.export.plot import COLUMNS, ROWS, draw
+
+    view = overview(job.spool, 0, job.gains[0], job.options.rate, COLUMNS, ROWS)
+    draw(view, job.files[0].path.name, path)
+
+
+def _warn(path: Path, messages: list[str]) -> None:
+    for message in messages:
+        warnings.warn(f"{path} {message}", stacklevel=4)

@@ -1,0 +1,1 @@
+"""This package lets other programs control a player over OSC."""

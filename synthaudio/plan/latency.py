@@ -1,0 +1,61 @@
+"""Latency compensation: where paths meet, the early ones wait for the one with most lookahead."""
+
+from collections.abc import Hashable, Mapping, Sequence
+
+import numpy as np
+
+from synthaudio.dsp.effects.effect import Effect
+from synthaudio.dsp.graph.maths import Samples
+from synthaudio.dsp.graph.node import Processor
+from synthaudio.engine.lines import within
+from synthaudio.preset.checks.references import layer_order, sidechain_keys
+from synthaudio.preset.contents import Contents
+from synthaudio.preset.names import instruments
+
+
+class Latencies:
+    """The frames by which a preset's sound is late at each point of its mix.
+
+    They count everything that a game could play, so that a file and an `Engine` agree.
+    """
+
+    def __init__(self, preset: Contents, params: Mapping[str, float], rate: int) -> None:
+        def of(effects: Sequence[Effect | Processor], scope: str = "") -> int:
+            late = [effect for effect in effects if isinstance(effect, Effect)]
+            return sum(round(effect.latency(within(scope, params)) * rate) for effect in late)
+
+        self.parts = {f.name: of(f.instrument.effects, f.scope) for f in instruments(preset)}
+        wholes = [
+            Latencies(used, within(f"{alias}.", params), rate).total
+            for alias, used in preset.use.items()
+        ]
+        # A `play` can send any sound into any layer.
+        sources = max([0, *self.parts.values(), *wholes])
+        self.inputs, self.outputs = dict.fromkeys(preset.all_layers, sources), dict[str, int]()
+        for name in layer_order(preset):
+            layer = preset.all_layers[name]
+            keys = [self.outputs[key] for _, key in sidechain_keys(layer.effects)]
+            self.inputs[name] = max([self.inputs[name], *keys])
+            self.outputs[name] = self.inputs[name] + of(layer.effects)
+            for target in layer.sends:
+                self.inputs[target] = max(self.inputs[target], self.outputs[name])
+        self.master = max(self.outputs.values())
+        self.total: int = self.master + of(preset.master.effects)
+
+
+class Delays:
+    """Holds back the blocks of any number of paths. `None` stands for a silent block."""
+
+    def __init__(self) -> None:
+        self._waiting: dict[Hashable, Samples] = {}
+
+    def late(self, path: Hashable, by: int, block: Samples | None, frames: int) -> Samples | None:
+        """The next `frames` of a path whose input is `block`, and which is `by` frames long."""
+        if not by or (block is None and path not in self._waiting):
+            return block
+        joined = np.zeros((2, by + frames), np.float32)
+        joined[:, :by] = self._waiting.pop(path, 0)
+        joined[:, by:] = 0 if block is None else block
+        if joined[:, frames:].any():
+            self._waiting[path] = joined[:, frames:]
+        return joined[:, :frames]

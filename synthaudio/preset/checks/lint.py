@@ -1,0 +1,122 @@
+"""Lint warns of things that a preset may say, but that its writer is unlikely to have meant."""
+
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from fractions import Fraction
+from itertools import islice
+
+from synthaudio.dsp.graph.functions import CONSTANTS
+from synthaudio.dsp.graph.node import Node, NumberKind, When, current
+from synthaudio.dsp.graph.signal import Number, Signal, evaluate, names_in, terms
+from synthaudio.music.patterns import Alternatives, Pattern, Repeat, Series, Step
+from synthaudio.music.pitch import Pitch, hertz, mistaken_for_midi
+from synthaudio.preset.contents import Contents
+from synthaudio.preset.finding import BUNDLED
+from synthaudio.preset.instrument import Instrument
+from synthaudio.schema.errors import KeyPath, Mistake, PresetError, nearest
+from synthaudio.schema.record import Leaf
+
+_MOST_WARNINGS = 20
+
+
+def lint_preset(preset: Contents) -> None:
+    """Issue warnings for the likely slips in a preset."""
+    warn(preset, _findings(preset))
+
+
+def warn(preset: Contents, findings: Iterable[Mistake]) -> None:
+    """Issue the first few findings as warnings, each with its file, line and key."""
+    if first := list(islice(findings, _MOST_WARNINGS)):
+        ours = {s.label for s in preset.source.chain() if s.path and s.path.parent == BUNDLED}
+        for finding in preset.source.locate(PresetError(*first)).mistakes:
+            if finding.file not in ours:  # what it inherits from a bundled preset is meant
+                warnings.warn(str(finding), stacklevel=2)
+
+
+def _findings(preset: Contents) -> Iterator[Mistake]:
+    params = {name: param.default for name, param in preset.knobs.items()}
+    yield from _misspelt_layers(preset)
+    for name, instrument in preset.instruments.items():
+        yield from _in_instrument(("instruments", name), instrument, params)
+    for leaf in preset.leaves():
+        path, kind, value = leaf
+        if isinstance(value, Pattern):
+            causes = dict.fromkeys(_in_pattern(value, preset.meter.bar))
+            yield from (Mistake(cause, path) for cause in islice(causes, 1))
+        elif isinstance(kind, Pitch) and (cause := mistaken_for_midi(value)):
+            yield Mistake(cause, path)
+        elif path[0] != "instruments" or path[2] == "effects":
+            yield from _out_of_range(leaf, params)
+
+
+def _misspelt_layers(preset: Contents) -> Iterator[Mistake]:
+    """Yield layer names that look misspelt. Feeding a layer creates it, so they raise no error."""
+    fed = {track.layer for track in preset.tracks} | {i.layer for i in preset.instruments.values()}
+    fed |= {target for layer in preset.layers.values() for target in layer.sends}
+    in_scenes = {name for scene in preset.scenes.values() for name in scene.layers}
+    for name in sorted(filter(None, fed - preset.layers.keys() - in_scenes)):
+        if meant := nearest(name, preset.layers.keys() - fed):
+            yield Mistake(f'nothing feeds the layer "{meant}"; is "{name}" meant to be that?')
+
+
+def _in_instrument(
+    path: KeyPath, instrument: Instrument, params: Mapping[str, float]
+) -> Iterator[Mistake]:
+    graph, note = instrument.graph(params), current(instrument, "note", params)
+    gate = current(instrument, "gate", params)
+    steady = {"note": note, "freq": hertz(note), "velocity": 1.0, "gate": gate, **params}
+    steady = {name: value for name, value in steady.items() if name not in graph.steps}
+    for name in graph.order:
+        if (value := _steady_value(graph.steps[name], steady)) is not None:
+            steady[name] = value
+    timed = set() if "time" in params else graph.depending_on(["time"])
+    leaves = [leaf for leaf in instrument.leaves(path) if leaf.path[2] in ("pan", "stop", "tail")]
+    for inner, node in graph.nodes():
+        leaves += node.leaves((*path, *inner))
+        yield from (
+            finding._replace(path=(*path, *inner, *finding.path)) for finding in node.lint()
+        )
+    for leaf in leaves:
+        key, kind, value = leaf
+        if isinstance(kind, NumberKind) and kind.when is When.ONCE and names_in(value) & timed:
+            cause = "this is read once, as the note starts, when `time` is 0; for a value that"
+            yield Mistake(f"{cause} moves, use `time` on the node's output or in a live key", key)
+        yield from _out_of_range(leaf, steady)
+
+
+def _steady_value(number: Number, known: Mapping[str, float]) -> float | None:
+    if any(isinstance(term, Node) for term in terms(number)):
+        return None
+    if all(name in known or name in CONSTANTS for name in names_in(number)):
+        return evaluate(number, known)
+    return None
+
+
+def _out_of_range(leaf: Leaf, known: Mapping[str, float]) -> Iterator[Mistake]:
+    path, kind, written = leaf
+    if isinstance(kind, NumberKind) and kind.when is not When.FIXED and isinstance(written, Signal):
+        value = _steady_value(written, known)
+        if value is not None and (value < kind.low or value > kind.high):
+            held = min(max(value, kind.low), kind.high)
+            cause = f'"{written!r}" gives {value:g}, which is held at {held:g}'
+            yield Mistake(f"{cause}; keep it within range: {kind.span()}", path)
+
+
+def _in_pattern(pattern: Pattern | Step, bar: Fraction) -> Iterator[str]:
+    if isinstance(pattern, Step):
+        yield from filter(None, (mistaken_for_midi(pitch) for pitch, _ in pattern.tones))
+    elif isinstance(pattern, Repeat):
+        choice = pattern.inner
+        if isinstance(choice, Alternatives) and all(_is_a_bar(o, bar) for o in choice.options):
+            yield (
+                "inside brackets, | is a random choice and not a bar line; to play each bar in"
+                " turn leave it out, or to choose give each its own brackets: ((A4 W) | (B4 W))"
+            )
+        yield from _in_pattern(choice, bar)
+    elif isinstance(pattern, Series | Alternatives):
+        for part in pattern.parts if isinstance(pattern, Series) else pattern.options:
+            yield from _in_pattern(part, bar)
+
+
+def _is_a_bar(option: Series, bar: Fraction) -> bool:
+    return all(isinstance(part, Step) for part in option.parts) and option.extent({}).length == bar

@@ -1,0 +1,205 @@
+"""These checks need the whole preset: every name must resolve, and nothing may form a cycle.
+
+They also run on a preset that was salvaged, where whatever could not be read is `None`.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from graphlib import CycleError, TopologicalSorter
+from typing import Any
+
+from synthaudio.dsp.effects.dynamics import Compressor
+from synthaudio.dsp.graph.signal import Signal
+from synthaudio.music.patterns import Extent, Pattern
+from synthaudio.preset import commands
+from synthaudio.preset.arrangement import MAIN
+from synthaudio.preset.checks.numbers import check_numbers
+from synthaudio.preset.contents import Contents
+from synthaudio.preset.names import find_instrument, find_playable
+from synthaudio.preset.params import Param, find_param
+from synthaudio.schema.errors import (
+    KeyPath,
+    LimitError,
+    Mistakes,
+    PresetError,
+    at_key,
+    cycle,
+    unknown,
+)
+from synthaudio.schema.limits import PARTS
+
+MAX_LAYERS = 128
+MAX_STEPS = 1_000_000  # in one pass of a track
+MAX_PHRASE_CHAIN = 12
+
+
+def check_references(preset: Contents) -> None:
+    mistakes = Mistakes()
+    _check_routing(preset, mistakes)
+    check_numbers(preset, mistakes)
+    _check_tracks(preset, mistakes)
+    plays = (command for _, command in preset.commands() if isinstance(command, commands.Play))
+    voices = {play.voice: play.play for play in plays if play.voice}
+    for path, command in preset.commands():
+        try:
+            if command is not None:
+                check_command(preset, command, voices)
+        except PresetError as error:
+            mistakes.add_error(error, *path)
+    for path, scene in ((("scene",), preset.scene), (("export", "scene"), preset.export.scene)):
+        with mistakes.at(*path):
+            check_name("scene", scene, preset.scenes)
+    for name, value in preset.export.set.items():
+        with mistakes.at("export", "set", name):
+            _check_value(find_param(preset.knobs, name), value)
+    mistakes.raise_if_any(salvaged=())  # there is nowhere left to look
+
+
+def check_name(what: str, name: str | None, known: Collection[str]) -> None:
+    if name is not None and name not in known:
+        raise PresetError(unknown(what, name, known))
+
+
+def in_order(needs: Mapping[str, Iterable[str]]) -> list[str]:
+    try:
+        return list(TopologicalSorter(needs).static_order())
+    except CycleError as error:
+        loop = error.args[1]
+        raise PresetError(cycle(loop)).under(loop[0]) from None
+
+
+def phrase_extents(phrases: Mapping[str, Pattern]) -> dict[str, Extent]:
+    extents: dict[str, Extent] = {}
+    depths: dict[str, int] = {}
+    for name in in_order({name: phrase.phrase_names() for name, phrase in phrases.items()}):
+        with at_key(name):
+            depths[name] = 1 + max(
+                (depths[inner] for inner in phrases[name].phrase_names()), default=0
+            )
+            if depths[name] > MAX_PHRASE_CHAIN:
+                raise PresetError(f"phrases may insert each other {MAX_PHRASE_CHAIN} deep")
+            extents[name] = _limited(phrases[name].extent(extents))
+    return extents
+
+
+def _limited(extent: Extent) -> Extent:
+    if extent.steps > MAX_STEPS:
+        raise PresetError(f"this expands to more than {MAX_STEPS:,} notes a pass")
+    return extent
+
+
+def _check_tracks(preset: Contents, mistakes: Mistakes) -> None:
+    for index, track in enumerate(preset.tracks):
+        if track.instrument is not None:
+            with mistakes.at("tracks", index, "instrument"):
+                find_instrument(preset, track.instrument)
+    patterns: dict[KeyPath, Pattern] = {("phrases", k): p for k, p in preset.phrases.items() if p}
+    patterns |= {("tracks", n, "notes"): t.notes for n, t in enumerate(preset.tracks) if t.notes}
+    before = len(mistakes)
+    for path, pattern in patterns.items():
+        for name in sorted(pattern.phrase_names()):
+            with mistakes.at(*path):
+                check_name("phrase", name, preset.phrases)
+    if len(mistakes) > before or None in preset.phrases.values():
+        return
+    try:
+        extents = phrase_extents(preset.phrases)
+    except PresetError as error:
+        return mistakes.add_error(error, "phrases")
+    for path, pattern in patterns.items():
+        with mistakes.at(*path):
+            _limited(pattern.extent(extents))
+
+
+def sidechain_keys(effects: Sequence[Any]) -> Iterator[tuple[int, str]]:
+    """Yield the index and the sidechain layer of each of these effects that ducks under one."""
+    for index, effect in enumerate(effects):
+        if isinstance(effect, Compressor) and effect.key:
+            yield index, effect.key
+
+
+def layer_order(preset: Contents) -> list[str]:
+    """Return the layers, each after those that send to it or that it ducks under."""
+    needs = {
+        name: [key for _, key in sidechain_keys(bus.effects)]
+        for name, bus in preset.all_layers.items()
+    }
+    for name, layer in preset.layers.items():
+        for target in layer.sends:
+            needs[target].append(name)
+    fed = defaultdict[str, set[str | None]](set)
+    for track in preset.tracks:
+        fed[track.instrument].add(track.layer)
+    for _, command in preset.commands():
+        if isinstance(command, commands.Play):
+            fed[command.play].add(command.layer)
+    for name, instrument in preset.instruments.items():
+        for target in sorted({layer or instrument.layer or MAIN for layer in fed[name] or {None}}):
+            needs[target] += [key for _, key in sidechain_keys(instrument.effects)]
+    return in_order(needs)
+
+
+def _check_routing(preset: Contents, mistakes: Mistakes) -> None:
+    if len(preset.all_layers.keys() - {MAIN}) > MAX_LAYERS:
+        raise LimitError(
+            f"a preset may have {MAX_LAYERS} layers, counting those that it only names"
+        )
+    named: list[tuple[KeyPath, str]] = []
+    buses: dict[KeyPath, Any] = {("master",): preset.master}
+    buses |= {("layers", name): layer for name, layer in preset.layers.items()}
+    buses |= {("instruments", name): instrument for name, instrument in preset.instruments.items()}
+    for path, bus in buses.items():
+        PARTS.spend((path != ("master",)) + len(bus.effects) + len(getattr(bus, "sends", ())))
+        named += [
+            ((*path, "effects", index, "key"), key) for index, key in sidechain_keys(bus.effects)
+        ]
+        named += [((*path, "sends", target), target) for target in getattr(bus, "sends", ())]
+    for name, scene in preset.scenes.items():
+        named += [(("scenes", name, "layers", layer), layer) for layer in scene.layers]
+        named += [(("scenes", name, "restart", n), layer) for n, layer in enumerate(scene.restart)]
+    before = len(mistakes)
+    for path, name in named:
+        with mistakes.at(*path):
+            check_name("layer", name, preset.all_layers)
+    if len(mistakes) == before:
+        with mistakes.at("layers"):
+            layer_order(preset)
+
+
+def _check_value(param: Param, value: Any) -> None:
+    """Check that a written value is in range. An expression's is clamped as it plays."""
+    if value is not None and not isinstance(value, Signal):
+        param.range.read(value)
+
+
+def check_command(preset: Contents, command: commands.Command, voices: Mapping[str, str]) -> None:
+    """Check the names and values in a command. `voices` says what each named voice plays."""
+    verb = next(iter(command.fields))
+    if (name := getattr(command, verb)) is None:
+        return
+    if isinstance(command, commands.Play):
+        with at_key(verb):
+            knobs = find_playable(preset, name).preset.knobs
+        mistakes = Mistakes()
+        for knob, value in command.params.items():
+            with mistakes.at("params", knob):
+                _check_value(find_param(knobs, knob), value)
+        mistakes.raise_if_any()
+    elif isinstance(command, commands.Set):
+        with at_key("voice"):
+            check_name("voice", command.voice, voices)
+            played = command.voice and voices[command.voice]
+            owner = find_playable(preset, played).preset if played else preset
+        with at_key(verb):
+            param = find_param(owner.knobs, name)
+        with at_key("value"):
+            _check_value(param, command.value)
+    else:
+        with at_key(verb):
+            match command:
+                case commands.Release() | commands.Move():
+                    check_name("voice", name, voices)
+                case commands.Fade():
+                    check_name("layer", name, preset.all_layers)
+                case commands.Enter():
+                    check_name("scene", name, preset.scenes)

@@ -1,0 +1,1 @@
+"""This package reads a preset from TOML or MIDI, with all that it extends and uses."""

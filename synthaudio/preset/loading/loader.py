@@ -1,0 +1,216 @@
+"""A preset is built from keywords or loaded from a file. Through `use`, each calls the other."""
+
+import os
+from collections.abc import Mapping
+from contextvars import ContextVar
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from synthaudio.preset.checks.lint import lint_preset
+from synthaudio.preset.checks.misplaced_keys import check_misplaced_keys, with_advice
+from synthaudio.preset.checks.references import check_references
+from synthaudio.preset.contents import FORMAT, Contents
+from synthaudio.preset.finding import BUNDLED, find
+from synthaudio.preset.loading import syntax
+from synthaudio.preset.loading.inheritance import extended
+from synthaudio.preset.options import check_one_length
+from synthaudio.preset.params import dotted
+from synthaudio.preset.source import SourceFile
+from synthaudio.schema.deferred import defer, deferring
+from synthaudio.schema.errors import Mistake, PresetError, at_key, cycle
+from synthaudio.schema.kinds import ListOf, TableOf, Text, expected
+from synthaudio.schema.limits import BYTES, FILES, counting
+from synthaudio.schema.record import Schema, field
+
+MAX_USES = 128
+MAX_CHAIN = 12
+_MIDI_SUFFIXES = (".mid", ".midi", ".rmi", ".kar")
+_DECLARATIONS = ("params", "instruments", "phrases", "layers", "scenes")
+
+# The files that are being read, the outermost first.
+_chain: ContextVar[tuple[Path, ...]] = ContextVar("chain", default=())
+
+
+class _PresetReference(Text):
+    """The value is another preset, given by bundled name or by path."""
+
+    def read(self, value: Any) -> Any:
+        if not isinstance(value, str | os.PathLike | Preset):
+            raise expected("a preset's name or path in quotes", value)
+        return load(value)
+
+    def describe(self) -> str:
+        return "preset"
+
+
+class _Uses(TableOf):
+    def __init__(self) -> None:
+        super().__init__(_PresetReference(), MAX_USES)
+
+    def read(self, value: Any) -> dict[str, Any]:
+        if isinstance(value, Mapping):
+            return super().read(value)
+        uses: dict[str, Preset] = {}
+        for index, preset in enumerate(ListOf(self.item, 0, MAX_USES).read(value)):
+            with at_key(index):
+                if not preset.name:
+                    raise PresetError(
+                        "this preset has no name; give `use` a table of alias = preset"
+                    )
+                if uses.setdefault(preset.name, preset).source.path != preset.source.path:
+                    raise PresetError(
+                        f'two are called "{preset.name}"; use a table of alias = source'
+                    )
+        return uses
+
+    def schema(self, definitions: Schema) -> Schema:
+        return {"anyOf": [ListOf(self.item).schema(definitions), super().schema(definitions)]}
+
+    def describe(self) -> str:
+        return "list of presets, or table of alias = preset"
+
+
+class Preset(Contents):
+    """A preset is a sound or a piece of music. Its keywords are the keys of a preset file."""
+
+    extends: "Preset | None" = field(
+        _PresetReference(), "A preset to start from: tables merge, lists replace", None
+    )
+    use: "Mapping[str, Preset]" = field(_Uses(), "Other presets to play", [])
+
+    def __init__(self, first: Any = None, /, **given: Any) -> None:
+        newer = given.get("format")
+        if isinstance(newer, int | float) and newer > FORMAT:
+            cause = f"this needs a newer synthaudio, as this one reads format {FORMAT}; upgrade it"
+            raise PresetError(cause).under("format")
+        if isinstance(given.get("params"), Mapping):
+            given["params"] = dict(dotted(given["params"]))
+        with at_key("extends"):
+            base = (
+                _PresetReference().read(given["extends"])
+                if given.get("extends") is not None
+                else None
+            )
+        written = {key: value for key, value in given.items() if key != "extends"}
+        if base:
+            written = extended(vars(base)["_written"], written)
+        vars(self).update(_written=written, _base=base, source=SourceFile())
+        super().__init__(first, **written)
+        if not _chain.get():  # one from a file waits until it knows its lines
+            lint_preset(self)
+
+    def check(self) -> None:
+        check_one_length(self)
+        check_references(self)
+
+    def replace(self, **changes: Any) -> "Preset":
+        copy = Preset(**{**vars(self)["_written"], **changes})
+        vars(copy).update(source=self.source, _base=vars(self)["_base"])
+        return copy
+
+
+def load(source: str | os.PathLike[str] | Preset) -> Preset:
+    """Read a preset, by bundled name or by path. Raises `PresetError`."""
+    if isinstance(source, Preset):
+        return source
+    if not isinstance(source, str | os.PathLike):
+        raise PresetError(f"expected a name, a path or a Preset, not {type(source).__name__}")
+    path = find(source)
+    if _chain.get():
+        return _read_in_chain(path)
+    with deferring() as tasks:
+        preset = _read_in_chain(path)
+    try:
+        for task in tasks:
+            task()
+    except PresetError:
+        pass  # read it again with each task in its place, so that the mistake has its key and line
+    else:
+        return preset
+    return _read_in_chain(path)
+
+
+def _read_in_chain(path: Path) -> Preset:
+    """Read a file as the next in the chain of `use` and `extends`, which must not form a cycle."""
+    identity, chain = path.resolve(), _chain.get()
+    if identity in chain:
+        loop = [file.name for file in (*chain[chain.index(identity) :], identity)]
+        raise PresetError(f"{cycle(loop)}; a preset cannot hold itself")
+    if len(chain) >= MAX_CHAIN:
+        raise PresetError(f"presets may use or extend each other {MAX_CHAIN} deep")
+    token = _chain.set((*chain, identity))
+    try:
+        with counting():
+            FILES.spend(1)
+            return _read(path)
+    except PresetError as error:
+        # A file that is used twice has its mistakes found twice.
+        raise type(error)(*(error.mistakes if chain else dict.fromkeys(error.mistakes))) from None
+    finally:
+        _chain.reset(token)
+
+
+def _read(path: Path) -> Preset:
+    label = path.name if path.parent == BUNDLED else str(path)
+    source = SourceFile(path.absolute(), label)
+    try:
+        if path.suffix.lower() in _MIDI_SUFFIXES:
+            from synthaudio.preset.loading.general_midi import song_keys
+
+            document = song_keys(path, label)
+        else:
+            source = source._replace(text=syntax.decode(_content(path)))
+            document = syntax.parse(source.text, path.parent)
+        if isinstance(document.get("extends"), str):
+            with at_key("extends"):
+                base = document["extends"] = load(document["extends"])
+                # Its keys are about to be read again.
+                BYTES.spend(sum(len(file.text) for file in base.source.chain()))
+            source = source._replace(base=base.source)
+        preset = _built(document)
+    except PresetError as error:
+        raise source.locate(type(error)(*map(with_advice, error.mistakes))) from None
+    vars(preset)["source"] = source
+    if path.parent != BUNDLED:
+        defer(partial(lint_preset, preset))  # some need the sound files, which are read late
+    return preset
+
+
+def _content(path: Path) -> bytes:
+    try:
+        size = path.stat().st_size
+        BYTES.spend(size)
+        with path.open("rb") as file:
+            return file.read(size)
+    except OSError as error:
+        raise PresetError(f"cannot read it: {error.strerror}") from None
+
+
+def _built(document: dict[str, Any]) -> Preset:
+    """Build a preset. If keys are wrong, also check the names in whatever could be read."""
+    try:
+        preset = Preset(**document)
+    except PresetError as error:
+        if not isinstance(error.salvaged, Preset) or any(map(_hides_names, error.mistakes)):
+            raise
+        more: list[Mistake] = []
+        try:
+            check_references(error.salvaged)
+        except PresetError as further:
+            more = [m for m in further.mistakes if not _follows(m, error.mistakes)]
+        raise PresetError(*error.mistakes, *more) from None
+    check_misplaced_keys(preset, document)
+    return preset
+
+
+def _hides_names(mistake: Mistake) -> bool:
+    """Tell whether a mistake leaves it unknown which names the preset declares."""
+    if mistake.file or mistake.path[:1] in (("use",), ("extends",)):
+        return True
+    return len(mistake.path) == 1 and mistake.path[0] in _DECLARATIONS
+
+
+def _follows(mistake: Mistake, earlier: list[Mistake]) -> bool:
+    """Tell whether a mistake is about a table that already holds an earlier one."""
+    return any(first.path[: len(mistake.path)] == mistake.path for first in earlier)
