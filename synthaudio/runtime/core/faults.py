@@ -1,0 +1,33 @@
+"""A fault is a trouble that the runtime reports and plays through, where Python would raise."""
+
+from typing import NamedTuple
+
+from synthaudio.runtime.core.table import Table
+
+TOO_DENSE, FLOOD, NOT_FINITE, NO_MEMORY = 0, 1, 2, 3
+FIRST_KERNEL = 4  # each higher number means that the kernel which the plan gave it has blown up
+
+
+class Fault(NamedTuple):
+    """`detail` is the second of a passage that is too dense, or the node at which a kernel failed."""
+
+    trouble: int
+    detail: int
+
+
+class Faults:
+    """This gathers faults until they are taken from `new`. Each trouble comes once a second at most."""
+
+    new: list[Fault]
+    frame: int
+    _rate: int
+    _quiet_until: Table[int]
+
+    def __init__(self, rate: int) -> None:
+        self.frame, self._rate, self._quiet_until = 0, rate, Table[int]()
+        self.new = []
+
+    def report(self, trouble: int, detail: int = 0) -> None:
+        if self.frame >= (self._quiet_until.get(trouble) or 0):
+            self._quiet_until.put(trouble, self.frame + self._rate)
+            self.new.append(Fault(trouble, detail))

@@ -1,0 +1,166 @@
+"""The event queue holds what the sequencer has still to do, in the order in which it falls due."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+from synthaudio.compiler.subset.library import Wide
+from synthaudio.runtime.core.time import BarBeat, Meter, Moment, Ticks
+from synthaudio.runtime.sequencer.clock import Clock
+
+# An action can be cancelled through its owner, which is one of these or the number of a track.
+NOBODY, OUTER_PRESET, MAIN_TIMELINE, SCENE_TIMELINE = -1, -2, -3, -4
+
+
+class Rank(IntEnum):
+    """The ranks give the order of what falls on one frame."""
+
+    STOP = 0  # what lasted until this frame is over
+    COMMAND = 1
+    SCENE = 2  # its timeline comes last, so a game that leaves on this frame cancels it
+    END = 3
+    NOTE = 4
+
+
+class NextStep(NamedTuple):
+    track: int
+
+
+class NextEntry(NamedTuple):
+    timeline: int
+    queue: int
+    number: int
+
+
+class NextBeat(NamedTuple):
+    position: Wide
+
+
+class RequestDue(NamedTuple):
+    slot: int
+
+
+class ParamPassedOn(NamedTuple):
+    control: int
+    value: float
+    fade: float
+
+
+class MeterChange(NamedTuple):
+    bar_line: Wide
+    meter: Meter
+
+
+class Finished(NamedTuple):
+    """A track has been through its passes, or a fade, whose owner is `NOBODY`, has arrived."""
+
+    owner: int
+
+
+class End(NamedTuple):
+    closes_all_gates: bool = False
+    only_if_due: bool = False
+
+
+Action = NextStep | NextEntry | NextBeat | RequestDue | ParamPassedOn | MeterChange | Finished | End
+
+
+class _Entry(NamedTuple):
+    frame: int
+    tie_break: tuple[Rank, int, int]
+    moment: Moment
+    action: Action
+    owner: int
+
+    def precedes(self, other: "_Entry") -> bool:
+        if self.frame != other.frame:
+            return self.frame < other.frame
+        return self.tie_break < other.tie_break
+
+
+class EventQueue:
+    """The queue is a binary heap. `frame` is the present, as far as the sequencer has come."""
+
+    frame: int
+    _clock: Clock
+    _moment: Moment  # of the action that is being carried out
+    _heap: list[_Entry]
+    _added: int
+
+    def __init__(self, clock: Clock, frame: int) -> None:
+        self._clock, self.frame, self._moment, self._added = clock, frame, frame, 0
+        self._heap = []
+
+    @property
+    def count(self) -> int:
+        return len(self._heap)
+
+    @property
+    def position(self) -> Wide:
+        """Return the present in ticks: exactly on the grid, if what is happening was put there."""
+        moment = self._moment
+        if self._clock.frame_of(moment) >= self.frame:
+            match moment:
+                case Ticks():
+                    return moment.position
+                case BarBeat():
+                    return self._clock.position_of(moment)
+        return self._clock.position(self.frame)
+
+    def add(
+        self, moment: Moment, rank: Rank, action: Action, owner: int = NOBODY, order: int = 0
+    ) -> None:
+        """Add an action. One whose moment is already past happens at once."""
+        frame, heap = max(self._clock.frame_of(moment), self.frame), self._heap
+        entry, index = _Entry(frame, (rank, order, self._added), moment, action, owner), len(heap)
+        self._added += 1
+        heap.append(entry)
+        while index and entry.precedes(heap[parent := index - 1 >> 1]):
+            heap[index], index = heap[parent], parent
+        heap[index] = entry
+
+    def next_before(self, until: int) -> Action | None:
+        """Move on to the next action and return it, or move on to `until` if none comes first."""
+        if not self._heap or self._heap[0].frame >= until:
+            self.frame, self._moment = until, until
+            return None
+        first = self._heap[0]
+        self._remove(0)
+        self._sink(0)
+        self.frame, self._moment = first.frame, first.moment
+        return first.action
+
+    def cancel(self, owner: int) -> None:
+        self._filter(owner, False)
+
+    def cancel_all_but(self, owner: int) -> None:
+        self._filter(owner, True)
+
+    def retime(self) -> None:
+        """Follow a change of tempo or meter."""
+        for index, entry in enumerate(self._heap):
+            frame = max(self._clock.frame_of(entry.moment), self.frame)
+            self._heap[index] = entry._replace(frame=frame)
+        self._reorder()
+
+    def _filter(self, owner: int, keeps_it: bool) -> None:
+        for index in range(len(self._heap) - 1, -1, -1):
+            if (self._heap[index].owner == owner) != keeps_it:
+                self._remove(index)
+        self._reorder()
+
+    def _remove(self, index: int) -> None:
+        self._heap[index] = self._heap[-1]
+        self._heap.pop()
+
+    def _reorder(self) -> None:
+        for index in range(len(self._heap) // 2 - 1, -1, -1):
+            self._sink(index)
+
+    def _sink(self, index: int) -> None:
+        heap = self._heap
+        while (child := 2 * index + 1) < len(heap):
+            child += child + 1 < len(heap) and heap[child + 1].precedes(heap[child])
+            if not heap[child].precedes(heap[index]):
+                return
+            heap[index], heap[child] = heap[child], heap[index]
+            index = child
