@@ -1,0 +1,158 @@
+"""An engine is the top of the runtime: requests go in, and blocks and events come out."""
+
+import math
+from typing import NamedTuple
+
+from synthaudio.compiler.subset.library import Floats, Region, exported
+from synthaudio.runtime.commands import Command, Enter, Mark, Play, Release, Request
+from synthaudio.runtime.core.controls import FIRST_PARAM, at_rest
+from synthaudio.runtime.core.faults import FLOOD, NOT_FINITE
+from synthaudio.runtime.core.ramp import NEVER, Ramp
+from synthaudio.runtime.core.ring import Ring
+from synthaudio.runtime.core.time import BarBeat
+from synthaudio.runtime.cues import Event, EventKind, Obeyed
+from synthaudio.runtime.journal import MAX_EVENTS, Journal
+from synthaudio.runtime.loop import Loop
+from synthaudio.runtime.mixer.blocks import Block, Workspace
+from synthaudio.runtime.mixer.patch import Patch
+from synthaudio.runtime.performance import Performance, Stage
+from synthaudio.runtime.sequencer.score import Opening, Score
+
+MAX_WAITING = 16_384  # requests whose time has not come
+
+
+class Setup(NamedTuple):
+    score: Score
+    patch: Patch
+    params: list[float]
+    opening: Opening
+    longest_block: int
+    longest_take: int = 0  # how many requests that took effect are kept until they are read
+    logs_cues: bool = False
+
+
+class Position(NamedTuple):
+    frame: int
+    time: BarBeat
+    tempo: float
+    scene: int
+
+
+def allowance(command: Command) -> int:
+    """Return how many times over a queue may be full, and still take this command.
+
+    A lost play is soon forgotten, but a lost release or scene would be heard for ever.
+    """
+    return 1 if isinstance(command, Play | Mark) else 3 if isinstance(command, Release | Enter) else 2
+
+
+class Engine:
+    frame: int  # the next to be made
+    performance: Performance
+    journal: Journal
+    loop: Loop
+    _workspace: Workspace
+    _faults: Ring[Event]  # apart from the other events, so that no flood can push them out
+
+    @exported
+    def __init__(self, setup: Setup) -> None:
+        score, patch, params, opening, longest_block, longest_take, logs_cues = setup
+        self.frame, self._faults = 0, Ring[Event](MAX_EVENTS)
+        self._workspace = Workspace(score.rate, longest_block)
+        self.journal = Journal(longest_take, logs_cues)
+        ramps = [at_rest(control) for control in range(FIRST_PARAM)]
+        for value in params:
+            ramps.append(Ramp(value))
+        stage = Stage(self._workspace, self.journal)
+        self.performance = Performance(score, patch, opening, ramps, stage, Region())
+        self.loop = Loop(self.performance, ramps, self._workspace.faults)
+
+    @exported
+    def submit(self, request: Request, is_paused: bool) -> bool:
+        """Queue a request, and say whether there was room for it."""
+        sequencer = self.performance.sequencer
+        has_room = sequencer.transport.queue.count < MAX_WAITING * allowance(request.command)
+        if has_room:
+            sequencer.inbox.submit(request, is_paused)
+        else:
+            self._workspace.faults.frame = self.frame
+            self._workspace.faults.report(FLOOD)
+            self._announce_faults()
+        return has_room
+
+    @exported
+    def render_block(self, frames: int) -> Block:
+        """Return the next block, which is always finite, and lasts until the next call."""
+        self._workspace.begin(self.frame, self.frame + frames)
+        if self.performance.tail.is_over:
+            return self._workspace.silence()
+        block = self.performance.render(self.frame + frames)
+        if not block.peak() < math.inf:
+            self._workspace.faults.report(NOT_FINITE)
+            block.is_silent = True
+        self._announce_faults()
+        self.frame += frames
+        return block
+
+    @exported
+    def render(self, out: Floats) -> None:
+        """Fill an array of any length with the next frames, left and right in turn."""
+        longest = 2 * self._workspace.longest
+        for first in range(0, len(out), longest):
+            part = out[first : min(first + longest, len(out))]
+            self.render_block(len(part) // 2).interleave(part)
+
+    @exported
+    def skip(self, until: int, heard_from: int) -> None:
+        """Move on to a frame without making sound, for a seek or for the cues alone."""
+        self._workspace.begin(self.frame, until)
+        self.performance.skip(until, heard_from)
+        self._announce_faults()
+        self.frame = until
+
+    @exported
+    def rewind(self) -> None:
+        """Begin the next pass of a loop."""
+        self.loop.rewind(self.frame)
+
+    @exported
+    def position(self) -> Position:
+        """Return where the next frame lies."""
+        sequencer = self.performance.sequencer
+        clock = sequencer.transport.clock
+        return Position(self.frame, clock.middle_of(self.frame), clock.tempo, sequencer.scenes.present)
+
+    @exported
+    def frame_of(self, time: BarBeat) -> int:
+        """Return the frame of a bar and beat, if the tempo holds."""
+        return self.performance.sequencer.transport.clock.frame_of(time)
+
+    @exported
+    def expected_frames(self) -> float:
+        return self.performance.sequencer.expected_frames()
+
+    @exported
+    def has_played_out(self) -> bool:
+        return self.performance.has_played_out(self.frame)
+
+    @exported
+    def next_event(self) -> Event | None:
+        """Take the oldest event that has not been taken. Faults come last."""
+        return self.journal.events.pop() or self.next_fault()
+
+    @exported
+    def next_fault(self) -> Event | None:
+        return self._faults.pop()
+
+    @exported
+    def next_obeyed(self) -> Obeyed | None:
+        return self.journal.obeyed.pop()
+
+    @exported
+    def clear_log(self) -> None:
+        self.journal.log.clear()
+
+    def _announce_faults(self) -> None:
+        for trouble, detail in self._workspace.faults.new:
+            self._faults.push(Event(self.frame, EventKind.FAULT, trouble, self.position().time, detail))
+        self._workspace.faults.new.clear()

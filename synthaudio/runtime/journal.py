@@ -1,0 +1,37 @@
+"""The journal keeps the cues that someone outside the runtime wants to read."""
+
+from typing import NamedTuple
+
+from synthaudio.runtime.core.ring import Ring
+from synthaudio.runtime.cues import Cue, Event, NestedStart, Obeyed
+
+MAX_EVENTS = 4096  # unread; past it the oldest go
+
+
+class Logged(NamedTuple):
+    """The outermost performance is 0, and each `NestedStart` in the log begins the next."""
+
+    performance: int
+    cue: Cue
+
+
+class Journal:
+    events: Ring[Event]
+    obeyed: Ring[Obeyed]  # for a take
+    log: list[Logged]  # every cue, for MIDI export
+    last_performance: int
+    _logs: bool
+
+    def __init__(self, longest_take: int, logs: bool) -> None:
+        self.events, self.obeyed = Ring[Event](MAX_EVENTS), Ring[Obeyed](longest_take)
+        self.last_performance, self._logs = 0, logs
+        self.log = []
+
+    def note(self, performance: int, cue: Cue) -> None:
+        self.last_performance += isinstance(cue, NestedStart)
+        if self._logs:
+            self.log.append(Logged(performance, cue))
+        if isinstance(cue, Event) and performance == 0:
+            self.events.push(cue)
+        elif isinstance(cue, Obeyed):
+            self.obeyed.push(cue)
