@@ -4,9 +4,9 @@ import argparse
 import os
 
 from synthaudio.api.cut_voices import warn_of_cut_voices
-from synthaudio.engine.plan import Plan, Style
-from synthaudio.engine.score import Score
 from synthaudio.io.build.jobs import Location, expand_wildcards, presets_in
+from synthaudio.plan.patch import Style
+from synthaudio.plan.plan import Plan
 from synthaudio.preset.loading.loader import load
 from synthaudio.preset.params import settings
 from synthaudio.schema.errors import Mistakes
@@ -32,14 +32,8 @@ def run(args: argparse.Namespace) -> None:
             preset = load(source)
             # Some limits show only once it is compiled.
             params = settings(preset.knobs, preset.export.set)
-            Plan(
-                preset,
-                Score(preset),
-                params,
-                preset.seed,
-                Style(preset.export.rate),
-                everything=True,
-            )
+            rate = preset.export.rate
+            Plan(preset, params, rate, everything=True).compile(preset.seed, Style(rate))
             if not preset.export.loop:
                 warn_of_cut_voices(preset, preset.export.set)
             print(f"{source}: ok")

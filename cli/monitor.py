@@ -12,8 +12,8 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
+from synthaudio.api.events import Event
 from synthaudio.api.live.player import Player
-from synthaudio.engine.cues import Event
 
 from .options import add_performance, add_preset
 

@@ -2,6 +2,8 @@
 
 from synthaudio.api.controls import Voice as Voice
 from synthaudio.api.engine import Engine as Engine
+from synthaudio.api.events import Event as Event
+from synthaudio.api.events import Position as Position
 from synthaudio.api.live.errors import DeviceError as DeviceError
 from synthaudio.api.live.player import Player as Player
 from synthaudio.api.offline import render as render
@@ -38,8 +40,6 @@ from synthaudio.dsp.nodes.oscillators import Triangle as Triangle
 from synthaudio.dsp.nodes.sample import Sample as Sample
 from synthaudio.dsp.nodes.shapers import Crush as Crush
 from synthaudio.dsp.nodes.shapers import Drive as Drive
-from synthaudio.engine.cues import Event as Event
-from synthaudio.engine.session import Position as Position
 from synthaudio.io.build.batch import build as build
 from synthaudio.io.export.saving import save as save
 from synthaudio.io.midi.writing import save_midi as save_midi

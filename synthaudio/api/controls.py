@@ -1,19 +1,29 @@
-"""The commands as methods, the same on `Engine` and `Player`."""
+"""These are the commands as methods, the same on `Engine` and `Player`."""
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import count
 from typing import Any
 
+from synthaudio.api.events import Reports
 from synthaudio.dsp.graph.node import SEED
 from synthaudio.dsp.graph.signal import Signal
-from synthaudio.music.clock import BarBeat, Time
+from synthaudio.music.time import BarBeat, Time
+from synthaudio.plan.commands import Commands
+from synthaudio.plan.patch import Style
+from synthaudio.plan.plan import Plan
+from synthaudio.plan.times import bar_beat_of
 from synthaudio.preset import commands
 from synthaudio.preset.checks.references import check_name
 from synthaudio.preset.commands import Command
 from synthaudio.preset.loading.loader import Preset, load
 from synthaudio.preset.names import find_playable
+from synthaudio.preset.options import RATE
 from synthaudio.preset.params import Param, find_param, settings
+from synthaudio.runtime import commands as runtime_commands
+from synthaudio.runtime.commands import Quantum, Request
+from synthaudio.runtime.cues import NONE
+from synthaudio.runtime.sequencer.score import Opening
 from synthaudio.schema.errors import PresetError, at_key, shown
 from synthaudio.schema.kinds import expected
 
@@ -31,27 +41,42 @@ class Controls:
     def __init__(
         self,
         preset: Source,
+        rate: int,
         seed: int | None,
         params: Mapping[str, float] | None,
         scene: str | None,
+        everything: bool = True,
     ) -> None:
-        self._preset = load(preset)
-        with self._preset.locating_errors():
-            self._seed: int = self._preset.seed if seed is None else SEED.read(seed)
-            self._params, self._scene = settings(self._preset.knobs, params), scene
-            check_name("scene", scene, self._preset.scenes)
-        self._voices = count(1)
-        self._sounds: dict[str, Mapping[str, Param]] = {}
+        """Compile `everything` that a command could play, or else only what the preset plays."""
+        loaded = load(preset)
+        with loaded.locating_errors():
+            seed = loaded.seed if seed is None else SEED.read(seed)
+            values = settings(loaded.knobs, params)
+            check_name("scene", scene, loaded.scenes)
+        with at_key("rate"):
+            style = Style(RATE.read(rate), is_live=True)
+        plan = Plan(loaded, values, style.rate, everything)
+        plan.compile(seed, style)
+        number = plan.names.scenes[scene] if scene else NONE
+        self._opening = Opening(seed, plan.score.length, scene=number, is_endless=True)
+        self._preset, self._plan, self._reports = loaded, plan, Reports(plan)
+        self._commands = Commands(plan.names, lambda name: int(name[1:]), self._reports.number_mark)
+        self._voices, self._requests = count(1), count()
 
-    def _send(self, command: Command, at: At) -> bool:
-        """Pass on a command that has been checked, and say whether there was room for it."""
+    def _send(self, request: Request) -> bool:
+        """Pass a request to the runtime, and say whether there was room for it."""
         raise NotImplementedError
 
     def _issue(self, command: Command, at: At) -> bool:
         for name, value in command.given.items():
             if any(isinstance(item, Signal) for item in _items(value)):
                 raise PresetError(f"expected a number, not {shown(repr(value))}").under(name)
-        return self._send(command, at if at in ("now", "beat", "bar") else _time(at))
+        time, number = _time(at), next(self._requests)
+        self._note(number, command)
+        return self._send(Request(self._commands.converted(command), time, number))
+
+    def _note(self, number: int, command: Command) -> None:
+        """Hear of a command that is about to be sent under this number."""
 
     def play(
         self,
@@ -83,9 +108,8 @@ class Controls:
             params=params,
             voice=voice,
         )
-        if command.play not in self._sounds:
-            self._sounds[command.play] = find_playable(self._preset, command.play).preset.knobs
-        knobs = self._sounds[command.play]
+        found = self._plan.names.playable.get(command.play)
+        knobs = (found or find_playable(self._preset, command.play)).preset.knobs
         check_name("layer", command.layer, self._preset.all_layers)
         if command.params:
             command = command.replace(
@@ -130,12 +154,14 @@ def _items(value: Any) -> Iterable[Any]:
     return value if isinstance(value, tuple) else [value]
 
 
-def _time(at: At) -> At:
+def _time(at: At) -> runtime_commands.At:
+    if at in ("now", "beat", "bar"):
+        return Quantum[str(at).upper()]
     with at_key("at"):
-        time: At | Signal = _TIME.read(at)
+        time: float | BarBeat | Signal = _TIME.read(at)
         if isinstance(time, Signal):
             raise expected('"now", "beat", "bar", seconds or "bar:beat"', at)
-    return time
+    return bar_beat_of(time) if isinstance(time, BarBeat) else time
 
 
 def _held(knobs: Mapping[str, Param], name: str, value: Any) -> Any:
@@ -149,11 +175,11 @@ def _in_range(knobs: Mapping[str, Param], command: commands.Set) -> commands.Set
 
 
 def _ignore(command: Command, at: At) -> None:
-    """For a voice that a flood has dropped: its commands would only crowd out others."""
+    """Drop a command for a voice that a flood has dropped, as it would only crowd out others."""
 
 
 class Voice:
-    """A sound that `play` has started. Once it has finished, its methods do nothing."""
+    """A voice is a sound that `play` has started. Once it has finished, its methods do nothing."""
 
     def __init__(
         self, issue: Callable[[Command, At], object], name: str, knobs: Mapping[str, Param]

@@ -5,18 +5,18 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from synthaudio.compiler.kernels.kernel import CompiledKernel
-from synthaudio.dsp.graph.node import current
 from synthaudio.dsp.nodes.noise import NOISE_RATE as RATE
-from synthaudio.engine.bank import Bank, Blame, Voicing
-from synthaudio.engine.cues import NOTE, PAN, VELOCITY, Note, Route
-from synthaudio.engine.lines import Line, within
+from synthaudio.plan.catalogue import within
+from synthaudio.plan.patch import Style
+from synthaudio.plan.plan import Plan
 from synthaudio.plan.programs import VoiceProgram
 from synthaudio.preset.checks.lint import warn
 from synthaudio.preset.contents import Contents
 from synthaudio.preset.finding import BUNDLED
 from synthaudio.preset.instrument import Instrument
+from synthaudio.preset.loading.loader import Preset
 from synthaudio.preset.params import settings
+from synthaudio.runtime.sequencer.score import Length, Opening
 from synthaudio.schema.errors import Mistake
 
 _WINDOW = 960  # frames: 20 ms
@@ -39,14 +39,14 @@ def _warn(preset: Contents, params: Mapping[str, float]) -> None:
 
 def _cut_voices(preset: Contents, params: Mapping[str, float]) -> Iterator[Mistake]:
     for name, instrument in preset.instruments.items():
-        if (lost := _lost_db(instrument, params)) > _LOUD_DB:
+        if (lost := _lost_db(preset, instrument, params)) > _LOUD_DB:
             cause = f"its voice is cut off while it is loud, {abs(lost):.0f} dB under its peak"
             cure = "multiply `out` by an envelope that ends at 0, such as an `adsr`"
             key = "tail" if instrument.stop is None else "stop"
             yield Mistake(f"{cause}; raise `{key}`, or {cure}", ("instruments", name, key))
 
 
-def _lost_db(instrument: Instrument, params: Mapping[str, float]) -> float:
+def _lost_db(preset: Contents, instrument: Instrument, params: Mapping[str, float]) -> float:
     """Play its own note a little past its end, and return the level of that extra part."""
     if instrument.stop is None:
         if VoiceProgram(instrument, params, "", RATE).silencers():
@@ -54,17 +54,17 @@ def _lost_db(instrument: Instrument, params: Mapping[str, float]) -> float:
         longer = instrument.replace(tail=instrument.tail + _WINDOW / RATE)
     else:
         longer = instrument.replace(stop=instrument.stop + _WINDOW / RATE)
-    program, faults = VoiceProgram(longer, params, "", RATE), list[Blame]()
-    kernel = CompiledKernel(program, program.inputs, 1)
-    bank = Bank(Voicing(kernel, program.still, program.lines, RATE, Blame()), 0, faults.append)
-    own = {NOTE: Line(current(instrument, "note", params)), VELOCITY: Line(1), PAN: Line(0)}
-    off, shared = current(instrument, "gate", params) * RATE, {n: Line(params[n]) for n in params}
-    bank.take(Note(0, off, 0, Route("", ""), 0, 0, own, shared))
-    powers = []
-    while bank.busy and bank.frame < _LONGEST:
-        bank.add_to(block := np.zeros((2, _WINDOW // 8), np.float32))
-        powers.append(np.square(block).mean())
-    if bank.busy or faults or len(powers) < 8:
+    bare = longer.replace(effects=[], post=None, layer=None, oversample=1, legato=False)
+    plan = Plan(
+        Preset(use=preset.use, params=preset.params, instruments={"it": bare}), params, RATE
+    )
+    plan.compile(0, Style(RATE))
+    engine, powers = plan.start(Opening(0, Length(None, None))), list[float]()
+    tail, block = engine.performance.tail, np.empty(_WINDOW // 4, np.float32)
+    while tail.last_voice == engine.frame < _LONGEST:
+        engine.render(block)
+        powers.append(float(np.square(block).mean()))
+    if engine.frame >= _LONGEST or engine.next_fault() or len(powers) < 8:
         return -math.inf
     windows = np.convolve(powers, np.full(6, 1 / 6), "valid")
     return 10 * math.log10(windows[-1] / windows.max()) if windows[-1] > _SILENT else -math.inf

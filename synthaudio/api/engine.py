@@ -1,33 +1,22 @@
-"""The engine, for a caller who owns the clock."""
+"""The engine is for a caller who owns the clock."""
 
 from collections.abc import Mapping
 from operator import index
-from threading import Lock
 
-from synthaudio.api.controls import At, Controls, Source
+import numpy as np
+
+from synthaudio.api.controls import Controls, Source
+from synthaudio.api.events import Event, Position
 from synthaudio.dsp.graph.maths import Samples
-from synthaudio.engine.buses import interleaved
-from synthaudio.engine.cues import Event
-from synthaudio.engine.plan import Plan, Style
-from synthaudio.engine.score import Score
-from synthaudio.engine.session import Position, Session
-from synthaudio.preset.commands import Command
-from synthaudio.preset.options import RATE
-from synthaudio.schema.errors import at_key
+from synthaudio.runtime.commands import Request
 
-
-def live_plan(controls: Controls, rate: int, everything: bool = True) -> Plan:
-    """Compile `everything` that a command could play, or only what the preset plays itself."""
-    with at_key("rate"):
-        style = Style(RATE.read(rate), live=True)
-    preset = controls._preset
-    return Plan(preset, Score(preset), controls._params, controls._seed, style, everything)
+_LONGEST_CALL = 2**16  # frames, after which Ctrl-C and other threads get a turn
 
 
 class Engine(Controls):
-    """An endless stereo performance of a preset, made as you ask for it.
+    """An engine is an endless stereo performance of a preset, made as you ask for it.
 
-    Nothing limits its level. Commands may come from another thread than the one that renders.
+    Nothing limits its level. Commands may come from any thread, a signal handler or `__del__`.
     """
 
     def __init__(
@@ -39,32 +28,31 @@ class Engine(Controls):
         params: Mapping[str, float] | None = None,
         scene: str | None = None,
     ) -> None:
-        super().__init__(preset, seed, params, scene)
-        self._session = Session(live_plan(self, rate), self._seed, self._params, scene)
-        self._lock = Lock()
+        super().__init__(preset, rate, seed, params, scene)
+        # A call into the runtime keeps the GIL, so no other call can come between and none needs a lock.
+        self._engine = self._plan.start(self._opening)
 
-    def _send(self, command: Command, at: At) -> bool:
-        with self._lock:
-            return self._session.submit(command, at)
+    def _send(self, request: Request) -> bool:
+        return self._engine.submit(request, False)
 
     def render(self, frames: int) -> Samples:
-        """The next frames: float32, shaped (frames, 2)."""
+        """Return the next frames: float32, shaped (frames, 2)."""
         if frames < 0:
             raise ValueError(f"cannot render {frames} frames")
-        with self._lock:
-            return interleaved(self._session.render(index(frames)))
+        out = np.empty(2 * index(frames), np.float32)
+        for first in range(0, len(out), 2 * _LONGEST_CALL):
+            self._engine.render(out[first : first + 2 * _LONGEST_CALL])
+        return out.reshape(-1, 2)
 
     @property
     def rate(self) -> int:
-        return self._session.rate
+        return self._plan.rate
 
     @property
     def clock(self) -> Position:
-        """Where the next frame lies."""
-        with self._lock:
-            return self._session.position
+        """Return where the next frame lies."""
+        return self._reports.position(self._engine.position())
 
     def events(self) -> list[Event]:
-        """The beats, marks, scene changes and faults rendered since the last call."""
-        with self._lock:
-            return self._session.events()
+        """Return the beats, marks, scene changes and faults rendered since the last call."""
+        return [self._reports.event(event) for event in iter(self._engine.next_event, None)]

@@ -1,160 +1,113 @@
-"""A preset from its start to the end of its tail."""
+"""An offline rendering plays a preset from its start to the end of its tail."""
 
 import warnings
-from collections.abc import Callable, Iterator, Mapping
-from fractions import Fraction
-from typing import NoReturn
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
 from synthaudio.api.controls import Source
 from synthaudio.api.cut_voices import warn_of_cut_voices
-from synthaudio.compiler.kernels.kernel import CompiledKernel, Kernel
+from synthaudio.api.piece import Piece, too_long
+from synthaudio.compiler.kernels.kernel import compiled_kernel
 from synthaudio.dsp.graph.maths import Samples
-from synthaudio.dsp.graph.node import current
-from synthaudio.engine.bank import Blame
-from synthaudio.engine.conductor import Conductor
-from synthaudio.engine.lines import Line
-from synthaudio.engine.mix import Mix
-from synthaudio.engine.plan import Plan, Style
-from synthaudio.engine.score import Score
-from synthaudio.engine.tail import LONGEST_TAIL
-from synthaudio.engine.tracks import setting_for
-from synthaudio.music.pitch import mistaken_for_midi
-from synthaudio.plan.diagnosis import watched_kernel
-from synthaudio.preset.checks.references import check_name, phrase_extents
+from synthaudio.plan.patch import OFFLINE_BLOCK, Style
+from synthaudio.plan.voicings import KernelMaker
 from synthaudio.preset.loading.loader import Preset, load
 from synthaudio.preset.options import LONGEST_RENDER, Export
-from synthaudio.preset.params import settings
+from synthaudio.runtime.core.faults import FIRST_KERNEL
+from synthaudio.runtime.core.ramp import NEVER
+from synthaudio.runtime.engine import Engine
+from synthaudio.runtime.mixer.blocks import Block
+from synthaudio.runtime.mixer.tail import LONGEST_TAIL
 from synthaudio.schema.errors import PresetError
 
-BLOCK = 32768
 MAX_IN_MEMORY = 2**27  # frames: 46 minutes at 48 kHz
 _TRIM = 1e-5  # of the peak, or of full scale if that is lower: -100 dB
 _CAP_FADE = 0.05
 
 
-def conduct(preset: Preset, options: Export) -> Conductor:
-    """The conductor of a preset's one performance, as `options` have it."""
-    score = Score(preset)
-    with preset.locating_errors():
-        if score.playable and not (score.lone or score.staves or any(preset.commands())):
-            raise PresetError(
-                "nothing plays: add a track or a timeline, or keep just one instrument"
-            )
-        params = settings(preset.knobs, options.set)
-        check_name("scene", options.scene, preset.scenes)
-        timing = score.timing
-        if options.duration is not None or options.bars is not None:
-            timing = timing.replace(duration=options.duration, bars=options.bars)
-        note = current(options, "note", params)
-        if options.note != preset.export.note and (cause := mistaken_for_midi(options.note)):
-            warnings.warn(f"note: {cause}", stacklevel=2)
-        conductor = Conductor(
-            score,
-            options.rate,
-            seed=preset.seed if options.seed is None else options.seed,
-            lines={name: Line(value) for name, value in params.items()},
-            scene=options.scene,
-            timing=timing,
-            transpose=0 if note is None else note - score.home(params),
-        )
-        if expected_frames(conductor) > LONGEST_RENDER * options.rate:
-            raise _too_long()
-    return conductor
+def samples_of(block: Block) -> Samples:
+    """Return a view of a runtime's block, shaped (2, frames), which lasts until the next block."""
+    frames = block.end - block.start
+    if block.is_silent:
+        return np.zeros((2, frames), np.float32)
+    return block.samples.reshape(2, -1)[:, :frames]
 
 
-def _too_long() -> PresetError:
-    return PresetError(f"this would last more than {LONGEST_RENDER // 3600} hours; give a duration")
+class Rendering(Piece):
+    """Iterate for blocks shaped (2, frames), each of which lasts until the next.
 
-
-def expected_frames(conductor: Conductor) -> int:
-    """The length before the tail, if the tempo holds. Ask before it has begun."""
-    score, desk, moments = conductor.score, conductor.desk, conductor.last_moments
-    if conductor.stop is not None:
-        return conductor.agenda.frame_of(conductor.stop)
-    phrases = phrase_extents(score.phrases)
-    for staff in score.staves:
-        if generator := staff.track.generate:
-            length = generator.length(setting_for(score, staff, desk, 0, Fraction(0)))
-        else:
-            length = staff.track.pattern.extent(phrases).length
-        repeat = current(staff.track, "repeat", desk.params())
-        moments = [*moments, length * (1 if repeat is None else repeat)]
-    return max(map(conductor.agenda.frame_of, moments), default=0)
-
-
-class Rendering:
-    """Iterate for blocks shaped (2, frames). After that, `frames` says how many of them to keep."""
+    After that, `frames` says how many frames to keep.
+    """
 
     def __init__(
         self,
         preset: Preset,
         options: Export,
-        kernel: Callable[..., Kernel] = CompiledKernel,
-        block: int = BLOCK,
+        kernel: KernelMaker = compiled_kernel,
+        block: int = OFFLINE_BLOCK,
     ) -> None:
-        self.preset, self.rate, self.block = preset, options.rate, block
-        self._options, self._kernel = options, kernel
-        self.conductor = conductor = conduct(preset, options)
-        self.expected = expected_frames(conductor)
-        params = {name: conductor.first_lines[name].to for name in preset.knobs}
-        plan = Plan(
-            preset, conductor.score, params, conductor.desk.seed, Style(self.rate, kernel=kernel)
-        )
-        self.mix = Mix(plan, conductor, self._refuse)
-        self.channels = options.channels or (2 if plan.stereo else 1)
+        super().__init__(preset, options)
+        self._kernel, self._block = kernel, block
+        self.plan.compile(self.opening.seed, Style(self.rate, kernel=kernel))
+        self.engine = self.start()
+        self.channels = options.channels or (2 if self.plan.is_stereo else 1)
         self.frames, self.peak = 0, 0.0
 
     def __iter__(self) -> Iterator[Samples]:
-        mix, conductor = self.mix, self.conductor
+        sequencer, tail = self.engine.performance.sequencer, self.engine.performance.tail
         last_loud: tuple[int, Samples] | None = None
-        while not mix.over:
-            start = mix.frame
-            with self.preset.locating_errors():
-                if start > LONGEST_RENDER * self.rate + BLOCK and conductor.ended is None:
-                    raise _too_long()
-                with np.errstate(all="ignore"):
-                    block = mix.render(max(1, int(min(self.block, mix.tail.cap - start + 1))))
-                peak = float(max(block.max(), -block.min()))
-                if not peak < np.inf:
-                    raise PresetError("the mix is no longer finite; look for an enormous gain")
-            if mix.tail.capped:
+        while not tail.is_over:
+            start = self.engine.frame
+            if start > LONGEST_RENDER * self.rate + OFFLINE_BLOCK and sequencer.ended == NEVER:
+                raise self.preset.source.locate(too_long())
+            block = self.next_block(
+                self.engine, max(1, int(min(self._block, tail.cap - start + 1)))
+            )
+            peak = float(max(block.max(), -block.min()))
+            if tail.is_capped:
                 fade = min(block.shape[1], round(_CAP_FADE * self.rate))
                 block = block * np.minimum(
                     np.arange(block.shape[1], dtype=np.float32)[::-1] / fade, 1
                 )
             self.peak = max(self.peak, peak)
             if peak > _TRIM * min(self.peak, 1):
-                last_loud = start, block
+                last_loud = start, block.copy()
             yield block
         if last_loud:
             loud = np.flatnonzero(abs(last_loud[1]).max(axis=0) > _TRIM * min(self.peak, 1))
             self.frames = last_loud[0] + int(loud[-1]) + 1
-        if conductor.stop is not None or not last_loud:
-            self.frames = max(self.frames, conductor.ended or 0, 1)
-        if mix.tail.cut_short:
+        if sequencer.stop is not None or not last_loud:
+            self.frames = max(self.frames, sequencer.ended, 1)
+        if tail.is_cut_short:
             name = self.preset.source.label or "the preset"
             warnings.warn(
                 f"{name} still sounds {LONGEST_TAIL} s after its last note, and is faded out there",
                 stacklevel=2,
             )
 
+    def next_block(self, engine: Engine, frames: int) -> Samples:
+        """Render a block of one of this plan's engines, and raise `PresetError` at any fault."""
+        block = engine.render_block(frames)
+        if fault := engine.next_fault():
+            if fault.name >= FIRST_KERNEL and self._kernel is compiled_kernel:
+                from synthaudio.plan.diagnosis import watched_kernel
+
+                # This raises the same error, but names the node.
+                for _ in Rendering(self.preset, self.options, watched_kernel, self._block):
+                    pass
+            raise self.preset.source.locate(self.plan.troubles.error(fault))
+        return samples_of(block)
+
     def folded(self, block: Samples) -> Samples:
-        """A block in the channels that were asked for."""
+        """Return a block in the channels that were asked for."""
         if self.channels == 2:
             return block
-        return (block[:1] + block[1:]) * np.float32(0.5) if self.mix.plan.stereo else block[:1]
-
-    def _refuse(self, blame: Blame) -> NoReturn:
-        if self._kernel is CompiledKernel:  # this raises the same error, but names the node
-            for _ in Rendering(self.preset, self._options, watched_kernel, self.block):
-                pass
-        raise blame.error()
+        return (block[:1] + block[1:]) * np.float32(0.5) if self.plan.is_stereo else block[:1]
 
 
 def gathered(rendering: Rendering) -> Samples:
-    """All of a rendering in one array, shaped (frames, channels)."""
+    """Return all of a rendering in one array, shaped (frames, channels)."""
     audio, start = np.empty((0, rendering.channels), np.float32), 0
     for block in rendering:
         end = start + block.shape[1]
@@ -183,7 +136,10 @@ def render(
     rate: int = 48_000,
     channels: int | None = None,
 ) -> Samples:
-    """The whole sound, tail and all: float32, shaped (frames, channels). `[export]` is not read."""
+    """Return the whole sound, tail and all: float32, shaped (frames, channels).
+
+    The preset's `[export]` table is not read.
+    """
     options = Export(
         set=params,
         seed=seed,

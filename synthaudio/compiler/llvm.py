@@ -1,17 +1,21 @@
 """This module compiles LLVM text to object code, and loads object code as a function."""
 
-import ctypes
 import os
 import threading
 from collections.abc import Callable
 from functools import cache, lru_cache, partial
 from typing import Any, NamedTuple
 
+import llvmlite
 from llvmlite import binding
+
+from synthaudio.compiler import cache as disk
+from synthaudio.compiler.subset.library import Foreign
 
 # An interrupt inside llvmlite can make it free an object twice, so each use holds signals back.
 from synthaudio.schema.files import uninterrupted
 
+VERSION: str = llvmlite.__version__
 _FITS_ANY_STACK = 2000  # lines
 _WIDE_CPUS = ("x86-64-v4",)
 _ARGUMENTS = "ptr %a, i64 %b, i64 %c, ptr %d, i64 %e, ptr %f, i64 %g"
@@ -78,13 +82,30 @@ _compiler = cache(_machine)
 
 
 @lru_cache(maxsize=256)
-@uninterrupted()
 def assemble(text: str, target: Target) -> bytes:
-    """Compile to object code. LLVM's optimiser is not run, as the tracer has done its work."""
+    """Compile a kernel to object code. LLVM's optimiser is not run, as the tracer has done its work."""
     if "windows" in target.triple and "@run(" in text:
         text = text.replace("define i32 @run(", "define internal i32 @loop(", 1) + _STACK_PROBE
-    emit: Callable[[], bytes] = partial(_compiler(target).emit_object, binding.parse_assembly(text))
-    return emit() if text.count("\n") < _FITS_ANY_STACK else _on_large_stack(emit)
+    key = disk.key_of(text.encode(), target, VERSION)
+    if not (code := disk.read(key)):
+        with uninterrupted():
+            emit = partial(_compiler(target).emit_object, binding.parse_assembly(text))
+            code = emit() if text.count("\n") < _FITS_ANY_STACK else _on_large_stack(emit)
+            del emit
+        disk.write(key, code)
+    return code
+
+
+@uninterrupted()
+def optimise_and_assemble(text: str, target: Target) -> bytes:
+    """Compile code that is written plainly, with its variables in memory and its calls not inlined."""
+    module, machine = binding.parse_assembly(text), _compiler(target)
+    module.triple, module.data_layout = target.triple, str(machine.target_data)
+    module.verify()
+    options = binding.create_pipeline_tuning_options(speed_level=1)
+    builder = binding.create_pass_builder(machine, options)
+    builder.getModulePassManager().run(module, builder)
+    return bytes(machine.emit_object(module))
 
 
 def _on_large_stack(work: Callable[[], bytes]) -> bytes:
@@ -109,14 +130,10 @@ def _loaded(code: bytes) -> Any:
 
 
 @uninterrupted()
-def link(code: bytes, name: str = "run", words: int = 7) -> Callable[..., int]:
-    """Load object code, and return its function `name`, which has `words` 64-bit arguments."""
+def link(code: bytes, name: str | None = "run") -> Foreign:
+    """Load object code, and return its function of that name. The code lives as long as that."""
     loader = _loaded(code)
-    # PYFUNCTYPE keeps the GIL: a call is short, and winning the GIL back from a busy game is not.
-    prototype = ctypes.PYFUNCTYPE(ctypes.c_int32, *[ctypes.c_int64] * words)
-    run: Any = prototype(loader.get_function_address(name))
-    run.loader = loader  # the machine code lives only as long as this
-    return run  # type: ignore[no-any-return]
+    return Foreign(loader.get_function_address(name) if name else 0, loader)
 
 
 @uninterrupted()

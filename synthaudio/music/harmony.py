@@ -1,9 +1,7 @@
 """Generators take their scales, chords and chord progressions from this module."""
 
 import re
-from bisect import bisect_right
 from fractions import Fraction
-from functools import lru_cache
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -56,29 +54,11 @@ QUALITIES = {
 Chord = tuple[int, ...]
 
 
-def tonic_chord(tonic: int, scale: tuple[int, ...]) -> Chord:
-    third = 3 if 3 in scale else 4
-    fifth = 7 if 7 in scale else 2 * third  # or else diminished, or augmented
-    return tuple((tonic + step) % 12 for step in (0, third, fifth))
-
-
 def fitting_scale(tonic: int, chords: tuple[Chord, ...], usual: str) -> str:
     """Return the scale that leaves out fewest of these chords' notes; of equals, the plainest."""
     steps = [(note - tonic) % 12 for chord in set(chords) for note in chord]
     names = (usual, "minor", "major", "harmonic_minor", *_MODES, "phrygian_dominant")
     return min(names, key=lambda name: sum(step not in SCALES[name] for step in steps))
-
-
-@lru_cache(maxsize=256)
-def scale_under(tonic: int, scale: tuple[int, ...], chord: Chord) -> Chord:
-    """Return a scale's pitch classes altered to fit a chord: under E, A minor has G♯ for G."""
-    classes = {(tonic + step) % 12 for step in scale}
-    for note in sorted(set(chord) - classes):
-        lower, upper = (note - 1) % 12, (note + 1) % 12
-        flattened = (note - chord[0]) % 12 in (0, 3, 6, 10)
-        rivals = (upper, lower) if flattened else (lower, upper)
-        classes -= set([n for n in rivals if n in classes and n not in (tonic, *chord)][:1])
-    return tuple(sorted(classes.union(chord)))
 
 
 class Progression(NamedTuple):
@@ -90,14 +70,6 @@ class Progression(NamedTuple):
     @property
     def length(self) -> Fraction:
         return self.ends[-1]
-
-    def at(self, position: Fraction) -> Chord:
-        return self.chords[bisect_right(self.ends, position % self.length)]
-
-    def left(self, position: Fraction) -> Fraction:
-        """Return how much longer the chord at that position lasts."""
-        position %= self.length
-        return self.ends[bisect_right(self.ends, position)] - position
 
 
 class Chords(Text):

@@ -1,17 +1,13 @@
-"""Patterns are small trees that yield steps lazily, so an endless piece needs constant memory."""
+"""A pattern is the tree of a track's written notes, with its repeats, choices and phrases."""
 
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Mapping
 from fractions import Fraction
-from functools import cached_property, reduce
+from functools import cached_property
 from typing import NamedTuple
 
-from synthaudio.dsp.graph.rng import RandomStream
-from synthaudio.music.ratio import plus
-
-CUT = "cut"  # a control with no value: the track's voices stop at once
 # A pitch (None for the instrument's own) and a velocity.
 Tone = tuple[float | None, float]
-Phrases = Mapping[str, "Pattern"]
 
 
 class Step(NamedTuple):
@@ -19,9 +15,6 @@ class Step(NamedTuple):
 
     tones: tuple[Tone, ...]
     length: Fraction
-    gate: Fraction | None = None  # how long it sounds, if that is not until the next step
-    control: tuple[str, float] | None = None  # a new "level", "pan" or "bend" for the track
-    strand: int = 0  # its place in a chord whose notes are steps of their own
 
 
 class Extent(NamedTuple):
@@ -32,10 +25,7 @@ class Extent(NamedTuple):
 
 
 class Pattern:
-    """A pattern yields the steps of one pass, and may choose among them at random."""
-
-    def steps(self, rng: RandomStream, phrases: Phrases) -> Iterator[Step]:
-        raise NotImplementedError
+    """A pattern holds the steps of one pass, and may choose among them at random."""
 
     def extent(self, phrases: Mapping[str, Extent]) -> Extent:
         raise NotImplementedError
@@ -54,21 +44,16 @@ class Series(Pattern):
     def __init__(self, parts: "list[Step | Pattern]") -> None:
         self.parts = parts
 
-    def steps(self, rng: RandomStream, phrases: Phrases) -> Iterator[Step]:
-        for part in self.parts:
-            if isinstance(part, Step):
-                yield part
-            else:
-                yield from part.steps(rng, phrases)
-
     def extent(self, phrases: Mapping[str, Extent]) -> Extent:
         parts = [self._own_extent, *(inner.extent(phrases) for inner in self._inner)]
         return Extent(sum(p.steps for p in parts), sum((p.length for p in parts), Fraction(0)))
 
     @cached_property
     def _own_extent(self) -> Extent:
-        lengths = [part.length for part in self.parts if isinstance(part, Step)]
-        return Extent(len(lengths), Fraction(*reduce(plus, lengths, (0, 1))))
+        # Fractions are slow to add, so equal lengths are counted first.
+        counts = Counter(p.length.as_integer_ratio() for p in self.parts if isinstance(p, Step))
+        lengths = (Fraction(top * count, bottom) for (top, bottom), count in counts.items())
+        return Extent(counts.total(), sum(lengths, Fraction(0)))
 
     @cached_property
     def _inner(self) -> list[Pattern]:
@@ -77,18 +62,12 @@ class Series(Pattern):
     def phrase_names(self) -> set[str]:
         return {name for inner in self._inner for name in inner.phrase_names()}
 
-    def controls(self) -> set[str]:
-        return {part.control[0] for part in self.parts if isinstance(part, Step) and part.control}
-
 
 class Alternatives(Pattern):
     """The pattern plays one of its options, chosen at random each time."""
 
     def __init__(self, options: list[Series]) -> None:
         self.options = options
-
-    def steps(self, rng: RandomStream, phrases: Phrases) -> Iterator[Step]:
-        return rng.pick(self.options).steps(rng, phrases)
 
     def extent(self, phrases: Mapping[str, Extent]) -> Extent:
         extents = [option.extent(phrases) for option in self.options]
@@ -99,12 +78,10 @@ class Alternatives(Pattern):
 
 
 class Repeat(Pattern):
+    """The pattern plays another several times."""
+
     def __init__(self, inner: Pattern, times: int) -> None:
         self.inner, self.times = inner, times
-
-    def steps(self, rng: RandomStream, phrases: Phrases) -> Iterator[Step]:
-        for _ in range(self.times):
-            yield from self.inner.steps(rng, phrases)
 
     def extent(self, phrases: Mapping[str, Extent]) -> Extent:
         steps, length = self.inner.extent(phrases)
@@ -120,20 +97,12 @@ class Maybe(Repeat):
     def __init__(self, inner: Pattern) -> None:
         super().__init__(inner, 1)
 
-    def steps(self, rng: RandomStream, phrases: Phrases) -> Iterator[Step]:
-        sounds = rng.uniform() < 0.5
-        for step in self.inner.steps(rng, phrases):
-            yield step if sounds else Step((), step.length)
-
 
 class Phrase(Pattern):
     """The pattern inserts the preset's phrase of this name."""
 
     def __init__(self, name: str) -> None:
         self.name = name
-
-    def steps(self, rng: RandomStream, phrases: Phrases) -> Iterator[Step]:
-        return phrases[self.name].steps(rng, phrases)
 
     def extent(self, phrases: Mapping[str, Extent]) -> Extent:
         return phrases[self.name]

@@ -1,7 +1,6 @@
 """A pitch is a number of semitones from A4, which is 0 and sounds at 440 Hz."""
 
 import re
-from functools import lru_cache
 from typing import Any
 
 from synthaudio.dsp.graph.node import NumberKind, When
@@ -46,7 +45,6 @@ def mistaken_for_midi(pitch: object) -> str | None:
     )
 
 
-@lru_cache(maxsize=1024)
 def hertz(pitch: float) -> float:
     return float(440 * 2 ** (pitch / 12))
 

@@ -6,19 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from synthaudio.compiler.kernels.kernel import CompiledKernel, Kernel, KernelInstance
-from synthaudio.compiler.kernels.traced_program import FAULT, RUNAWAY
+from synthaudio.compiler.kernels.kernel import Kernel, compiled_kernel
+from synthaudio.compiler.kernels.layout import FAULT
+from synthaudio.compiler.kernels.traced_program import RUNAWAY
 from synthaudio.dsp.graph.evaluator import Evaluator
 from synthaudio.dsp.graph.maths import Lanes
 from synthaudio.dsp.graph.node import When
+from synthaudio.plan.programs import CULPRIT
 
-_CULPRIT = "#culprit"  # a cell: the step's place in the graph's order, counted from 1
 
-
-def watched_kernel(program: Any, inputs: Sequence[str], voices: int) -> Kernel:
+def watched_kernel(
+    program: Any, inputs: Sequence[str], voices: int, recipe: bytes | None
+) -> Kernel:
     program = copy(program)
     program.watch = _watch
-    return CompiledKernel(program, inputs, voices)
+    return compiled_kernel(program, inputs, voices)
 
 
 def _watch(tick: Evaluator) -> None:
@@ -35,12 +37,4 @@ def _watch(tick: Evaluator) -> None:
     suspect = np.where(first_nan != 0, first_nan, first_huge)
     failed = backend.load(FAULT, np.int32) != 0
     backend.store("#nan", first_nan)
-    backend.store(_CULPRIT, np.where(failed, backend.load(_CULPRIT, np.int32), suspect))
-
-
-def culprit(machine: KernelInstance) -> int | None:
-    """Return the place in its graph's order of the step that failed, if the kernel was watched."""
-    if _CULPRIT not in machine.layout.cells:
-        return None
-    place = int(machine.reading(_CULPRIT)[machine.reading(FAULT).argmax()])
-    return place - 1 if place else None
+    backend.store(CULPRIT, np.where(failed, backend.load(CULPRIT, np.int32), suspect))

@@ -1,20 +1,17 @@
 """Latency compensation: where paths meet, the early ones wait for the one with most lookahead."""
 
-from collections.abc import Hashable, Mapping, Sequence
-
-import numpy as np
+from collections.abc import Mapping, Sequence
 
 from synthaudio.dsp.effects.effect import Effect
-from synthaudio.dsp.graph.maths import Samples
 from synthaudio.dsp.graph.node import Processor
-from synthaudio.engine.lines import within
+from synthaudio.plan.catalogue import within
 from synthaudio.preset.checks.references import layer_order, sidechain_keys
 from synthaudio.preset.contents import Contents
 from synthaudio.preset.names import instruments
 
 
 class Latencies:
-    """The frames by which a preset's sound is late at each point of its mix.
+    """These are the frames by which a preset's sound is late at each point of its mix.
 
     They count everything that a game could play, so that a file and an `Engine` agree.
     """
@@ -41,21 +38,3 @@ class Latencies:
                 self.inputs[target] = max(self.inputs[target], self.outputs[name])
         self.master = max(self.outputs.values())
         self.total: int = self.master + of(preset.master.effects)
-
-
-class Delays:
-    """Holds back the blocks of any number of paths. `None` stands for a silent block."""
-
-    def __init__(self) -> None:
-        self._waiting: dict[Hashable, Samples] = {}
-
-    def late(self, path: Hashable, by: int, block: Samples | None, frames: int) -> Samples | None:
-        """The next `frames` of a path whose input is `block`, and which is `by` frames long."""
-        if not by or (block is None and path not in self._waiting):
-            return block
-        joined = np.zeros((2, by + frames), np.float32)
-        joined[:, :by] = self._waiting.pop(path, 0)
-        joined[:, by:] = 0 if block is None else block
-        if joined[:, frames:].any():
-            self._waiting[path] = joined[:, frames:]
-        return joined[:, :frames]

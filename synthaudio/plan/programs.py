@@ -1,8 +1,9 @@
-"""What a kernel does for one sample: an instrument's voice, or a run of effects on a bus."""
+"""A program is what a kernel does for one sample: a voice, or a run of effects on a bus."""
 
 from collections.abc import Collection, Mapping, Sequence
+from fractions import Fraction
 from functools import partial, reduce
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,24 +16,41 @@ from synthaudio.dsp.graph.signal import Call, Name, Number, Signal
 from synthaudio.dsp.graph.state import Backend, Context, Output, State
 from synthaudio.dsp.graph.wiring import Graph
 from synthaudio.dsp.nodes.envelopes import ADSR, Ramp
-from synthaudio.engine.cues import BEND, LEVEL, NOTE, PAN, VELOCITY
-from synthaudio.engine.lines import SHORTEST_FADE
-from synthaudio.engine.oversampling import IN_STEP, Clock
 from synthaudio.preset.instrument import Instrument
+from synthaudio.runtime.core.ramp import SHORTEST_FADE
 from synthaudio.schema.errors import KeyPath, at_key
 
-# A voice's inputs begin with these. `cut` is the frame by which it must be silent.
+# `runtime/mixer/voice.py` fills these inputs, and explains them.
 FIXED_INPUTS = ("born", "off", "cut", "key", "take", "freq")
-# Then come the values that stand still, and four for each line that can move:
-# where it goes, its slope, when it arrives, and its first value.
-LINE_INPUTS = ("to", "slope", "until", "first")
-END = "#end"  # a cell: the voice's length in seconds, as far as it is known
-LAST_FADE = 0.001
+RAMP_INPUTS = ("to", "slope", "until", "first")
+# The controls that a voice has besides params. No param's name can begin with #.
+NOTE, VELOCITY, PAN, LEVEL, BEND = "#note", "#velocity", "#pan", "#level", "#bend"
 _PLACED = (LEVEL, *spatial.PLACE, spatial.REACH, spatial.FLOOR, *spatial.LISTENER)
+# They are listed in the order of `runtime/core/controls.py`.
+BUILT_IN_CONTROLS = {n: i for i, n in enumerate((NOTE, VELOCITY, PAN, LEVEL, BEND, *_PLACED[1:]))}
+END = "#end"  # a cell: the voice's length in seconds, as far as it is known
+CULPRIT = "#culprit"  # a cell of a watched kernel: the step that failed, counted from 1
+LAST_FADE = 0.001
 
 
-class Lined:
-    """A program whose inputs are those of a note: see `FIXED_INPUTS`."""
+class Clock(NamedTuple):
+    """`speed` is the kernel's rate over the output's, and `cutoff` a share of the lower Nyquist."""
+
+    speed: Fraction = Fraction(1)
+    cutoff: float = 1.0
+
+    @classmethod
+    def of(cls, rate: int, oversample: int, native_rate: int | None) -> "Clock":
+        # At 0.91 the filter is flat to 0.41 of the output's rate, and 90 dB down from half of it.
+        cutoff = 0.91 if oversample > 1 else 1.0
+        return cls(Fraction((native_rate or rate) * oversample, rate), cutoff)
+
+
+IN_STEP = Clock()
+
+
+class KernelProgram:
+    """A program's inputs are those of a note, and then of the controls that it reads."""
 
     def __init__(
         self,
@@ -45,37 +63,42 @@ class Lined:
         self.graph, self.params, self.scope = graph, params, scope
         self.rate, self.clock = rate, clock
         self.reads = sorted(graph.outside_names() & params.keys())
-        self.lines = [scope + name for name in self.reads]
-        self.still: list[str] = []  # lines that never move, and so need only their first value
-        self.recipe: tuple[object, ...] = (type(self), *params.items(), scope, rate, clock)
+        self.moving = [scope + name for name in self.reads]
+        self.still: list[str] = []  # controls that never move, and so need only their first value
+        self.recipe: tuple[object, ...] = (type(self), scope, rate, clock)
 
     def __hash__(self) -> int:
-        return hash(self.recipe)
+        return hash((self.recipe, *self.params.items()))
 
     def __eq__(self, other: object) -> bool:
-        """Programs made from the same things compile to the same kernel."""
-        return isinstance(other, Lined) and self.recipe == other.recipe
+        """Programs with the same recipe and params compile to the same kernel."""
+        return isinstance(other, KernelProgram) and (self.recipe, self.params) == (
+            other.recipe,
+            other.params,
+        )
 
     @property
     def inputs(self) -> list[str]:
-        moving = [f"{line}:{part}" for line in self.lines for part in LINE_INPUTS]
+        moving = [f"{line}:{part}" for line in self.moving for part in RAMP_INPUTS]
         return [*FIXED_INPUTS, *(f"{line}:first" for line in self.still), *moving]
 
     def now(self, backend: Backend) -> Lanes:
         return backend.now() * float(1 / self.clock.speed)
 
-    def line(self, backend: Backend, name: str, when: When = When.LIVE) -> Lanes:
+    def control(self, backend: Backend, name: str, when: When = When.LIVE) -> Lanes:
         if when is not When.LIVE or name in self.still:
             return backend.input(f"{name}:first")
-        to, slope, until = (backend.input(f"{name}:{part}") for part in LINE_INPUTS[:3])
+        to, slope, until = (backend.input(f"{name}:{part}") for part in RAMP_INPUTS[:3])
         # A fused multiply-add keeps the product's last bit, which could pass the line's start.
         return to - slope * (1 - 1e-15) * np.maximum(until - self.now(backend), 0)
 
     def outside(self, context: Context, name: str, when: When) -> Lanes:
-        return self.line(context.backend, self.scope + name, when) if name in self.params else None
+        return (
+            self.control(context.backend, self.scope + name, when) if name in self.params else None
+        )
 
     def tick(
-        self, backend: Backend, roots: Collection[str], moving: Collection[str] = ()
+        self, backend: Backend, roots: Collection[str], varying: Collection[str] = ()
     ) -> Evaluator:
         born = backend.input("born")
         time, gate = (
@@ -86,7 +109,7 @@ class Lined:
         keys = (backend.input(name).astype(np.int32).view(np.uint32) for name in ("key", "take"))
         context = Context(backend, int(self.rate * self.clock.speed), time, gate, *keys)
         outside = partial(self.outside, context)
-        tick = Evaluator(self.graph, context, outside, [*self.reads, *moving], self.params)
+        tick = Evaluator(self.graph, context, outside, [*self.reads, *varying], self.params)
         tick.run(roots)
         self.watch(tick)
         return tick
@@ -95,33 +118,33 @@ class Lined:
         """Do nothing, unless a diagnosis has put its own function here."""
 
     def uncut(self, backend: Backend) -> tuple[Lanes, Lanes]:
-        """Whether the voice goes on, and its gain while it is being stolen."""
+        """Return whether the voice goes on, and its gain while it is being stolen."""
         left = (backend.input("cut") - self.now(backend)).astype(np.float32)
         return left > 0, np.minimum(left * (1 / (SHORTEST_FADE * self.rate)), 1)
 
     def placed(
         self, context: Context, signals: Sequence[Lanes], gain: Lanes, pan: Lanes
     ) -> list[Output]:
-        """One or two signals into stereo: in space if the program has the lines for that."""
+        """Pan one or two signals into stereo, and place them in space if the program can."""
         backend = context.backend
-        if LEVEL in self.lines:
+        if LEVEL in self.moving:
             floor, until = (backend.input(f"{spatial.FLOOR}:{part}") for part in ("to", "until"))
             floor = np.where(self.now(backend) < until, floor, 0).astype(np.float32)
-            nearness, side, dullness = spatial.spatialize(partial(self.line, backend), floor)
-            gain = gain * nearness * self.line(backend, LEVEL).astype(np.float32)
+            nearness, side, dullness = spatial.spatialize(partial(self.control, backend), floor)
+            gain = gain * nearness * self.control(backend, LEVEL).astype(np.float32)
             width = 1 - abs(side)
             pan = pan * width + side
             signals = [
                 spatial.dulled(State(context, f"#ear{n}"), signal, dullness)
                 for n, signal in enumerate(spatial.narrowed(signals, width))
             ]
-        left, right = pan_gains(pan + self.line(backend, PAN).astype(np.float32))
+        left, right = pan_gains(pan + self.control(backend, PAN).astype(np.float32))
         if len(signals) == 1:
             return [(signals[0] * gain, [left, right])]
         return [(signals[0] * gain, [left]), (signals[1] * gain, [right])]
 
 
-class VoiceProgram(Lined):
+class VoiceProgram(KernelProgram):
     """`movable` voices have a place in space; those that `bend` follow a track's pitch bend."""
 
     def __init__(
@@ -137,36 +160,38 @@ class VoiceProgram(Lined):
         super().__init__(instrument.graph(params), params, scope, rate, clock)
         self.instrument, self.bends = instrument, bends
         self.recipe += (instrument, movable, bends)
-        self.lines += [*[BEND] * bends, *(PAN, *_PLACED) * movable]
+        self.moving += [*[BEND] * bends, *(PAN, *_PLACED) * movable]
         self.still += [] if movable else [PAN]
-        (self.lines if instrument.legato else self.still).extend((NOTE, VELOCITY))
-        self.moving = {"time", "gate"} | ({"freq", "note"} if bends or instrument.legato else set())
-        self.moving |= {"velocity"} if instrument.legato else set()
+        (self.moving if instrument.legato else self.still).extend((NOTE, VELOCITY))
+        self.varying = {"time", "gate"} | (
+            {"freq", "note"} if bends or instrument.legato else set()
+        )
+        self.varying |= {"velocity"} if instrument.legato else set()
 
     def outside(self, context: Context, name: str, when: When) -> Lanes:
         backend = context.backend
         if name in self.params:
             return super().outside(context, name, when)
-        when = when if name in self.moving else When.ONCE
+        when = when if name in self.varying else When.ONCE
         if name in ("note", "freq"):
-            note = self.line(backend, NOTE, when) + (
-                self.line(backend, BEND, when) if self.bends else 0
+            note = self.control(backend, NOTE, when) + (
+                self.control(backend, BEND, when) if self.bends else 0
             )
             if name == "note":
                 return note
             if when is When.ONCE and not self.bends:
                 return backend.input("freq")
             return backend.input("freq") * np.exp2(
-                (note - self.line(backend, NOTE, When.ONCE)) * (1 / 12)
+                (note - self.control(backend, NOTE, When.ONCE)) * (1 / 12)
             )
         if name == "time":
             return context.time if when is When.LIVE else backend.constant(0, np.float64)
         if name == "velocity":
-            return self.line(backend, VELOCITY, when)
+            return self.control(backend, VELOCITY, when)
         return context.gate if name == "gate" else None
 
     def silencers(self) -> list[str]:
-        """Envelopes that end at zero and multiply the whole voice, which may then go early."""
+        """Return the envelopes that end at zero and multiply the voice, which may then go early."""
         if self.instrument.legato:  # the next note would start afresh, and not stay silent
             return []
         first, *others = (_factors(self.graph, name) for name in self.instrument.outputs)
@@ -178,7 +203,7 @@ class VoiceProgram(Lined):
         settings = [
             name for name in ("#pan", "#post", "#stop", "#tail") if name in self.graph.steps
         ]
-        tick = self.tick(backend, [*self.instrument.outputs, *settings], self.moving)
+        tick = self.tick(backend, [*self.instrument.outputs, *settings], self.varying)
         context, values = tick.context, tick.values
         if "#stop" not in settings:
             end = (
@@ -199,27 +224,27 @@ class VoiceProgram(Lined):
 
 
 class PostProgram(VoiceProgram):
-    """An instrument's `post`. It outlives its note, until the next takes over."""
+    """This plays an instrument's `post`, which outlives its note until the next takes over."""
 
     def __call__(self, backend: Backend) -> tuple[list[Output], Lanes]:
-        post = self.tick(backend, ["#post"], self.moving).values["#post", When.LIVE]
+        post = self.tick(backend, ["#post"], self.varying).values["#post", When.LIVE]
         return [(post, [1.0])], self.uncut(backend)[0]
 
 
-class PlaceProgram(Lined):
-    """Puts a used preset's whole mix where its `play` says."""
+class PlaceProgram(KernelProgram):
+    """This puts a nested preset's whole mix where its `play` says."""
 
     def __init__(self, rate: int) -> None:
         super().__init__(Graph({}, (), {}), {}, "", rate)
-        self.lines += [PAN, *_PLACED]
+        self.moving += [PAN, *_PLACED]
 
     def __call__(self, backend: Backend) -> tuple[list[Output], Lanes]:
         context, (alive, gain) = self.tick(backend, ()).context, self.uncut(backend)
         return self.placed(context, _stereo(backend, 0), gain, 0.0), alive
 
 
-class BusProgram(Lined):
-    """Effects by their place in a list. The bus is two streams, and so is each sidechain."""
+class BusProgram(KernelProgram):
+    """This runs effects, keyed by their place in a list. The bus and each sidechain are two streams."""
 
     def __init__(
         self,
@@ -260,7 +285,7 @@ class BusProgram(Lined):
 
 
 def _factors(graph: Graph, step: str) -> set[str]:
-    """The nodes of which a step is a plain product."""
+    """Return the nodes of which a step is a plain product."""
     seen, pending, opened = {step}, [graph.steps[step]], set()
     while pending:
         term = pending.pop()

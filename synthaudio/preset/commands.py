@@ -8,8 +8,8 @@ from typing import Any
 
 from synthaudio.dsp.graph.node import LONGEST, SEED, NumberKind, When, fixed
 from synthaudio.dsp.graph.signal import Number
-from synthaudio.music.clock import TEMPO_SPAN, BarBeat, Meter, MeterKind, Time
 from synthaudio.music.pitch import Pitch
+from synthaudio.music.time import TEMPO_SPAN, BarBeat, Meter, MeterKind, Time
 from synthaudio.preset.instrument import GATE, PAN
 from synthaudio.schema.errors import PresetError, unknown
 from synthaudio.schema.kinds import ListOf, Nested, TableOf, Text, expected

@@ -8,10 +8,10 @@ from typing import Any, Self
 
 from synthaudio.dsp.graph.node import SEED
 from synthaudio.dsp.graph.signal import Number, Signal, terms
-from synthaudio.music.clock import Meter, MeterKind
 from synthaudio.music.harmony import Chords, Progression
 from synthaudio.music.notation import Notes
 from synthaudio.music.patterns import Pattern
+from synthaudio.music.time import Meter, MeterKind
 from synthaudio.preset.arrangement import MAIN, Layer, Master, Scene, Track
 from synthaudio.preset.commands import TIMELINE, Command, Play
 from synthaudio.preset.instrument import Instrument

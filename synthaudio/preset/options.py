@@ -5,8 +5,8 @@ from typing import Any
 
 from synthaudio.dsp.graph.node import SEED, fixed
 from synthaudio.dsp.graph.signal import Number
-from synthaudio.music.clock import TEMPO_SPAN
 from synthaudio.music.pitch import Pitch
+from synthaudio.music.time import TEMPO_SPAN
 from synthaudio.preset.params import dotted
 from synthaudio.schema.errors import Mistake, PresetError
 from synthaudio.schema.kinds import Choice, Flag, LiteralNumber, TableOf, Text

@@ -7,7 +7,7 @@ from synthaudio.compiler.subset.library import Floats, Region, exported
 from synthaudio.runtime.commands import Command, Enter, Mark, Play, Release, Request
 from synthaudio.runtime.core.controls import FIRST_PARAM, at_rest
 from synthaudio.runtime.core.faults import FLOOD, NOT_FINITE
-from synthaudio.runtime.core.ramp import NEVER, Ramp
+from synthaudio.runtime.core.ramp import Ramp
 from synthaudio.runtime.core.ring import Ring
 from synthaudio.runtime.core.time import BarBeat
 from synthaudio.runtime.cues import Event, EventKind, Obeyed
@@ -43,7 +43,9 @@ def allowance(command: Command) -> int:
 
     A lost play is soon forgotten, but a lost release or scene would be heard for ever.
     """
-    return 1 if isinstance(command, Play | Mark) else 3 if isinstance(command, Release | Enter) else 2
+    return (
+        1 if isinstance(command, Play | Mark) else 3 if isinstance(command, Release | Enter) else 2
+    )
 
 
 class Engine:
@@ -120,7 +122,9 @@ class Engine:
         """Return where the next frame lies."""
         sequencer = self.performance.sequencer
         clock = sequencer.transport.clock
-        return Position(self.frame, clock.middle_of(self.frame), clock.tempo, sequencer.scenes.present)
+        return Position(
+            self.frame, clock.middle_of(self.frame), clock.tempo, sequencer.scenes.present
+        )
 
     @exported
     def frame_of(self, time: BarBeat) -> int:
@@ -130,6 +134,10 @@ class Engine:
     @exported
     def expected_frames(self) -> float:
         return self.performance.sequencer.expected_frames()
+
+    @exported
+    def last_entry_frame(self) -> int:
+        return self.performance.sequencer.last_entry_frame
 
     @exported
     def has_played_out(self) -> bool:
@@ -154,5 +162,7 @@ class Engine:
 
     def _announce_faults(self) -> None:
         for trouble, detail in self._workspace.faults.new:
-            self._faults.push(Event(self.frame, EventKind.FAULT, trouble, self.position().time, detail))
+            self._faults.push(
+                Event(self.frame, EventKind.FAULT, trouble, self.position().time, detail)
+            )
         self._workspace.faults.new.clear()

@@ -26,7 +26,7 @@ class Loop:
 
     def __init__(self, performance: Performance, ramps: list[Ramp], faults: Faults) -> None:
         self._performance, self._faults, self._region = performance, faults, None
-        self._first_ramps, self.held = [ramp for ramp in ramps], Table[bool]()
+        self._first_ramps, self.held = list(ramps), Table[bool]()
 
     def rewind(self, frame: int) -> None:
         """Start the next pass. Sounding voices carry on, and params and faders glide back."""
@@ -39,7 +39,7 @@ class Loop:
         with region:
             score, cues = old.transport.score, performance.cues
             new = Sequencer(score, opening, self._first_ramps, cues, self._faults, region)
-        new.transport.next_id = old.transport.next_id + 1
+        new.transport.next_id = old.transport.next_id
         for playing in old.plays.nested.values:
             new.plays.nested.put(playing.id, playing)
         performance.left_out.clear()

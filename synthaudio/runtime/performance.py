@@ -41,6 +41,7 @@ NESTED_WEIGHT = 2**28  # and likewise past this. Those that are fading may weigh
 LONGEST_VOICE = 24 * 3600  # seconds; a voice that lasts longer is not waited for
 _LEAST_TO_FORGET = 256
 _BUS = zlib.crc32(b"bus")
+_ForNested = NestedParam | NestedRelease | Glide | VoiceMove
 
 
 class Stage(NamedTuple):
@@ -65,10 +66,18 @@ class Performance:
     _sounding: Table[bool]
 
     def __init__(
-        self, score: Score, patch: Patch, opening: Opening, ramps: list[Ramp], stage: Stage, region: Region
+        self,
+        score: Score,
+        patch: Patch,
+        opening: Opening,
+        ramps: list[Ramp],
+        stage: Stage,
+        region: Region,
     ) -> None:
         self._stage, self._number = stage, stage.journal.last_performance
-        self._context = Context(stage.workspace, region, ramps, hashed(opening.seed).with_name(_BUS).key)
+        self._context = Context(
+            stage.workspace, region, ramps, hashed(opening.seed).with_name(_BUS).key
+        )
         self.cues = []
         self._own = []
         self.sequencer = Sequencer(score, opening, ramps, self.cues, stage.workspace.faults, region)
@@ -132,9 +141,8 @@ class Performance:
             self.mixer.layers[cue.layer].fader.move(cue.frame, cue.ramp)
         elif isinstance(cue, NestedStart):
             self._open(cue)
-        elif isinstance(cue, NestedParam | NestedRelease | Glide | VoiceMove):
-            if nested := self.nested.get(cue.id):
-                nested.take(cue)
+        elif isinstance(cue, _ForNested) and (nested := self.nested.get(cue.id)):
+            nested.take(cue)
 
     def _open(self, cue: NestedStart) -> None:
         patch = self.mixer.patch.nested[cue.sound]
@@ -224,7 +232,12 @@ class Nested:
             cue.seed, score.length, cue.frame, NONE, False, cue.transpose, cue.velocity, cue.gate
         )
         self.performance = Performance(score, patch, opening, ramps, stage, context.region)
-        self.layer, self.weight, self.cut_at, self._context = cue.layer, patch.weight, NEVER, context
+        self.layer, self.weight, self.cut_at, self._context = (
+            cue.layer,
+            patch.weight,
+            NEVER,
+            context,
+        )
         self._delay = Delay(patches.layers[cue.layer].latency - patch.latency, context.workspace)
         self.placer = VoicePool(patches.placer, context)
         note = Note(cue.frame, NEVER, cue.id, Route(NONE, cue.layer), 0, 0, pan=Ramp(cue.pan))
@@ -233,9 +246,11 @@ class Nested:
     @property
     def is_busy(self) -> bool:
         tail = self.performance.tail
-        return self._delay.is_holding or (self.placer.is_busy and (tail.is_capped or not tail.is_over))
+        return self._delay.is_holding or (
+            self.placer.is_busy and (tail.is_capped or not tail.is_over)
+        )
 
-    def take(self, cue: NestedParam | NestedRelease | Glide | VoiceMove) -> None:
+    def take(self, cue: _ForNested) -> None:
         if isinstance(cue, NestedRelease):
             self.performance.sequencer.release(cue.frame)
         elif not isinstance(cue, NestedParam):

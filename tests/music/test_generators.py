@@ -10,9 +10,9 @@ from scipy.stats import chisquare
 from sequencing import BAR, Performance, piece
 
 import synthaudio as sa
-from synthaudio.music.clock import MeterKind
 from synthaudio.music.generators import PassContext
 from synthaudio.music.harmony import SCALES, Chords
+from synthaudio.music.time import MeterKind
 
 SEEDS = range(60)
 CHORDS = "Am W F W C H G H E W"

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from synthaudio.dsp.graph.signal import Signal
 from synthaudio.engine.cues import Obeyed
 from synthaudio.live.messages import Performance
-from synthaudio.music.clock import BarBeat, Meter
+from synthaudio.music.time import BarBeat, Meter
 from synthaudio.preset.commands import Command, voice_of
 from synthaudio.preset.finding import BUNDLED
 from synthaudio.preset.loading.loader import Preset, load

@@ -13,7 +13,8 @@ from operator import or_
 import numpy as np
 
 from synthaudio.compiler.kernels.instructions import operations
-from synthaudio.compiler.kernels.traced_program import ALIVE, TracedProgram
+from synthaudio.compiler.kernels.layout import ALIVE
+from synthaudio.compiler.kernels.traced_program import TracedProgram
 from synthaudio.dsp.graph.maths import Lanes
 from synthaudio.dsp.graph.trace import BOOL, F32, I32, UpdateRate, Value
 

@@ -10,7 +10,7 @@ A spectrum is shaped (real or imaginary, channel, N). Functions take the address
 
 from collections.abc import Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,42 +27,29 @@ class Workspace(NamedTuple):
     """A workspace holds the counts and addresses that the compiled functions read, in order."""
 
     size: int  # N
-    block_count: int
     slots: int
-    blocks: int  # of samples, shaped (channel, block_count, N)
+    blocks: int  # of samples, shaped (channel, 2, N): the even block, and then the odd one
     ring: int  # `slots` spectra of input
     response: int  # `slots` spectra, the last partition first
     work: int  # two spectra
     roots: int
 
 
-class Fourier:
-    """An instance holds the compiled transform functions. It pickles as its object code."""
+@cache
+def transform_code(target: llvm.Target) -> bytes:
+    """Return the object code of these three functions.
 
-    def __init__(self) -> None:
-        target = llvm.host()
-        code = llvm.assemble("\n".join(_FourierEmitter(target.lanes).text), target)
-        self.__setstate__({"code": code, "roots": _roots(target.lanes)})
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {"code": self._code, "roots": self.roots}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self._code, self.roots = state["code"], state["roots"]
-        # (workspace, block, slot, channels): a block and the one before it, into the ring.
-        self.forward = llvm.link(self._code, "forward", 4)
-        # (workspace, oldest slot, first partition, how many): their products join the total in
-        # the first work spectrum, which partition 0 begins afresh.
-        self.accumulate = llvm.link(self._code, "accumulate", 4)
-        # (workspace): the total as samples, N times too large. They are in the second work
-        # spectrum if log2(N) is odd, and otherwise in the first.
-        self.inverse = llvm.link(self._code, "inverse", 1)
-        # (workspace, block, slot): all three, since a call costs as much as a small transform.
-        self.convolve = llvm.link(self._code, "convolve", 3)
+    `forward(workspace, block, slot, channels)` puts a block, taken with the one before it, in the
+    ring. `accumulate(workspace, oldest slot, fresh, first, end)` multiplies the partitions from
+    `first` to `end` by their input, and adds that to the first work spectrum, which partition
+    `fresh` begins anew. `inverse(workspace)` turns that total into samples, N times too large. They
+    are in the second work spectrum if log2(N) is odd, and otherwise in the first.
+    """
+    return llvm.assemble("\n".join(_FourierEmitter(target.lanes).text), target)
 
 
 @cache
-def _roots(width: int) -> Samples:
+def roots(width: int) -> Samples:
     """Return each stage's twiddle factors, cosines then sines, repeated to fill a vector."""
     angles, rows = np.array([np.pi / 4]), []
     while len(angles) < LARGEST:
@@ -81,14 +68,13 @@ class _FourierEmitter(Assembler):
         self._forward()
         self._accumulate()
         self._inverse()
-        self._convolve()
 
     def _define(self, name: str, *words: str) -> None:
         """Begin a function, with each field of the workspace in a register of its name."""
         arguments = ", ".join(["ptr %workspace", *(f"i64 %{word}" for word in words)])
         self.write(f"define i32 @{name}({arguments}) nounwind {{\nstart:")
         for index, field in enumerate(Workspace._fields):
-            kind = "i64" if field in ("size", "block_count", "slots") else "ptr"
+            kind = "i64" if field in ("size", "slots") else "ptr"
             place = self(f"getelementptr i64, ptr %workspace, i64 {index}")
             self.write(f"%{field} = load {kind}, ptr {place}")
         self.write(
@@ -121,9 +107,9 @@ class _FourierEmitter(Assembler):
 
     def _forward(self) -> None:
         self._define("forward", "block", "slot", "channels")
-        before = self(f"add i64 %block, {self('sub i64 %block_count, 1')}")
+        before = self("add i64 %block, 1")
         for name, block in (("reals", before), ("imaginaries", "%block")):
-            start = self(f"mul i64 {self(f'urem i64 {block}, %block_count')}, %size")
+            start = self(f"mul i64 {self(f'and i64 {block}, 1')}, %size")
             self.write(f"%{name} = getelementptr float, ptr %blocks, i64 {start}")
         kept = self._at("%ring", self("mul i64 %slot, %whole"))
         # Stages write to the two in turn, and the last must write to the ring.
@@ -138,15 +124,6 @@ class _FourierEmitter(Assembler):
             %spares = getelementptr float, ptr %work, i64 %whole""")
         self._stages(forward=False)
 
-    def _convolve(self) -> None:
-        self._define("convolve", "block", "slot")
-        self.write("""%oldest = add i64 %slot, 1
-            call i32 @forward(ptr %workspace, i64 %block, i64 %slot, i64 2)
-            call i32 @accumulate(ptr %workspace, i64 %oldest, i64 0, i64 %slots)
-            call i32 @inverse(ptr %workspace)
-            ret i32 0
-            }""")
-
     def _stages(self, forward: bool) -> None:
         width = self.width
         first_im = "%imaginary" if forward else "%spectrum_im"
@@ -155,7 +132,7 @@ class _FourierEmitter(Assembler):
             %channel = phi i64 [0, %start], [%next_channel, %channelled]
             %side = mul i64 %channel, %size""")
         if forward:
-            self.write("""%skip = mul i64 %side, %block_count
+            self.write("""%skip = shl i64 %side, 1
                 %real = getelementptr float, ptr %reals, i64 %skip
                 %imaginary = getelementptr float, ptr %imaginaries, i64 %skip""")
         self.write(f"""%spectrum = getelementptr float, ptr %spectra, i64 %side
@@ -177,7 +154,7 @@ class _FourierEmitter(Assembler):
             f"add i64 {self(f'mul i64 %padded, {width}')}, {self(f'sub i64 %row, {width}')}"
         )
         cosines = self._at("%roots", self(f"shl i64 {before}, 1"))
-        roots, source, target = (
+        twiddles, source, target = (
             (cosines, self._at(cosines, "%row")),
             ("%from", "%from_im"),
             ("%to", "%to_im"),
@@ -188,7 +165,7 @@ class _FourierEmitter(Assembler):
             %high = add i64 %low, %half
             %first = shl i64 %low, 1
             %second = add i64 %first, {width}""")
-        root = self._load(roots, self("and i64 %low, %mask"))
+        root = self._load(twiddles, self("and i64 %low, %mask"))
         if forward:
             low, high = self._load(source, "%low"), self._times(self._load(source, "%high"), root)
             plus, minus = self._each("fadd", low, high), self._each("fsub", low, high)
@@ -220,12 +197,11 @@ class _FourierEmitter(Assembler):
             }}""")
 
     def _accumulate(self) -> None:
-        self._define("accumulate", "oldest", "first", "count")
-        self.write("""%end = add i64 %first, %count
-            br label %partition
+        self._define("accumulate", "oldest", "fresh", "first", "end")
+        self.write("""br label %partition
             partition:
             %n = phi i64 [%first, %start], [%next_n, %summed]
-            %afresh = icmp eq i64 %n, 0""")
+            %afresh = icmp eq i64 %n, %fresh""")
         slot = self(f"urem i64 {self('add i64 %oldest, %n')}, %slots")
         starts = (
             self._at("%ring", self(f"mul i64 {slot}, %whole")),

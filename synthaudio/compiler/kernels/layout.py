@@ -1,19 +1,23 @@
 """A kernel's memory is laid out in groups of `width` SIMD lanes, with a voice in each lane."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from itertools import accumulate
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
-from synthaudio.compiler.kernels.traced_program import TracedProgram
+from synthaudio.compiler.kernels.rows import COUNTERS
 
-CHUNK = 256  # frames that all groups make before their lanes are summed
-SCRATCH_ROWS = CHUNK + 50  # buffers a power of two apart would alias in the cache
-SOUNDING, FAILED = 1, 2  # bits of a run's result
-# Rows of counters, before the cells. Zeroing them starts a new interval from scratch.
-INTERVAL, POSITION, NEXT_INTERVAL = range(3)
-COUNTERS = 3
+ALIVE, FAULT = "#alive", "#fault"  # the cells that say whether a lane has a voice, and if it failed
+
+
+class _Traced(Protocol):
+    @property
+    def outputs(self) -> Sized: ...
+
+    streams: int
+    types: dict[str, np.dtype[Any]]
+    lines: dict[str, int]
 
 
 class Layout:
@@ -22,7 +26,7 @@ class Layout:
     The three arrays (inputs, cells and lines) are each shaped (group, row, lane).
     """
 
-    def __init__(self, traced: TracedProgram, inputs: Sequence[str], width: int) -> None:
+    def __init__(self, traced: _Traced, inputs: Sequence[str], width: int) -> None:
         self.width, self.channels, self.streams = width, len(traced.outputs), traced.streams
         self.inputs = {name: row for row, name in enumerate(inputs)}
         self.types: dict[str, np.dtype[Any]] = dict(traced.types)

@@ -15,16 +15,10 @@ import numpy as np
 
 from synthaudio.compiler.kernels.control_rate import LONGEST_INTERVAL, ControlRate
 from synthaudio.compiler.kernels.instructions import Assembler, Scope, operations
-from synthaudio.compiler.kernels.layout import (
-    CHUNK,
-    INTERVAL,
-    NEXT_INTERVAL,
-    POSITION,
-    SCRATCH_ROWS,
-    Layout,
-)
+from synthaudio.compiler.kernels.layout import ALIVE, FAULT, Layout
 from synthaudio.compiler.kernels.passes import Passes
-from synthaudio.compiler.kernels.traced_program import ALIVE, FAULT, TracedProgram
+from synthaudio.compiler.kernels.rows import CHUNK, INTERVAL, NEXT_INTERVAL, POSITION, SCRATCH_ROWS
+from synthaudio.compiler.kernels.traced_program import TracedProgram
 from synthaudio.dsp.graph.maths import LookupTable
 from synthaudio.dsp.graph.trace import BOOL, F32, F64, I32, UpdateRate, Value
 

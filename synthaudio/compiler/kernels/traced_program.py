@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 import synthaudio.compiler.kernels.approximations  # noqa: F401 (teaches the tracer numpy's functions)
+from synthaudio.compiler.kernels.layout import ALIVE, FAULT
 from synthaudio.dsp.graph.maths import Lanes
 from synthaudio.dsp.graph.state import Backend, Program
 from synthaudio.dsp.graph.trace import F32, F64, I32, Tape, UpdateRate, Value
@@ -14,7 +15,6 @@ from synthaudio.schema.errors import PresetError
 
 RUNAWAY = 1e6  # +120 dB: a voice this loud has failed
 _RUNAWAY_BITS = int(np.float32(RUNAWAY).view(np.int32))
-ALIVE, FAULT = "#alive", "#fault"
 
 
 def guarded(program: Program, backend: Backend) -> list[Lanes]:

@@ -58,6 +58,9 @@ class Calls(Loops):
             return result
         if function is deque and not node.args:
             return self.new_list(ast.List([], ast.Load()), wanted)
+        if function is list and len(node.args) == 1:
+            copy = ast.parse(f"[item for item in {ast.unparse(node.args[0])}]", mode="eval").body
+            return self.value(ast.increment_lineno(copy, node.lineno - 1))
         if inspect.isfunction(function):
             return self.invoke(function, *self._arguments(function, node))
         if isinstance(get_origin(function) or function, type):

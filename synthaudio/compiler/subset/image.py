@@ -3,6 +3,7 @@
 import ctypes
 import mmap
 import struct
+import sys
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, TypeVar
@@ -27,6 +28,7 @@ from synthaudio.compiler.subset.typesystem import (
 _WORD, _DOUBLE, _TWO_WORDS = struct.Struct("q"), struct.Struct("d"), struct.Struct("qq")
 _HEADER = struct.Struct("5q")
 _PAGE = 2**16
+_NO_RESERVE = 0x4000  # without this flag, Linux refuses a mapping larger than its memory
 
 T = TypeVar("T")
 Encoder = Callable[[Any, "Store"], bytes]
@@ -73,8 +75,7 @@ class Pool:
 
     def __init__(self, size: int) -> None:
         # Blocks come in a few sizes and are never joined, so half is kept spare.
-        private = {"flags": mmap.MAP_PRIVATE} if hasattr(mmap, "MAP_PRIVATE") else {}
-        self._words = np.frombuffer(mmap.mmap(-1, 2 * size + _PAGE & -8, **private), np.int64)
+        self._words = np.frombuffer(_reserved(2 * size + _PAGE & -8), np.int64)
         pool, words = address(self._words), self._words
         self.region = pool + support.POOL_HEADER
         words[support.POOL_NEXT] = self.region + support.LINE
@@ -86,6 +87,12 @@ class Pool:
     def touched(self) -> int:
         """Count the bytes that have ever been handed out."""
         return int(self._words[support.POOL_NEXT]) - self.region
+
+
+def _reserved(size: int) -> mmap.mmap:
+    if sys.platform == "win32":
+        return mmap.mmap(-1, size)
+    return mmap.mmap(-1, size, mmap.MAP_PRIVATE | _NO_RESERVE * (sys.platform == "linux"))
 
 
 class Handle:

@@ -15,29 +15,10 @@ FLOOR = "#floor"  # while a sound jumps, the least distance at which it is heard
 LISTENER_POSITION = ("#listener.x", "#listener.y", "#listener.z")
 RIGHT = ("#right.x", "#right.z")  # the direction of the listener's right ear
 LISTENER = (*LISTENER_POSITION, *RIGHT)
-SHORT_STEP = 0.5  # of its distance: a step no longer than this passes at most 3% nearer
 
 _DULL_ABOVE = 4000  # Hz
 _HALF_DULL = 20  # metres past the first at which the highs are down by half
 _BEHIND = 0.6  # the share of the highs that the head takes from a sound right behind it
-
-
-def listener_values(position: Sequence[float], forward: Sequence[float]) -> dict[str, float]:
-    """Return the listener's inputs by name. The head stays upright; looking up, it faces -z."""
-    x, _, z = forward
-    length = math.hypot(x, z)
-    right = (-z / length, x / length) if length else (1.0, 0.0)
-    return dict(zip(LISTENER, (*position, *right), strict=True))
-
-
-def distance_floor(before: Sequence[float], after: Sequence[float], floor: float) -> float:
-    """Return the least distance at which a jumping sound is heard, or 0 for a short step.
-
-    That is the nearer end of the jump between two offsets from the listener. `floor` is the result
-    for a jump which this one interrupts.
-    """
-    nearer = min(max(math.hypot(*before), floor), math.hypot(*after))
-    return nearer if floor or math.dist(before, after) > SHORT_STEP * nearer else 0.0
 
 
 def spatialize(read: Callable[[str], Lanes], floor: Lanes) -> tuple[Lanes, Lanes, Lanes]:

@@ -6,18 +6,18 @@ from pathlib import Path
 
 import numpy as np
 
-from synthaudio.api.offline import Rendering
+from synthaudio.api.offline import Rendering, samples_of
 from synthaudio.dsp.graph.maths import Samples
-from synthaudio.engine.buses import silence
-from synthaudio.engine.mix import Mix
 from synthaudio.io.sound_files.progress import Progress, with_progress
 from synthaudio.io.sound_files.spool import Spool
+from synthaudio.runtime.engine import Engine
 
 
-def parts_of(rendering: Rendering, mix: Mix, block: Samples, layers: list[str]) -> Samples:
-    """Stack a block of the mix with its layers' stems, shaped (part, channel, frame)."""
-    parts = (block, *(mix.stems[layer] for layer in layers))
-    return np.array([rendering.folded(silence(block.shape[1]) if p is None else p) for p in parts])
+def parts_of(rendering: Rendering, engine: Engine, block: Samples, layers: list[str]) -> Samples:
+    """Stack an engine's latest block with its layers' stems, shaped (part, channel, frame)."""
+    stems, numbers = engine.performance.mixer.stems, rendering.plan.names.layers
+    parts = (block, *(samples_of(stems[numbers[layer]]) for layer in layers))
+    return np.array([rendering.folded(part) for part in parts])
 
 
 @contextmanager
@@ -28,6 +28,6 @@ def capture_once(
     spool = Spool(folder, 1 + len(layers), rendering.channels, rendering.expected, loop=False)
     with closing(spool):
         for _, block in with_progress(rendering, rendering.expected, "rendering", progress):
-            spool.append(parts_of(rendering, rendering.mix, block, layers))
+            spool.append(parts_of(rendering, rendering.engine, block, layers))
         spool.frames = rendering.frames
         yield spool

@@ -4,21 +4,21 @@ Tails, legato and dynamics thus cross the seam as they do any other bar line. Wh
 such as held noise or a chorus, is joined by fading the end into what came just before the start.
 """
 
+import math
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 import numpy as np
 
-from synthaudio.api.offline import BLOCK, Rendering
+from synthaudio.api.offline import Rendering
 from synthaudio.dsp.graph.maths import Samples
-from synthaudio.engine.mix import Mix
 from synthaudio.io.export.capture import parts_of
-from synthaudio.io.export.repeater import Repeater
 from synthaudio.io.sound_files.progress import Progress, with_progress
 from synthaudio.io.sound_files.spool import Spool
+from synthaudio.plan.patch import OFFLINE_BLOCK
 from synthaudio.preset.options import Export
-from synthaudio.schema.errors import PresetError
+from synthaudio.runtime.sequencer.score import Length
 
 SETTLE = 10  # seconds, beyond the tail, for attacks to finish and compressors to settle
 SEAM, HELD_SEAM = 0.02, 1.0  # seconds of crossfade
@@ -30,45 +30,53 @@ def capture_loop(
     rendering: Rendering, options: Export, layers: list[str], folder: Path, progress: Progress
 ) -> Iterator[Spool]:
     """Render one pass. An ambience is held; if it dies away, each pass starts it again."""
-    conductor, rate = rendering.conductor, rendering.rate
+    sequencer, rate = rendering.engine.performance.sequencer, rendering.rate
+    is_ambience = _is_ambience(rendering)
     blocks = with_progress(rendering, rendering.expected, "timing", progress)
     energy = sum(_energy(rendering.folded(block)) for _, block in blocks)
-    measured = conductor.stop is not None or conductor.score.staves
-    length = (conductor.ended if measured else None) or rendering.frames
+    is_measured = sequencer.stop is not None or rendering.preset.tracks
+    length = (sequencer.ended if is_measured else None) or rendering.frames
     late = length * -(-(max(rendering.frames - length, 0) + SETTLE * rate) // length)
-    for hold in (True, False) if _is_ambience(rendering, options) else (False,):
-        repeater = Repeater(conductor, options.scene, length, hold)
+    for hold in (True, False) if is_ambience else (False,):
+        player = _LoopPlayer(rendering, length, hold, layers)
         spool = Spool(folder, 1 + len(layers), rendering.channels, length, loop=True)
         with closing(spool):
-            power = _record(_LoopPlayer(rendering, repeater, layers), spool, late, length, progress)
-            if not hold or (repeater.held and power > _DIED_AWAY * energy / length):
+            power = _record(player, spool, late, length, progress)
+            if not hold or (player.holds_sound and power > _DIED_AWAY * energy / length):
                 yield spool
                 return
 
 
-def _is_ambience(rendering: Rendering, options: Export) -> bool:
+def _is_ambience(rendering: Rendering) -> bool:
     """Tell whether a preset has no bars or tracks, and starts all its sounds at once."""
-    conductor = rendering.conductor
-    timing = conductor.score.timing if options.duration is None and not options.bars else options
-    later = any(map(conductor.agenda.frame_of, conductor.last_moments))
-    return timing.bars is None and not conductor.score.staves and not later
+    has_bars = rendering.opening.length.bars is not None
+    return not (has_bars or rendering.preset.tracks or rendering.engine.last_entry_frame())
 
 
 class _LoopPlayer:
-    """This renders the endless repetition of a preset, block by block."""
+    """This renders a preset that restarts every `length` frames, with the same seed.
 
-    def __init__(self, rendering: Rendering, repeater: Repeater, layers: list[str]) -> None:
-        self.rendering, self.repeater, self.layers = rendering, repeater, layers
-        self.mix = Mix(rendering.mix.plan, repeater, rendering.mix.fail)
+    With `hold`, every play that names no gate is held.
+    """
+
+    def __init__(self, rendering: Rendering, length: int, hold: bool, layers: list[str]) -> None:
+        self.rendering, self._length, self._layers = rendering, length, layers
+        one_pass = Length(max(length / rendering.rate, 1e-3), None)
+        opening = rendering.opening._replace(length=one_pass, gate=math.inf if hold else None)
+        self._engine = rendering.plan.start(opening)
+
+    @property
+    def holds_sound(self) -> bool:
+        return len(self._engine.loop.held.keys) > 0
 
     def until(self, frame: int) -> Iterator[Samples]:
-        while self.mix.frame < frame:
-            with self.rendering.preset.locating_errors(), np.errstate(all="ignore"):
-                block = self.mix.render(min(BLOCK, frame - self.mix.frame))
-                parts = parts_of(self.rendering, self.mix, block, self.layers)
-                if not np.isfinite(parts).all():
-                    raise PresetError("the mix runs away as it repeats; look for an enormous gain")
-            yield parts
+        engine, length = self._engine, self._length
+        while (now := engine.frame) < frame:
+            frames = min(OFFLINE_BLOCK, frame - now, length - now % length)
+            block = self.rendering.next_block(engine, frames)
+            yield parts_of(self.rendering, engine, block, self._layers)
+            if engine.frame % length == 0:
+                engine.rewind()
 
 
 def _record(
@@ -80,7 +88,7 @@ def _record(
     for _ in with_progress(player.until(start - longest), start, "settling", progress):
         pass
     before = np.concatenate(list(player.until(start)), axis=2)
-    seam = longest if player.repeater.held else min(round(SEAM * rate), longest)
+    seam = longest if player.holds_sound else min(round(SEAM * rate), longest)
     energy, half = 0.0, length // 2
     for first, block in with_progress(
         player.until(start + length - seam), length, "looping", progress

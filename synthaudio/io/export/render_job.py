@@ -117,7 +117,7 @@ def rendered(
 ) -> Iterator[RenderJob]:
     """Render a preset. The job's samples last until the block ends."""
     rendering = Rendering(preset, options)
-    layers = list(rendering.mix.plan.layers) if options.stems else []  # in the order of their sum
+    layers = list(rendering.plan.names.layers) if options.stems else []  # in the order of their sum
     if options.loop:
         capture = capture_loop(rendering, options, layers, path.parent, progress)
     else:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from synthaudio.dsp.graph.node import current
 from synthaudio.dsp.graph.signal import names_in
-from synthaudio.engine.lines import SHORTEST_FADE, Line
+from synthaudio.runtime.core.ramp import SHORTEST_FADE, Ramp
 from synthaudio.schema.record import Record
 
 RATE = 48_000
@@ -19,27 +19,27 @@ class Curve:
     """A curve is a sequence of linear ramps, each of which takes over from the last."""
 
     def __init__(self, value: float) -> None:
-        self._starts, self._lines = [0], [Line(value)]
+        self._starts, self._ramps = [0], [Ramp(value)]
 
-    def follow(self, frame: int, line: Line) -> None:
-        line = line if line.slope and line.until - frame > _JUMP else Line(line.to)
+    def follow(self, frame: int, ramp: Ramp) -> None:
+        ramp = ramp if ramp.slope and ramp.until - frame > _JUMP else Ramp(ramp.to)
         index = bisect_right(self._starts, frame)
-        if line != self._lines[index - 1]:
+        if ramp != self._ramps[index - 1]:
             self._starts.insert(index, frame)
-            self._lines.insert(index, line)
+            self._ramps.insert(index, ramp)
 
     def glide(self, frame: int, to: float, until: int) -> None:
-        self.follow(frame, Line(self.at(frame)).toward(to, frame, until))
+        self.follow(frame, Ramp(self.at(frame)).toward(to, frame, until))
 
     def at(self, frame: int) -> float:
-        return self._lines[bisect_right(self._starts, frame) - 1].at(frame)
+        return self._ramps[bisect_right(self._starts, frame) - 1].at(frame)
 
     def frames(self) -> Iterator[int]:
         """Yield the frames at which the curve should be sampled."""
-        for index, (start, line) in enumerate(zip(self._starts, self._lines, strict=True)):
+        for index, (start, ramp) in enumerate(zip(self._starts, self._ramps, strict=True)):
             yield start
-            if line.slope:
-                end = min([line.until, *self._starts[index + 1 : index + 2]])
+            if ramp.slope:
+                end = min([ramp.until, *self._starts[index + 1 : index + 2]])
                 yield from range(start, end, max(_FINEST, (end - start) // _MOST_SAMPLES))
                 yield end
 

@@ -2,39 +2,36 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from synthaudio.api.offline import conduct
+from synthaudio.api.piece import Piece
 from synthaudio.dsp.graph.node import Node, current
 from synthaudio.dsp.graph.signal import Signal, terms
-from synthaudio.engine.conductor import Conductor
-from synthaudio.engine.cues import (
-    BEND,
-    LEVEL,
-    NOTE,
-    PAN,
-    VELOCITY,
-    Cue,
-    Event,
-    Fader,
-    Gate,
-    Glide,
-    Note,
-    Pulse,
-    Route,
-    Whole,
-)
-from synthaudio.engine.lines import Line, within
 from synthaudio.io.midi.curves import RATE, Automation, Curve, FieldCurve
 from synthaudio.music.pitch import MIDI_A4
+from synthaudio.plan.catalogue import Catalogue, within
 from synthaudio.preset.loading.loader import Preset
-from synthaudio.preset.options import LONGEST_RENDER, Export
+from synthaudio.preset.options import Export
+from synthaudio.runtime.core.controls import BEND, LEVEL, PAN, Own, at_rest
+from synthaudio.runtime.core.ramp import NEVER, Ramp
+from synthaudio.runtime.cues import (
+    NONE,
+    Cue,
+    Event,
+    EventKind,
+    FaderMove,
+    Gate,
+    Glide,
+    NestedStart,
+    Note,
+    ParamChange,
+    Route,
+    TempoChange,
+)
 from synthaudio.schema.errors import PresetError
 
 MAX_NOTES = 400_000
-_STRIDE = 5 * RATE
-_AT_REST = {LEVEL: 1.0, PAN: 0.0, BEND: 0.0}
 
 
 @dataclass(eq=False)
@@ -71,70 +68,80 @@ class _PresetState:
     """
 
     def __init__(
-        self, preset: Preset, name: str, gains: list[Automation], pans: list[Automation]
+        self, names: Catalogue, name: str, gains: list[Automation], pans: list[Automation]
     ) -> None:
-        self.preset, self.name, self._gains, self._pans = preset, name, gains, pans
-        self.params = {name: Curve(knob.default) for name, knob in preset.knobs.items()}
-        self.faders = {layer: Curve(1.0) for layer in preset.all_layers}
-        self.controls: dict[int | None, dict[str, Curve]] = defaultdict(
-            lambda: {name: Curve(value) for name, value in _AT_REST.items()}
+        self.names, self.preset, self.name, self._gains, self._pans = (
+            names,
+            names.preset,
+            name,
+            gains,
+            pans,
         )
-        self.parts: dict[tuple[int | None, Route], MidiPart] = {}
-        self.inner: dict[tuple[str, str], _PresetState] = {}
+        self.params = {name: Curve(knob.default) for name, knob in self.preset.knobs.items()}
+        self.by_control = {names.controls[name]: curve for name, curve in self.params.items()}
+        self.faders = [Curve(1.0) for _ in names.layers]
+        self.controls: dict[int, dict[int, Curve]] = defaultdict(
+            lambda: {control: Curve(at_rest(control).to) for control in (LEVEL, PAN, BEND)}
+        )
+        self.parts: dict[tuple[int, Route], MidiPart] = {}
+        self.inner: dict[tuple[int, int], _PresetState] = {}
 
-    def begin(self, conductor: Conductor) -> None:
+    def begin(self, frame: int, params: Mapping[str, Ramp]) -> None:
         for name, curve in self.params.items():
-            curve.follow(conductor.origin, conductor.first_lines[name])
-        for curve in self.faders.values():
-            curve.follow(conductor.origin, Line(1.0))
+            curve.follow(frame, params[name])
+        for curve in self.faders:
+            curve.follow(frame, Ramp(1.0))
         for index, track in enumerate(self.preset.tracks):
-            pan = FieldCurve(track, "pan", self.params).at(conductor.origin)
-            self.controls[index][PAN].follow(conductor.origin, Line(pan))
+            pan = FieldCurve(track, "pan", self.params).at(frame)
+            self.controls[index][PAN].follow(frame, Ramp(pan))
 
-    def _through(self, layer: str) -> tuple[list[Automation], list[Automation]]:
+    def _through(self, layer: int) -> tuple[list[Automation], list[Automation]]:
         """Return the gains and pans between a layer and the master."""
-        bus = self.preset.all_layers[layer]
+        bus = self.preset.all_layers[list(self.names.layers)[layer]]
         gain, pan = (
             [] if _has_nodes(getattr(bus, name)) else [FieldCurve(bus, name, self.params)]
             for name in ("gain", "pan")
         )
         return [*self._gains, *gain, self.faders[layer]], [*self._pans, *pan]
 
-    def state_for(self, whole: Whole[Conductor]) -> "_PresetState":
-        alias, layer = key = whole.alias, whole.note.route.layer
-        if key not in self.inner:
-            name = f"{self.name}{alias}."
-            self.inner[key] = _PresetState(self.preset.use[alias], name, *self._through(layer))
+    def alias_of(self, start: NestedStart) -> str:
+        return list(self.names.sounds)[start.sound]
+
+    def state_for(self, start: NestedStart) -> "_PresetState":
+        if (key := (start.sound, start.layer)) not in self.inner:
+            alias, through = self.alias_of(start), self._through(start.layer)
+            self.inner[key] = _PresetState(
+                self.names.nested[alias], f"{self.name}{alias}.", *through
+            )
         return self.inner[key]
 
-    def part_for(self, note: Note, conductor: Conductor) -> MidiPart:
+    def part_for(self, note: Note) -> MidiPart:
         key = note.track, note.route
         if key not in self.parts:
-            played = conductor.score.parts[note.route.part]
-            name, midi = played.local_name, played.settings.midi
+            played = list(self.names.instruments.values())[note.route.instrument]
+            name, midi, scope = played.instrument_name, played.instrument.midi, played.scope
             params = {name: curve.at(note.frame) for name, curve in self.params.items()}
-            scope = played.scope
-            if note.track is not None:
+            if note.track != NONE:
                 track = self.preset.tracks[note.track]
                 name = track.name or name
                 if track.midi.given:
                     midi, scope = track.midi, ""
             program, drum = (current(midi, n, within(scope, params)) for n in ("program", "drum"))
             gains, pans = self._through(note.route.layer)
-            own = self.controls[note.track]
+            own, pan = self.controls[note.track], played.instrument.pan
             self.parts[key] = MidiPart(
                 self.name + name,
                 (program or 1) - 1,
                 drum,
                 [*gains, own[LEVEL]],
-                [*pans, own[PAN], FieldCurve(played.settings, "pan", {})],
+                [*pans, own[PAN], Curve(pan if isinstance(pan, float) else 0.0)],
                 own[BEND],
             )
         return self.parts[key]
 
     def all_parts(self) -> Iterator[MidiPart]:
         """Yield every part, beginning with the tracks in the preset's order."""
-        for key in sorted(self.parts, key=lambda key: math.inf if key[0] is None else key[0]):
+        for key in sorted(self.parts, key=lambda key: math.inf if key[0] == NONE else key[0]):
             yield self.parts[key]
         for state in self.inner.values():
             yield from state.all_parts()
@@ -149,68 +156,81 @@ class MidiScore:
 
     def __init__(self, preset: Preset, options: Export) -> None:
         self.title = preset.name
-        self.pulses: list[Pulse] = []
+        self.tempo_changes: list[TempoChange] = []
         self.markers: list[tuple[int, str]] = []
-        self._notes = 0
-        conductor = conduct(preset, options.replace(rate=RATE))
-        self._outermost = _PresetState(preset, "", [], [])
+        piece = Piece(preset, options.replace(rate=RATE))
+        self._plan, self._outermost = piece.plan, _PresetState(piece.plan.names, "", [], [])
+        self._cues: list[list[Cue]] = [[]]  # of each performance
+        self._nested: dict[tuple[int, int], int] = {}  # the performance that each play began
         with preset.locating_errors():
-            self._collect(conductor, self._outermost, 0)
-        self.end = conductor.ended or 0
-        self.parts = list(self._outermost.all_parts())
+            self._gather(piece)
+        params = {name: Ramp(value) for name, value in piece.plan.params.items()}
+        self._collect(0, self._outermost, 0, params, 0)
+        self.end, self.parts = piece.ended, list(self._outermost.all_parts())
 
-    def _collect(self, conductor: Conductor, state: _PresetState, pan: float) -> None:
-        state.begin(conductor)
-        notes: dict[int, PlayedNote] = {}
-        wholes: list[Whole[Conductor]] = []
-        for cue in _cues(conductor):
+    def _gather(self, piece: Piece) -> None:
+        notes = 0
+        for performance, cue in piece.cues():
+            self._cues[performance].append(cue)
+            if isinstance(cue, NestedStart):
+                self._nested[performance, cue.id] = len(self._cues)
+                self._cues.append([])
+            if (notes := notes + isinstance(cue, Note | NestedStart)) > MAX_NOTES:
+                raise PresetError(f"this has more than {MAX_NOTES:,} notes; ask for fewer bars")
+
+    def _collect(
+        self,
+        performance: int,
+        state: _PresetState,
+        origin: int,
+        params: Mapping[str, Ramp],
+        pan: float,
+    ) -> None:
+        state.begin(origin, params)
+        shared = {state.names.controls[name]: params[name] for name in state.params}
+        notes, own, starts = dict[int, PlayedNote](), dict[int, Ramp](), []
+        for cue in self._cues[performance]:
             match cue:
+                case Own():
+                    own[cue.control] = cue.ramp
+                    continue
                 case Note():
-                    notes[cue.id] = self._note(cue, conductor, state, pan)
+                    notes[cue.id] = _played(cue, own, state, pan)
                 case Gate():
                     notes[cue.id].end = cue.off
-                case Glide() if cue.id is None:
-                    curves = state.params if cue.track is None else state.controls[cue.track]
-                    for name in cue.values.keys() & curves.keys():
-                        curves[name].glide(cue.frame, cue.values[name], cue.until)
-                case Fader():
-                    state.faders[cue.layer].follow(cue.frame, cue.line)
-                case Whole():
-                    self._count()
-                    wholes.append(cue)
-                case Pulse() if state is self._outermost:
-                    self.pulses.append(cue)
-                case Event(kind="scene" | "mark") if state is self._outermost:
-                    self.markers.append((round(cue.seconds * RATE), cue.name))
-        # Nested presets go last, once all of this one's commands to them are queued.
-        for whole in wholes:
-            self._collect(whole.conductor, state.state_for(whole), pan + whole.note.own[PAN].to)
-
-    def _note(
-        self, note: Note, conductor: Conductor, state: _PresetState, pan: float
-    ) -> PlayedNote:
-        self._count()
-        if note.track is None:
-            pan += note.own[PAN].to
-        else:  # a track that has been rewound starts with its controls at rest, and no cue says so
-            for name, curve in state.controls[note.track].items():
-                curve.follow(note.frame, note.own.get(name, Line(_AT_REST[name])))
-        part = state.part_for(note, conductor)
-        pitch = note.own[NOTE].to + MIDI_A4
-        part.notes.append(PlayedNote(part, note.frame, note.off, pitch, note.own[VELOCITY].to, pan))
-        return part.notes[-1]
-
-    def _count(self) -> None:
-        self._notes += 1
-        if self._notes > MAX_NOTES:
-            raise PresetError(f"this has more than {MAX_NOTES:,} notes; ask for fewer bars")
+                case ParamChange():
+                    shared[cue.control] = cue.ramp
+                    state.by_control[cue.control].glide(cue.frame, cue.ramp.to, cue.until)
+                case Glide() if cue.track != NONE:
+                    state.controls[cue.track][cue.control].glide(cue.frame, cue.value, cue.until)
+                case FaderMove():
+                    state.faders[cue.layer].follow(cue.frame, cue.ramp)
+                case NestedStart():
+                    ramps = {
+                        name: own.get(n, shared[n]) for name, n in state.names.controls.items()
+                    }
+                    starts.append((cue, within(f"{state.alias_of(cue)}.", ramps)))
+                case TempoChange() if state is self._outermost:
+                    self.tempo_changes.append(cue)
+                case Event() if state is self._outermost:
+                    names = (
+                        self._plan.marks if cue.kind == EventKind.MARK else list(state.names.scenes)
+                    )
+                    self.markers.append((cue.frame, names[cue.name]))
+            own.clear()
+        for start, inner in starts:
+            nested = self._nested[performance, start.id]
+            self._collect(nested, state.state_for(start), start.frame, inner, pan + start.pan)
 
 
-def _cues(conductor: Conductor) -> Iterator[Cue[Conductor]]:
-    horizon = LONGEST_RENDER * RATE + _STRIDE
-    for until in range(conductor.origin + _STRIDE, horizon + _STRIDE, _STRIDE):
-        yield from conductor.advance(until)
-        if conductor.ended is not None:
-            yield from conductor.advance(until + horizon)  # a release from outside may yet come
-            return
-    raise PresetError(f"this would last more than {LONGEST_RENDER // 3600} hours; give a duration")
+def _played(note: Note, own: Mapping[int, Ramp], state: _PresetState, pan: float) -> PlayedNote:
+    if note.track == NONE:
+        pan += note.pan.to
+    else:  # a track that has been rewound starts with its controls at rest, and no cue says so
+        for control, curve in state.controls[note.track].items():
+            curve.follow(
+                note.frame, note.pan if control == PAN else own.get(control, at_rest(control))
+            )
+    part, end = state.part_for(note), math.inf if note.off == NEVER else note.off
+    part.notes.append(PlayedNote(part, note.frame, end, note.pitch + MIDI_A4, note.velocity, pan))
+    return part.notes[-1]

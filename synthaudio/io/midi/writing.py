@@ -45,7 +45,7 @@ def save_midi(
     score = MidiScore(preset, options)
     if not score.parts:
         warnings.warn(f"{path} holds no notes, as none are played", stacklevel=2)
-    tick_map = TickMap(score.pulses)
+    tick_map = TickMap(score.tempo_changes)
     channels = [
         ChannelWriter(number, parts, tick_map, score.end)
         for number, parts in assign(score.parts).items()

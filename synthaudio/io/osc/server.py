@@ -9,7 +9,7 @@ from typing import Any
 from pythonosc.osc_message_builder import OscMessageBuilder
 
 from synthaudio.api.controls import Controls
-from synthaudio.engine.cues import Event
+from synthaudio.api.events import Event
 from synthaudio.io.osc.routes import Remote, Value, messages, read
 from synthaudio.schema.errors import PresetError
 

@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 
 from synthaudio.dsp.graph.maths import Samples
 from synthaudio.dsp.graph.rng import derive, uniforms
-from synthaudio.engine.buses import interleaved
 from synthaudio.io.sound_files.formats import Encoding, Write
 from synthaudio.io.sound_files.progress import Progress, with_progress
-from synthaudio.io.sound_files.spool import Spool
+from synthaudio.io.sound_files.spool import Spool, interleaved
 from synthaudio.io.sound_files.wav import wav_writer
 from synthaudio.schema.files import replacing
 

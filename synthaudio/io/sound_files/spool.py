@@ -9,10 +9,17 @@ from typing import IO
 import numpy as np
 
 from synthaudio.dsp.graph.maths import Samples
-from synthaudio.engine.buses import interleaved
 
 _IN_MEMORY = 2**24  # bytes
 _BLOCK = 2**15  # frames
+
+
+def interleaved(block: Samples) -> Samples:
+    """Turn (channels, frames) into (frames, channels). numpy's own transposing copy is far slower."""
+    out = np.empty(block.shape[::-1], block.dtype)
+    for channel in range(len(block)):
+        out[:, channel] = block[channel]
+    return out
 
 
 class Spool:

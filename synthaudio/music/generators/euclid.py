@@ -1,14 +1,11 @@
 """The Euclidean generator makes rhythms whose hits are evenly spread."""
 
-from collections.abc import Iterator
 from fractions import Fraction
 
 from synthaudio.dsp.graph.node import fixed
-from synthaudio.dsp.graph.rng import RandomStream
 from synthaudio.dsp.graph.signal import Number
-from synthaudio.music.generators.base import Generator, PassContext
+from synthaudio.music.generators.base import Generator
 from synthaudio.music.notation import Length
-from synthaudio.music.patterns import Step
 from synthaudio.music.pitch import Pitch
 from synthaudio.schema.errors import PresetError
 from synthaudio.schema.record import field
@@ -27,14 +24,3 @@ class Euclid(Generator, tag="euclid"):
         pulses, steps = self.pulses, self.steps
         if isinstance(pulses, int) and isinstance(steps, int) and pulses > steps:
             raise PresetError(f"{pulses} do not fit in {steps} steps").under("pulses")
-
-    def length(self, context: PassContext) -> Fraction:
-        return self.step * int(*self.numbers(context, "steps"))
-
-    def draw(self, context: PassContext) -> Iterator[Step]:
-        pulses, steps, rotate, note = self.numbers(context, "pulses", "steps", "rotate", "note")
-        if self.evolve:
-            rotate += RandomStream(context.seed).pick(range(steps))
-        hit, rest = Step(((note, 1.0),), self.step), Step((), self.step)
-        for index in range(steps):
-            yield hit if (index - rotate) * pulses % steps < pulses else rest

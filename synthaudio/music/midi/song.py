@@ -12,12 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from synthaudio.music.clock import BarBeat, Meter
 from synthaudio.music.midi import chunks as midi_file
 from synthaudio.music.midi.channels import ChannelStates
 from synthaudio.music.midi.controllers import DRUM_CHANNEL, MICROSECONDS_A_MINUTE
 from synthaudio.music.midi.event_tables import EventTable, Runs
 from synthaudio.music.midi.events import MARKER, METER, TEMPO, TRACK_NAME, Events, MetaEvent
+from synthaudio.music.time import BarBeat, Meter
 from synthaudio.schema.errors import PresetError, unknown
 from synthaudio.schema.kinds import normalize_name
 from synthaudio.schema.limits import Limit, counting

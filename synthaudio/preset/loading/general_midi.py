@@ -13,13 +13,13 @@ from typing import Any
 
 import numpy as np
 
-from synthaudio.music.clock import TEMPO_SPAN, BarBeat
 from synthaudio.music.midi.channels import CONTROLS
 from synthaudio.music.midi.chunks import text_of
 from synthaudio.music.midi.controllers import DRUM_CHANNEL
 from synthaudio.music.midi.event_tables import Column
 from synthaudio.music.midi.pattern import MidiPattern
 from synthaudio.music.midi.song import Song, SongPart, read_song
+from synthaudio.music.time import TEMPO_SPAN, BarBeat
 from synthaudio.preset.commands import Command, Mark, SetMeter, SetTempo
 from synthaudio.preset.contents import MAX_TRACKS
 from synthaudio.schema.errors import PresetError

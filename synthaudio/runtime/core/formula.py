@@ -70,7 +70,7 @@ class Params:
     frame: int
 
     def __init__(self, ramps: list[Ramp], frame: int) -> None:
-        self.ramps, self.frame = [ramp for ramp in ramps], frame
+        self.ramps, self.frame = list(ramps), frame
         self.own = []
 
     def read(self, number: Number) -> float:

@@ -63,7 +63,9 @@ class _Section:
         for channel in range(2):
             present = self._half(channel, block)
             present[offset:filled] = dry.side(channel)[first:last]
-            if not self._delay:  # old sound in the rest of the block would leave its rounding behind
+            if (
+                not self._delay
+            ):  # old sound in the rest of the block would leave its rounding behind
                 present[filled:] = 0
         if not self._delay:
             self._convolve(block, min(self._known + 1, self._slots))
@@ -97,7 +99,9 @@ class _Section:
         if share == _SHARES - 2:
             self._transform.inverse(address(self._arguments))
         elif share * batch < self._known:
-            self._accumulate(block, self._known, share * batch, min((share + 1) * batch, self._known))
+            self._accumulate(
+                block, self._known, share * batch, min((share + 1) * batch, self._known)
+            )
 
     def _accumulate(self, block: int, spectra: int, first: int, last: int) -> None:
         """Multiply some of the latest `spectra`, counted from the oldest, by their partitions."""

@@ -38,7 +38,13 @@ class _FusedStage:
     def _gathered(self, bus: Block, wet: Block, layers: list[Block]) -> Floats:
         self._copy(bus, 0)
         for index, (source, _) in enumerate(self._sidechains):
-            key = layers[source] if source >= 0 else wet if source == WET else self._workspace.silence()
+            key = (
+                layers[source]
+                if source >= 0
+                else wet
+                if source == WET
+                else self._workspace.silence()
+            )
             self._copy(self._delays[index].delayed(key), 1 + index)
         return self._streams
 

@@ -105,7 +105,11 @@ class Lanes:
         self.restart_interval(lane)
 
     def ramp(self, lane: int, row: int) -> Ramp:
-        to, slope, until = self.input(lane, row), self.input(lane, row + 1), self.input(lane, row + 2)
+        to, slope, until = (
+            self.input(lane, row),
+            self.input(lane, row + 1),
+            self.input(lane, row + 2),
+        )
         return Ramp(to, slope, int(until))
 
     def put_ramp(self, lane: int, row: int, ramp: Ramp) -> None:

@@ -18,15 +18,26 @@ class Legato:
     _glides: Glides
     _voicing: Voicing
 
-    def __init__(self, allocator: Allocator, lanes: Lanes, glides: Glides, voicing: Voicing) -> None:
-        self._allocator, self._lanes, self._glides, self._voicing = allocator, lanes, glides, voicing
+    def __init__(
+        self, allocator: Allocator, lanes: Lanes, glides: Glides, voicing: Voicing
+    ) -> None:
+        self._allocator, self._lanes, self._glides, self._voicing = (
+            allocator,
+            lanes,
+            glides,
+            voicing,
+        )
         self.waiting = []
 
     def join(self, new: Voice, frame: int) -> bool:
         """Carry on in the lane of a note that this one touches, and say whether there was one."""
         for old in reversed(self._allocator.voices):
             if old.note.track == new.note.track and old.note.strand == new.note.strand:
-                if self.last_off(old) < frame or old.is_stolen or not self._lanes.is_alive(old.lane):
+                if (
+                    self.last_off(old) < frame
+                    or old.is_stolen
+                    or not self._lanes.is_alive(old.lane)
+                ):
                     return False
                 self.waiting.append(old)
                 self._hand_over(old, new, frame)

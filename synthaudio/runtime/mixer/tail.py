@@ -8,23 +8,28 @@ _STILLNESS = 0.05  # seconds: more than a cycle of anything audible
 
 
 class Tail:
+    last_voice: float  # the latest frame at which a voice is known to have sounded
     cap: float  # the frame at which to give up
     is_capped: bool  # whether it was still sounding then
     is_cut_short: bool  # the same, of this or of any preset that it has played
     is_over: bool
     _rate: int
     _longest_gap: float
-    _last_voice: float
     _quiet_since: int
 
     def __init__(self, rate: int, longest_gap: float) -> None:
-        self._rate, self._longest_gap, self._last_voice, self._quiet_since = rate, longest_gap, 0.0, -1
+        self._rate, self._longest_gap, self.last_voice, self._quiet_since = (
+            rate,
+            longest_gap,
+            0.0,
+            -1,
+        )
         self.cap, self.is_capped, self.is_cut_short, self.is_over = math.inf, False, False, False
 
     def listen(self, frame: int, last_voice: float, has_voices: bool, peak: float) -> None:
         """Take note of the block that ends at `frame`. A voice that never ends is not the last."""
-        self._last_voice = max(self._last_voice, min(last_voice, frame))
-        self.cap = self._last_voice + LONGEST_TAIL * self._rate
+        self.last_voice = max(self.last_voice, min(last_voice, frame))
+        self.cap = self.last_voice + LONGEST_TAIL * self._rate
         if has_voices or self._quiet_since < 0 or peak > _SILENT:
             self._quiet_since = frame
         quiet = float(frame - self._quiet_since) / self._rate

@@ -74,7 +74,9 @@ class VoicePool:
 
     def switch_on(self, frame: int) -> None:
         """Start the one everlasting note that a run of effects is."""
-        self._enqueue(Note(frame, NEVER, 0, Route(NONE, NONE), self._context.key, self._context.key))
+        self._enqueue(
+            Note(frame, NEVER, 0, Route(NONE, NONE), self._context.key, self._context.key)
+        )
 
     def _enqueue(self, note: Note) -> Voice:
         voice = self._allocator.new_voice()
@@ -83,7 +85,9 @@ class VoicePool:
         return voice
 
     def take(self, cue: VoiceCue | SharedCue) -> None:
-        if isinstance(cue, Gate | Cut) or (self.is_busy and self._glides.can_move(_control_of(cue))):
+        if isinstance(cue, Gate | Cut) or (
+            self.is_busy and self._glides.can_move(_control_of(cue))
+        ):
             self._queue.append(cue)
 
     # Rendering
@@ -105,7 +109,9 @@ class VoicePool:
         if self._resampler:
             status = self._resampler.run(out, self._frame, until)
         else:
-            status = self._lanes.run(self._frame, out.samples[first:last], out.stride, streams[first:])
+            status = self._lanes.run(
+                self._frame, out.samples[first:last], out.stride, streams[first:]
+            )
         self.is_sounding = status & SOUNDING != 0
         if status & FAILED:
             self._drop_failed()

@@ -166,7 +166,9 @@ class MelodySource:
             self._choices.clear()
             classes = self._classes(offset, sketch.length)
             phrase.key.add_pitches(self._choices, -self._below, self._above, classes)
-            self._search.add(self._choices, self._contour.height(offset / phrase.length), sketch.move)
+            self._search.add(
+                self._choices, self._contour.height(offset / phrase.length), sketch.move
+            )
 
     def _classes(self, offset: Wide, length: Wide) -> int:
         """Return the pitch classes that a note may have at this offset in its phrase."""

@@ -78,7 +78,7 @@ class Clock:
 
     def _ticks(self, frame: int, subframes: Wide) -> Wide:
         since_zero = (wide(frame) << _FRAME_BITS) + subframes - self._zero
-        return since_zero * 2**_RATIO_BITS // self._per_tick
+        return since_zero * (1 << _RATIO_BITS) // self._per_tick
 
     def _tidied(self, position: Wide) -> Wide:
         past = (position + _SLACK) % _GRID

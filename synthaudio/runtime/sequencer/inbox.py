@@ -109,7 +109,9 @@ class Inbox:
             self._amend(unborn, command)
         elif voice and not unborn and not self._plays.named.has(voice):
             return None
-        is_on_time = isinstance(moment, BarBeat) and transport.clock.frame_of(moment) == transport.frame
+        is_on_time = (
+            isinstance(moment, BarBeat) and transport.clock.frame_of(moment) == transport.frame
+        )
         time: BarBeat | None = moment if isinstance(moment, BarBeat) and is_on_time else None
         transport.cues.append(Obeyed(transport.frame, slot.request.number, time, amends))
         return None if amends else command

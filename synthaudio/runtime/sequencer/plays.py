@@ -83,7 +83,9 @@ class Plays:
             transpose += 0 if pitch is None else pitch - own_pitch
             seed = key if command.seed is None else command.seed
             transport.cues.append(
-                NestedStart(frame, id, command.sound, route.layer, pan, seed, transpose, velocity, gate)
+                NestedStart(
+                    frame, id, command.sound, route.layer, pan, seed, transpose, velocity, gate
+                )
             )
         else:
             chance = transport.seed
@@ -157,13 +159,18 @@ class Plays:
         if index == NONE:  # the voice's name has been given to a sound without this param
             return
         frame, control = transport.frame, playing.scope.controls.item(index)
-        value, fade = limited(transport, control, command.value), transport.params.read(command.fade)
+        value, fade = (
+            limited(transport, control, command.value),
+            transport.params.read(command.fade),
+        )
         if playing.is_nested:
             cue = NestedParam(frame, playing.id, FIRST_PARAM + index, value, fade, True)
             transport.cues.append(cue)
         else:
             until = transport.after(max(fade, SHORTEST_FADE))
-            transport.cues.append(Glide(frame, until, control, value, playing.route, playing.id, NONE))
+            transport.cues.append(
+                Glide(frame, until, control, value, playing.route, playing.id, NONE)
+            )
 
     def follow(self, control: int, value: float, fade: float) -> None:
         """Pass a used preset's param on to wherever that preset is playing whole."""

@@ -37,7 +37,11 @@ class Scenes:
         """`is_chained` says that the present scene's timeline asks, which may start it again."""
         if number == self.present and not is_chained:
             return
-        transport, ending, scene = self._transport, self._ending, self._transport.score.scenes[number]
+        transport, ending, scene = (
+            self._transport,
+            self._ending,
+            self._transport.score.scenes[number],
+        )
         transport.tally(_WEIGHT * is_chained)
         transport.queue.cancel(SCENE_TIMELINE)
         ending.finish(SCENE_TIMELINE)

@@ -40,7 +40,7 @@ from synthaudio.runtime.sequencer.event_queue import (
 from synthaudio.runtime.sequencer.inbox import Inbox
 from synthaudio.runtime.sequencer.plays import Plays, limited, point_of
 from synthaudio.runtime.sequencer.scenes import Scenes
-from synthaudio.runtime.sequencer.score import Opening, Score, Timeline, TimelineEntry
+from synthaudio.runtime.sequencer.score import Opening, Score
 from synthaudio.runtime.sequencer.timeline import TimelinePlayer
 from synthaudio.runtime.sequencer.tracks import TrackPlayer
 from synthaudio.runtime.sequencer.transport import MAX_DENSITY, Transport
@@ -149,7 +149,9 @@ class Sequencer:
                 self._set(command.control, limited(transport, command.control, command.value), fade)
             case Fade():
                 fade = params.read(command.fade)
-                self.scenes.fade(command.layer, params.read(command.value), transport.fade_end(fade))
+                self.scenes.fade(
+                    command.layer, params.read(command.value), transport.fade_end(fade)
+                )
             case Listen():
                 position = point_of(transport, command.position)
                 self._listen(listener_at(position, point_of(transport, command.forward)))
@@ -199,12 +201,16 @@ class Sequencer:
 
     def _play_lone_note(self) -> None:
         """A lone instrument is held for the length that is asked for."""
-        transport, clock, play = self.transport, self.transport.clock, self.transport.score.lone_play
+        transport, clock, play = (
+            self.transport,
+            self.transport.clock,
+            self.transport.score.lone_play,
+        )
         assert play
-        if self.stop is not None and self.plays.gate is None:
-            if not transport.score.sounds[play.sound].oneshot:
-                frames = clock.frame_of(self.stop) - transport.opening.origin
-                play = play._replace(gate=frames / clock.rate)
+        is_oneshot = transport.score.sounds[play.sound].oneshot
+        if self.stop is not None and self.plays.gate is None and not is_oneshot:
+            frames = clock.frame_of(self.stop) - transport.opening.origin
+            play = play._replace(gate=frames / clock.rate)
         self.plays.play(play)
 
     def _end(self, closes_all_gates: bool) -> None:
@@ -233,7 +239,9 @@ class Sequencer:
         transport, ramps = self.transport, self.transport.params.ramps
         frame, until = transport.frame, transport.fade_end(fade)
         # Only what already sounds needs the shortest fade: a new note has the new value.
-        ramps[control] = ramps[control].toward(value, frame, until if fade > SHORTEST_FADE else frame)
+        ramps[control] = ramps[control].toward(
+            value, frame, until if fade > SHORTEST_FADE else frame
+        )
         transport.cues.append(ParamChange(frame, until, control, ramps[control]))
         self.plays.follow(control, value, fade)
         for track in self._tracks:
@@ -243,7 +251,9 @@ class Sequencer:
         transport = self.transport
         for index, value in enumerate(listener):
             transport.params.ramps[LISTENER_X + index] = Ramp(value)
-        transport.cues.append(ListenerMove(transport.frame, transport.after(SHORTEST_MOVE), listener))
+        transport.cues.append(
+            ListenerMove(transport.frame, transport.after(SHORTEST_MOVE), listener)
+        )
 
     def _set_tempo(self, tempo: float) -> None:
         transport, clock, position = self.transport, self.transport.clock, self.transport.position
@@ -256,7 +266,9 @@ class Sequencer:
         transport, clock = self.transport, self.transport.clock
         clock.set_meter(change.bar_line, change.meter)
         transport.queue.retime()
-        transport.cues.append(TempoChange(transport.frame, change.bar_line, clock.tempo, clock.meter))
+        transport.cues.append(
+            TempoChange(transport.frame, change.bar_line, clock.tempo, clock.meter)
+        )
 
 
 def _stop_of(transport: Transport) -> Moment | None:

@@ -3,7 +3,7 @@
 import zlib
 
 from synthaudio.compiler.subset.library import Region, Wide
-from synthaudio.runtime.core.controls import LEVEL, PAN, Own
+from synthaudio.runtime.core.controls import PAN, Own
 from synthaudio.runtime.core.formula import Formula, Op
 from synthaudio.runtime.core.ramp import NEVER, SHORTEST_FADE, Ramp
 from synthaudio.runtime.core.rng import hashed, nth_key

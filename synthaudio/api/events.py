@@ -1,0 +1,65 @@
+"""Events and positions are what a game hears back from the runtime."""
+
+from itertools import count
+from typing import NamedTuple
+
+from synthaudio.plan.plan import Plan
+from synthaudio.runtime import cues, engine
+from synthaudio.runtime.core.time import QUARTER
+from synthaudio.runtime.cues import NONE, EventKind
+
+_MOST_MARKS = 2**17  # of a game's own, that are sent and not yet heard of
+
+
+class Event(NamedTuple):
+    """An event is a `"beat"`, `"mark"` or `"scene"`, or a `"fault"` that `name` describes."""
+
+    kind: str
+    name: str
+    seconds: float
+    bar: int
+    beat: float
+
+
+class Position(NamedTuple):
+    """This is a moment of the music. `bar` and `beat` count from 1; `phase` runs through the beat."""
+
+    seconds: float
+    bar: int
+    beat: int
+    phase: float
+    tempo: float
+    scene: str | None
+
+
+class Reports:
+    """This puts the names back into what one plan's engine reports."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan, self._scenes = plan, list(plan.names.scenes)
+        self._marks: dict[int, str] = {}
+        self._mark_numbers = count(len(plan.marks))
+
+    def number_mark(self, name: str) -> int:
+        """Return the number under which a game's own mark is to travel."""
+        self._marks[number := next(self._mark_numbers)] = name
+        self._marks.pop(number - _MOST_MARKS, None)
+        return number
+
+    def event(self, event: cues.Event) -> Event:
+        plan, name = self._plan, ""
+        if event.kind == EventKind.SCENE:
+            name = self._scenes[event.name]
+        elif event.kind == EventKind.FAULT:
+            name = str(plan.troubles.error(event, with_line=False))
+        elif event.kind == EventKind.MARK:
+            is_written = event.name < len(plan.marks)
+            name = plan.marks[event.name] if is_written else self._marks.pop(event.name, "")
+        kind, seconds = event.kind.name.lower(), event.frame / plan.rate
+        return Event(kind, name, seconds, event.time.bar, event.time.beat)
+
+    def position(self, position: engine.Position) -> Position:
+        frame, (bar, ticks), tempo, scene = position
+        beats, phase = divmod(ticks, QUARTER)
+        name = None if scene == NONE else self._scenes[scene]
+        return Position(frame / self._plan.rate, bar, beats + 1, phase / QUARTER, tempo, name)

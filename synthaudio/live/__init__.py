@@ -1,1 +1,0 @@
-"""Playing on a sound card, from a process of its own."""

@@ -1,0 +1,70 @@
+"""Meters and times are read here, as exact numbers of quarter notes and beats."""
+
+import re
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from synthaudio.dsp.graph.node import LONGEST, NumberKind, When
+from synthaudio.schema.errors import PresetError
+from synthaudio.schema.kinds import Text, expected
+
+TEMPO_SPAN = (4, 2000)
+
+
+class Meter(NamedTuple):
+    """A meter is a time signature. Its lengths are in quarter notes."""
+
+    beats: int
+    unit: int
+
+    @property
+    def beat(self) -> Fraction:
+        return Fraction(4, self.unit)
+
+    @property
+    def bar(self) -> Fraction:
+        return Fraction(4 * self.beats, self.unit)
+
+    def __str__(self) -> str:
+        return f"{self.beats}/{self.unit}"
+
+
+class MeterKind(Text):
+    def read(self, value: Any) -> Any:
+        match = re.fullmatch(r"\s*([1-9][0-9]?)\s*/\s*(1|2|4|8|16|32|64)\s*", str(value))
+        if not match:
+            raise expected('a meter such as "4/4" or "7/8"', value)
+        return Meter(int(match[1]), int(match[2]))
+
+
+class BarBeat(NamedTuple):
+    """A time is given as a bar and a beat, which both count from 1."""
+
+    bar: int
+    beat: Fraction
+
+    def __str__(self) -> str:
+        return f"{self.bar}:{float(self.beat):.15g}"
+
+
+class Time(NumberKind):
+    """The value is a time, written in seconds or as "bar:beat"."""
+
+    def __init__(self) -> None:
+        super().__init__(When.FIXED, (0, LONGEST), "s")
+
+    def read(self, value: Any) -> Any:
+        if isinstance(value, BarBeat):
+            return value
+        if not isinstance(value, str) or ":" not in value:
+            return super().read(value)
+        match = re.fullmatch(r"\s*([0-9]{1,6})\s*:\s*([0-9]{1,3}(?:\.[0-9]{1,20})?)\s*", value)
+        if not match:
+            raise expected('seconds, or a bar and beat such as "3:1"', value)
+        time = BarBeat(int(match[1]), Fraction(match[2]))
+        if time.bar < 1 or time.beat < 1:
+            raise PresetError(f'"{value}" is before the start: bars and beats count from 1')
+        return time
+
+    def describe(self) -> str:
+        return 'seconds or `"bar:beat"`'

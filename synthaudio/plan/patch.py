@@ -1,0 +1,266 @@
+"""This module compiles a preset's instruments and effects into the patch that the mixer plays."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from synthaudio.compiler.kernels.kernel import compiled_kernel
+from synthaudio.dsp.effects import reverb
+from synthaudio.dsp.effects.effect import Effect
+from synthaudio.dsp.effects.gain_pan import WET, DryWet, GainPan
+from synthaudio.dsp.graph.node import Processor, resolved
+from synthaudio.dsp.graph.signal import Number, Signal
+from synthaudio.dsp.nodes.delay import Delay
+from synthaudio.plan import memory
+from synthaudio.plan.catalogue import Catalogue, within
+from synthaudio.plan.latency import Latencies
+from synthaudio.plan.programs import (
+    BusProgram,
+    Clock,
+    KernelProgram,
+    PlaceProgram,
+    PostProgram,
+    VoiceProgram,
+)
+from synthaudio.plan.responses import reverb_for
+from synthaudio.plan.troubles import SourceLocation, Troubles
+from synthaudio.plan.voicings import KernelMaker, voicing_for
+from synthaudio.preset.commands import Command, Move, Play
+from synthaudio.preset.names import ResolvedName
+from synthaudio.runtime.mixer import patch
+from synthaudio.runtime.mixer.patch import (
+    FusedEffects,
+    Gain,
+    InstrumentPatch,
+    LayerPatch,
+    Patch,
+    Reverb,
+    Send,
+    Sidechain,
+    Stage,
+    Voicing,
+)
+from synthaudio.schema.errors import KeyPath, at_key
+
+Effects = Sequence[Effect | Processor]
+LIVE_BLOCK, OFFLINE_BLOCK = 4096, 32768  # the most frames that the runtime makes at a time
+
+
+class Style(NamedTuple):
+    rate: int
+    is_live: bool = False  # whether blocks are short, and each has a deadline
+    kernel: KernelMaker = compiled_kernel
+
+    @property
+    def longest_block(self) -> int:
+        return LIVE_BLOCK if self.is_live else OFFLINE_BLOCK
+
+
+class PatchBuilder:
+    """After its making, `patch` is the result, and `room` the most bytes that playing it needs."""
+
+    def __init__(
+        self,
+        names: Catalogue,
+        params: Mapping[str, float],
+        seed: int,
+        style: Style,
+        troubles: Troubles,
+    ) -> None:
+        self._names, self._preset = names, (preset := names.preset)
+        self._params, self._seed, self._style, self._troubles = params, seed, style, troubles
+        self._longest_gap, self._weight, self.is_stereo = 0.0, 0, False
+        self._layers_fed = memory.layers_fed(preset)
+        with preset.locating_errors():
+            memory.check_bytes(
+                memory.reverb_seconds(preset, params) * style.rate * memory.REVERB_BYTES
+            )
+            self._latency = Latencies(preset, params, style.rate)
+        instruments = self._instruments()
+        nested = {
+            name: PatchBuilder(inner, within(f"{name}.", params), seed, style, troubles)
+            for name, inner in names.nested.items()
+        }
+        location = SourceLocation(preset.source, ("use",))
+        placer = self._voicing(PlaceProgram(style.rate), location) if nested else None
+        layers = [self._layer(name) for name in names.layers]
+        with preset.locating_errors("master"):
+            master = self._chain(preset.master.effects, ("master",), preset.master.gain)
+        weight = memory.weight_of(
+            preset, self._weight, {n: b.patch.weight for n, b in nested.items()}
+        )
+        with preset.locating_errors():
+            memory.check_bytes(weight)
+        self.patch: Patch = Patch(
+            instruments=instruments,
+            nested=[nested[name].patch if name in nested else None for name in names.sounds],
+            placer=placer,
+            layers=layers,
+            master=master,
+            latency=self._latency.total,
+            longest_gap=self._longest_gap + self._latency.master / style.rate,
+            weight=weight,
+            size=memory.size_of_performance(preset, layers, master, style.longest_block),
+        )
+        rooms = {name: builder.room for name, builder in nested.items()}
+        self.room: int = memory.room_for(names, self.patch, rooms, style.longest_block)
+        panned = any(play.pan != 0 for play in names.plays) or any(
+            t.pan != 0 for t in preset.tracks
+        )
+        self.is_stereo |= (
+            panned or self._has_movement() or any(b.is_stereo for b in nested.values())
+        )
+
+    def _has_movement(self) -> bool:
+        """Tell whether the preset itself places a sound in space, or moves its pan or level."""
+        commands, tracks = self._preset.commands(), self._preset.tracks
+        return any(isinstance(c, Move) or "position" in c.given for _, c in commands) or any(
+            isinstance(track.pan, Signal) or track.controls & {"level", "pan"} for track in tracks
+        )
+
+    def _instruments(self) -> list[InstrumentPatch | None]:
+        names, tracks = self._names, self._preset.tracks
+        played = (names.instrument_of(found) for found in names.playable.values())
+        needed = {found.name for found in (*map(names.instrument_for, tracks), *played) if found}
+        bent = {names.instrument_for(track).name for track in tracks if "bend" in track.controls}
+        movable = names.everything or self._has_movement()
+        notes = {} if names.everything else _notes_at_most(names)
+        return [
+            self._instrument(found, movable, name in bent, notes.get(name))
+            if name in needed
+            else None
+            for name, found in names.instruments.items()
+        ]
+
+    def _spend(self, weight: int) -> None:
+        self._weight += weight
+        memory.check_bytes(self._weight)
+
+    def _voicing(
+        self,
+        program: KernelProgram,
+        location: SourceLocation,
+        voices: int = 0,
+        glide: int | None = None,
+        notes: int | None = None,
+    ) -> Voicing:
+        steps = tuple(program.graph.paths[name] for name in program.graph.order)
+        trouble, controls = self._troubles.add(location._replace(steps=steps)), self._names.controls
+        voicing = voicing_for(program, self._style.kernel, controls, trouble, voices, glide, notes)
+        self._spend(4 * (voicing.kernel.line_rows + voicing.kernel.cell_rows) * voicing.lanes)
+        return voicing
+
+    def _instrument(
+        self, found: ResolvedName, movable: bool, bends: bool, notes: int | None
+    ) -> InstrumentPatch:
+        instrument, rate, scope = found.instrument, self._style.rate, found.scope
+        params, path = within(scope, self._params), ("instruments", found.instrument_name)
+        self.is_stereo |= len(instrument.outputs) == 2 or instrument.pan != 0
+        with found.preset.locating_errors(*path):
+            settings = ("voices", "oversample", "glide")
+            limit, oversample, seconds = (resolved(instrument, name, params) for name in settings)
+            glide = round(seconds * rate) if instrument.legato else None
+            location, post, before = SourceLocation(found.preset.source, path), None, self._weight
+            clock = Clock.of(rate, oversample, instrument.native_rate(params))
+            program = VoiceProgram(instrument, params, scope, rate, clock, movable, bends)
+            if instrument.post is not None:
+                post_program = PostProgram(instrument, params, scope, rate, bends=bends)
+                post = self._voicing(post_program, location, 0, glide)
+            effects = self._chain(instrument.effects, path, owner=found)
+            voices = self._voicing(program, location, limit, glide, notes)
+            self._spend((self._weight - before) * max(0, self._layers_fed[found.name] - 1))
+        size = memory.size_of([voices, post, *effects], self._style.longest_block)
+        return InstrumentPatch(voices, effects, post, self._latency.parts[found.name], size)
+
+    def _layer(self, name: str) -> LayerPatch:
+        layer, path, latency = self._preset.all_layers[name], ("layers", name), self._latency
+        self.is_stereo |= layer.pan != 0
+        with self._preset.locating_errors(*path):
+            sends = [
+                Send(
+                    self._names.layers[to],
+                    self._chain([], path, gain),
+                    latency.inputs[to] - latency.outputs[name],
+                )
+                for to, gain in layer.sends.items()
+            ]
+            effects = self._chain(layer.effects, path, layer.gain, layer.pan, layer=name)
+        wait = latency.master - latency.outputs[name]
+        return LayerPatch(effects, bool(layer.effects), sends, latency.inputs[name], wait)
+
+    def _chain(
+        self,
+        effects: Effects,
+        path: KeyPath,
+        gain: Number = 1.0,
+        pan: Number = 0.0,
+        owner: ResolvedName | None = None,
+        layer: str | None = None,
+    ) -> list[Stage]:
+        """Compile a list of effects. Each run of them between reverbs becomes one kernel."""
+        owner = owner or ResolvedName("", self._preset)
+        params, level = within(owner.scope, self._params), GainPan(gain=gain, pan=pan)
+        steps: list[tuple[int, Effect | Processor | Reverb]] = []
+        for index, effect in enumerate(effects):
+            with at_key("effects", index):
+                self._account_for(effect, params)
+                if not isinstance(effect, reverb.Reverb):
+                    steps.append((index, effect))
+                    continue
+                steps.append((index, convolution := self._reverb(effect, params)))
+                if not convolution.gains:
+                    steps.append((index, DryWet(dry=effect.dry, wet=effect.wet, key=WET)))
+        fuses = steps and not isinstance(steps[-1][1], Reverb)
+        steps += [(len(effects), level)] if fuses or level.constant is None else []
+        stages: list[Stage] = []
+        for are_reverbs, run in groupby(steps, lambda step: isinstance(step[1], Reverb)):
+            members = dict(run)
+            if are_reverbs:
+                stages += [member for member in members.values() if isinstance(member, Reverb)]
+            else:
+                fused = {
+                    n: effect for n, effect in members.items() if not isinstance(effect, Reverb)
+                }
+                program = BusProgram(fused, params, owner.scope, self._style.rate)
+                voicing = self._voicing(program, SourceLocation(owner.preset.source, path))
+                sidechains = [self._sidechain(key, layer) for key in program.sidechains.values()]
+                stages.append(FusedEffects(voicing, sidechains))
+        if not fuses and (gains := level.constant) and gains != (1, 1):
+            stages.append(Gain(*gains))
+        return stages
+
+    def _sidechain(self, key: str, layer: str | None) -> Sidechain:
+        if key == WET or key not in self._names.layers:
+            return Sidechain(patch.WET if key == WET else patch.NO_LAYER, 0)
+        wait = self._latency.inputs[layer] - self._latency.outputs[key] if layer else 0
+        return Sidechain(self._names.layers[key], wait)
+
+    def _account_for(self, effect: Effect | Processor, params: Mapping[str, float]) -> None:
+        if isinstance(effect, Effect):
+            self.is_stereo |= effect.widens
+            self._longest_gap += effect.memory(params)
+        elif isinstance(effect, Delay):
+            self._longest_gap += resolved(effect, "max_time", params)
+
+    def _reverb(self, effect: reverb.Reverb, params: Mapping[str, float]) -> Reverb:
+        response = effect.response(params, self._seed, self._style.rate)
+        self._spend(memory.REVERB_BYTES * response.shape[1])
+        self._longest_gap += response.shape[1] / self._style.rate
+        dry, wet = effect.dry, effect.wet
+        gains = (dry, wet) if isinstance(dry, float) and isinstance(wet, float) else None
+        return reverb_for(response, gains, self._style.is_live)
+
+
+def _notes_at_most(names: Catalogue) -> dict[str, int]:
+    """Count the notes of the instruments that only a lone note or the preset's timeline plays."""
+
+    def played(timeline: Sequence[Command]) -> list[str]:
+        sounds = (names.playable[each.play] for each in timeline if isinstance(each, Play))
+        return [found.name for found in map(names.instrument_of, sounds) if found]
+
+    preset = names.preset
+    counts = Counter([names.lone] if names.lone else played(preset.timeline))
+    endless = {name for scene in preset.scenes.values() for name in played(scene.timeline)}
+    endless |= {names.instrument_for(track).name for track in preset.tracks}
+    return {name: count for name, count in counts.items() if name not in endless}
