@@ -105,7 +105,7 @@ class Calls(Loops):
     def _method(self, owner: Value, name: str, node: ast.Call) -> Value:
         kind = owner.type
         if isinstance(kind, Union):
-            members = members_with(kind, name)
+            members = members_with(kind, str(node.keywords[0].arg) if name == "_replace" else name)
             return dispatch(self.out, owner, members, lambda one: self._method(one, name, node))
         if isinstance(kind, List):
             return self._list_method(owner, kind.item, name, node.args)

@@ -113,6 +113,12 @@ def present(out: Writer, value: Value) -> Value:
     return value
 
 
+def as_sequence(out: Writer, value: Value) -> Value:
+    """Return a union as its list, if it has one, since the code has seen that it holds that."""
+    lists = [member for member in getattr(value.type, "members", ()) if isinstance(member, List)]
+    return convert(out, value, lists[0]) if lists else present(out, value)
+
+
 def dispatch(
     out: Writer, value: Value, members: Sequence[Type], action: Callable[[Value], Value]
 ) -> Value:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from synthaudio.compiler.subset import arithmetic, arrays, support
 from synthaudio.compiler.subset.arrays import Formula
 from synthaudio.compiler.subset.conversions import (
+    as_sequence,
     constant,
     convert,
     dispatch,
@@ -26,6 +27,7 @@ from synthaudio.compiler.subset.typesystem import (
     BOOL,
     INT,
     NONE,
+    REGION,
     Array,
     List,
     Object,
@@ -258,7 +260,7 @@ class Expressions:
         return Place(kind, self.out.pointers(owner.word, first, kind.size))
 
     def length(self, sequence: Value) -> str:
-        sequence = present(self.out, sequence)
+        sequence = as_sequence(self.out, sequence)
         if isinstance(sequence.type, Array):
             return sequence.words[1]
         if isinstance(sequence.type, Tuple):
@@ -317,6 +319,7 @@ def members_with(kind: Union, name: str) -> list[Type]:
         if name in getattr(member, "fields", ())
         or hasattr(getattr(member, "cls", None), name)
         or isinstance(member, List)
+        or member == REGION
     ]
     if not members:
         raise OutsideSubset(f'{kind} has no attribute "{name}"')

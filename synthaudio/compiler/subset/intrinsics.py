@@ -18,7 +18,7 @@ from synthaudio.compiler.subset.conversions import (
     tuple_of,
 )
 from synthaudio.compiler.subset.expressions import Place
-from synthaudio.compiler.subset.typesystem import BOOL, FLOAT, INT, WIDE, Array, Type, resolve
+from synthaudio.compiler.subset.typesystem import BOOL, FLOAT, INT, WIDE, Array, List, Type, resolve
 from synthaudio.compiler.subset.writer import NOTHING, Value, Writer, integer
 
 
@@ -99,7 +99,10 @@ class Intrinsics(Calls):
             words = integer(self.list_item(items, "0").type.size)
             return self.invoke(support.reserve_list, integer(items.word), room, words)
         if function is isinstance:
-            return out.boolean(holds(out, self.value(given[0]), self.classes(given[1])))
+            value = self.value(given[0])
+            lists = [kind for kind in getattr(value.type, "members", ()) if isinstance(kind, List)]
+            kinds = lists if self.known(given[1]) is list else self.classes(given[1])
+            return out.boolean(holds(out, value, kinds))
         if function in (any, all):
             return self._any_or_all(given[0], stops_at=function is any)
         if function is sum:

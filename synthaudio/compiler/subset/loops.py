@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from synthaudio.compiler.subset import arithmetic
-from synthaudio.compiler.subset.conversions import present, tuple_of
+from synthaudio.compiler.subset.conversions import as_sequence, tuple_of
 from synthaudio.compiler.subset.expressions import UNKNOWN, Expressions
 from synthaudio.compiler.subset.typesystem import INT, OutsideSubset, Tuple
 from synthaudio.compiler.subset.writer import Value, integer
@@ -63,7 +63,7 @@ class Loops(Expressions):
         if function is enumerate and len(arguments) == 1:
             inner = self._iterable(arguments[0])
             return _Iterable(inner.has, lambda n: tuple_of([integer(n), inner.item(n)]))
-        items = present(out, self.value(arguments[0] if function is reversed else node))
+        items = as_sequence(out, self.value(arguments[0] if function is reversed else node))
         last = out(f"sub i64 {self.length(items)}, 1")
 
         def index(number: str) -> str:

@@ -33,8 +33,14 @@ def translate(classes: Iterable[type]) -> Translation:
     for cls in classes:
         for entry in entries_of(cls).values():
             module.add_entry(entry)
+    refusals = []
     while module.waiting:
-        module.add_function(*module.waiting.pop())
+        try:
+            module.add_function(*module.waiting.pop())
+        except OutsideSubset as refusal:
+            refusals.append(str(refusal))
+    if refusals:
+        raise OutsideSubset("\n".join(refusals))
     return Translation("\n".join([*module.texts, arithmetic.HELPERS, _FOOTER]), list(module.faults))
 
 

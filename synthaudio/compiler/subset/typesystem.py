@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache, cached_property
-from typing import Annotated, Any, TypeVar, get_args, get_origin
+from typing import Annotated, Any, ForwardRef, TypeVar, get_args, get_origin
 
 import numpy as np
 
@@ -145,6 +145,8 @@ def resolve(hint: Any, bindings: Bindings = types.MappingProxyType({})) -> Type:
     origin, arguments = get_origin(hint), get_args(hint)
     if isinstance(hint, TypeVar) and hint in bindings:
         return bindings[hint]
+    if isinstance(hint, ForwardRef | str):
+        raise OutsideSubset("quote the whole annotation, not a part of it")
     if origin is Annotated:
         return _ANNOTATED[arguments[1]]
     if origin is np.ndarray or getattr(origin, "__name__", "") == "NDArray":

@@ -124,7 +124,7 @@ class Inbox:
             return
         self._unborn.put(play.voice, slot)
         if isinstance(command, Move):
-            slot.request = slot.request._replace(command=_placed(play, command))
+            slot.request = slot.request._replace(command=play._replace(position=command.position))
         elif isinstance(command, SetVoice):
             scope = self._transport.score.sounds[play.sound].scope
             control = scope.controls.item(scope.index_of_name(command.name))
@@ -132,10 +132,6 @@ class Inbox:
                 if slot.params[index].control == control:
                     del slot.params[index]
             slot.params.append(Override(control, command.value))
-
-
-def _placed(play: Play, move: Move) -> Play:
-    return play._replace(position=move.position)
 
 
 def _is_now(at: At) -> bool:
