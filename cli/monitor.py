@@ -13,7 +13,7 @@ from rich.live import Live
 from rich.text import Text
 
 from synthaudio.api.events import Event
-from synthaudio.api.live.player import Player
+from synthaudio.api.live.player import LATENCY, Player
 
 from .options import add_performance, add_preset
 
@@ -28,7 +28,7 @@ def add_playing(parser: argparse.ArgumentParser) -> None:
     add_performance(parser)
     parser.add_argument("--duration", type=_seconds, help="stop after this many seconds")
     parser.add_argument("--device", type=_device, help="a number from `devices`, or part of a name")
-    parser.add_argument("--latency", type=_seconds, default=0.04, help="in seconds (0.04)")
+    parser.add_argument("--latency", type=_seconds, default=LATENCY, help=f"in seconds ({LATENCY})")
 
 
 def player_options(args: argparse.Namespace) -> dict[str, Any]:

@@ -38,7 +38,7 @@ class Controls:
     A wrong name or value raises `PresetError` at once. A param is held within its range.
     """
 
-    def __init__(
+    def _load(
         self,
         preset: Source,
         rate: int,

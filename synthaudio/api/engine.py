@@ -28,7 +28,7 @@ class Engine(Controls):
         params: Mapping[str, float] | None = None,
         scene: str | None = None,
     ) -> None:
-        super().__init__(preset, rate, seed, params, scene)
+        self._load(preset, rate, seed, params, scene)
         # A call into the runtime keeps the GIL, so no other call can come between and none needs a lock.
         self._engine = self._plan.start(self._opening)
 

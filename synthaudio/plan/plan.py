@@ -42,9 +42,17 @@ class Plan:
         )
         self._room = built.room
 
-    def start(self, opening: Opening, longest_take: int = 0, logs_cues: bool = False) -> Engine:
+    def start(
+        self,
+        opening: Opening,
+        longest_take: int = 0,
+        logs_cues: bool = False,
+        is_compiled: bool = False,
+    ) -> Engine:
         params = [self.params[name] for name in self.names.controls]
         setup = Setup(
             self.score, self.patch, params, opening, self.longest_block, longest_take, logs_cues
         )
-        return machine(self._room + memory.QUEUE_BYTES).new(Engine, setup)
+        return machine(self._room + memory.QUEUE_BYTES + 64 * longest_take, is_compiled).new(
+            Engine, setup
+        )

@@ -156,6 +156,10 @@ class Engine:
     def next_obeyed(self) -> Obeyed | None:
         return self.journal.obeyed.pop()
 
+    def drop_events(self) -> None:
+        while self.next_event():
+            pass
+
     @exported
     def clear_log(self) -> None:
         self.journal.log.clear()

@@ -112,8 +112,8 @@ def logged():
     log, started, verbs, marks = defaultdict(list), [], defaultdict(dict), defaultdict(dict)
     start, number_mark = Plan.start, Reports.number_mark
 
-    def logging_start(plan, opening, longest_take=0, logs_cues=False):
-        engine = start(plan, opening, longest_take, True)
+    def logging_start(plan, opening, logs_cues=False):
+        engine = start(plan, opening, logs_cues=True)
         if not logs_cues:
             started.append((plan, engine))
         return engine

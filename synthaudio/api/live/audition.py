@@ -1,44 +1,61 @@
-"""Playing for a designer: a sound plays once, and each new version of it takes over."""
+"""An audition plays for a designer: a sound plays once, and each new version of it takes over."""
 
 import os
 from collections.abc import Iterable, Mapping
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from synthaudio.api.controls import Controls
-from synthaudio.api.engine import live_plan
+from synthaudio.api.controls import Source
+from synthaudio.api.events import Reports
 from synthaudio.api.live.player import Player
-from synthaudio.live.messages import Performance
+from synthaudio.api.live.seeking import catch_up
+from synthaudio.runtime.live.output import Swap
 from synthaudio.schema.errors import PresetError
 
 
 class Audition(Player):
-    """It takes no commands, so only what the preset plays by itself is compiled."""
+    """An audition takes no commands, so only what the preset plays by itself is compiled."""
 
-    def __init__(
-        self,
-        preset: str,
-        *,
-        seed: int | None = None,
-        params: Mapping[str, float] | None = None,
-        scene: str | None = None,
-        **output: Any,
-    ) -> None:
-        self._asked = preset, seed, params, scene
-        super().__init__(preset, seed=seed, params=params, scene=scene, **output)
+    def __init__(self, preset: str, **options: Any) -> None:
+        self._swaps = -1
+        self._recent: dict[int, Reports] = {}  # by the number of swaps before each
+        super().__init__(preset, **options)
         self._read = self._seen = _stamps(self._preset.files())
 
-    @cached_property
-    def _performance(self) -> Performance:
-        plan = live_plan(self, self._rate, everything=False)
-        endless = any(track.repeat is None for track in self._preset.tracks)
-        return Performance(plan, self._seed, self._params, self._scene, endless=endless)
+    def _load(
+        self,
+        preset: Source,
+        rate: int,
+        seed: int | None,
+        params: Mapping[str, float] | None,
+        scene: str | None,
+        everything: bool = False,
+    ) -> None:
+        self._asked = preset, rate, seed, params, scene
+        super()._load(*self._asked, everything)
+        is_endless = any(track.repeat is None for track in self._preset.tracks)
+        self._opening, self._swaps = self._opening._replace(is_endless=is_endless), self._swaps + 1
+        self._recent[self._swaps] = self._reports
+
+    def _reports_of(self, swaps: int) -> Reports:
+        return self._recent[swaps]
 
     @property
     def finished(self) -> bool:
-        """Whether the last of it has been heard. Music whose tracks repeat never finishes."""
-        return self._link.heard.over
+        """Tell whether the last of it has been heard. Music whose tracks repeat never finishes."""
+        return self._output.heard(False).is_over
+
+    def _take_over(self) -> None:
+        """Play the version that has just been loaded. Music keeps its place."""
+        output, engine = self._output, self._plan.start(self._opening, is_compiled=True)
+        if self._preset.tracks and not output.heard(True).is_over:
+            catch_up(engine, self.rate, lambda: output.heard(True).position.time)
+        self._engines.append(engine)
+        output.send(Swap(engine))
+        # The audio thread has finished with all before these, and the game has heard them out.
+        oldest = min(output.swaps_done, output.heard(False).swaps - 1)
+        del self._engines[: max(len(self._engines) - 1 - (self._swaps - oldest), 0)]
+        self._recent = {n: reports for n, reports in self._recent.items() if n >= oldest}
 
     def reload_if_saved(self) -> bool:
         """Call this often. On a mistake it raises `PresetError`, and the old sound goes on."""
@@ -48,9 +65,8 @@ class Audition(Player):
             return False
         self._read = self._seen
         try:
-            Controls.__init__(self, *self._asked)
-            vars(self).pop("_performance", None)
-            self._link.send(self._performance)
+            self._load(*self._asked)
+            self._take_over()
         except PresetError as error:
             files = [
                 *self._preset.files(),

@@ -1,17 +1,20 @@
-"""Sound cards, through PortAudio. Only here is sounddevice known."""
+"""Sound cards are found and opened here, through PortAudio. Only this module knows sounddevice."""
 
 import atexit
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from threading import Thread
+import ctypes
+import subprocess
+import sys
+from ast import literal_eval
 from typing import Any, NamedTuple
 
 from synthaudio.api.live.errors import DeviceError
-from synthaudio.live.messages import Output
 from synthaudio.schema.errors import shown
 
 _BLOCKS = (2048, 1024, 512, 256, 128, 64)
-_CLOSING = 0.3  # seconds
+_WASAPI = "Windows WASAPI"
+_LIST = (
+    "from synthaudio.api.live.devices import outputs; print(ascii([tuple(d) for d in outputs()]))"
+)
 
 
 class Device(NamedTuple):
@@ -19,6 +22,14 @@ class Device(NamedTuple):
     name: str
     system: str
     default: bool
+
+
+class Choice(NamedTuple):
+    """A choice is what a player asks of a sound card."""
+
+    device: int | str | None
+    rate: int
+    latency: float
 
 
 def _portaudio() -> Any:
@@ -32,10 +43,20 @@ def _portaudio() -> Any:
     return sounddevice
 
 
+def rescan() -> None:
+    """Look for devices again. PortAudio does that only as it starts, which closes every stream."""
+    if "sounddevice" in sys.modules:
+        _portaudio()._terminate()
+        _portaudio()._initialize()
+
+
 def outputs() -> list[Device]:
-    """Those that can play stereo. Raises `DeviceError` if there are none."""
+    """Return the devices that could play stereo at the last scan, or raise `DeviceError`."""
     audio = _portaudio()
-    systems, default = audio.query_hostapis(), audio.default.device[1]
+    systems = audio.query_hostapis()
+    # Windows's usual system, MME, wants 40 to 90 ms of latency.
+    quick = [system["default_output_device"] for system in systems if system["name"] == _WASAPI]
+    default = next((number for number in quick if number >= 0), audio.default.device[1])
     found = [
         Device(number, device["name"], systems[device["hostapi"]]["name"], number == default)
         for number, device in enumerate(audio.query_devices())
@@ -49,9 +70,21 @@ def outputs() -> list[Device]:
     return found
 
 
-def _choose(wanted: int | str | None) -> Device:
-    """Windows lists a card once for each sound system, so the first match will do."""
-    devices = sorted(outputs(), key=lambda device: not device.default)
+def present_outputs() -> list[Device]:
+    """Return the devices that are there now. Another process scans, so no stream here is closed."""
+    if "sounddevice" not in sys.modules or getattr(sys, "frozen", False):
+        return outputs()
+    scan = subprocess.run([sys.executable, "-c", _LIST], capture_output=True, text=True)
+    return [*map(Device._make, literal_eval(scan.stdout))] if scan.returncode == 0 else outputs()
+
+
+def by_preference(devices: list[Device]) -> list[Device]:
+    """Sort the default first, and then those of WASAPI, as Windows lists a card for each system."""
+    return sorted(devices, key=lambda device: (not device.default, device.system != _WASAPI))
+
+
+def _find(wanted: int | str | None) -> Device:
+    devices = by_preference(outputs())
     matches = [d for d in devices if wanted in (None, d.number, d.name)] or [
         d for d in devices if isinstance(wanted, str) and wanted.lower() in d.name.lower()
     ]
@@ -61,30 +94,41 @@ def _choose(wanted: int | str | None) -> Device:
     return matches[0]
 
 
-@contextmanager
-def opened(output: Output, rate: int, callback: Callable[..., None]) -> Iterator[Any]:
-    """A stereo stream that is still to be started."""
+def open_stream(choice: Choice, callback: int, context: int) -> Any:
+    """Return a stereo stream, still to be started, that calls the machine code at `callback`."""
     audio = _portaudio()
-    if output.rescan:
-        audio._terminate()
-        audio._initialize()
-    device = _choose(output.device)
+    device = _find(choice.device)
+    if sys.platform == "win32":
+        ctypes.windll.ole32.CoInitialize(None)  # WASAPI needs COM on the thread that opens it
     # Several blocks fit in the latency, so that one slow block is not a gap.
-    block = next((size for size in _BLOCKS if 6 * size <= output.latency * rate), _BLOCKS[-1])
+    block = next(
+        (size for size in _BLOCKS if 5 * size <= choice.latency * choice.rate), _BLOCKS[-1]
+    )
     try:
-        stream = audio.OutputStream(
-            rate, block, device.number, 2, "float32", output.latency, callback=callback
+        # sounddevice's public classes take only Python callbacks.
+        return audio._StreamBase(
+            "output",
+            choice.rate,
+            block,
+            device.number,
+            channels=2,
+            dtype="float32",
+            latency=choice.latency,
+            # Without this, WASAPI refuses any rate but the device's own.
+            extra_settings=audio.WasapiSettings(auto_convert=True)
+            if device.system == _WASAPI
+            else None,
+            callback=audio._ffi.cast("PaStreamCallback*", callback),
+            userdata=audio._ffi.cast("void*", context),
+            wrap_callback=None,
         )
     except audio.PortAudioError as error:
         raise DeviceError(
-            f'cannot play on "{device.name}" at {rate} Hz ({error.args[0]}); try another device'
+            f'cannot play on "{device.name}" at {choice.rate} Hz ({error.args[0]}); try another device'
         ) from None
-    try:
-        yield stream
-    finally:
-        # A frozen device never lets go, neither here nor when the interpreter exits.
-        closing = Thread(target=stream.close, daemon=True)
-        closing.start()
-        closing.join(_CLOSING)
-        if closing.is_alive():
-            atexit.unregister(audio._exit_handler)
+
+
+def abandon() -> None:
+    """Leave PortAudio alone as the process exits, since it would wait for ever on a stream."""
+    if audio := sys.modules.get("sounddevice"):
+        atexit.unregister(audio._exit_handler)

@@ -1,42 +1,42 @@
-"""The engine on a sound card."""
+"""A player is the engine on a sound card."""
 
-import atexit
 import os
-import sys
+import time
 from collections.abc import Mapping
-from functools import cached_property
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
-from synthaudio.api.controls import At, Controls, Source
-from synthaudio.api.engine import live_plan
-from synthaudio.api.live.devices import outputs
+from synthaudio.api.controls import Controls, Source
+from synthaudio.api.events import Event, Position, Reports
+from synthaudio.api.live import devices
+from synthaudio.api.live.carrying import carry_over
 from synthaudio.api.live.errors import DeviceError
+from synthaudio.api.live.recording import Recording
+from synthaudio.api.live.stream import Stream
 from synthaudio.api.live.takes import Take
 from synthaudio.dsp.graph.node import LONGEST
-from synthaudio.engine.cues import Event
-from synthaudio.engine.session import Position
-from synthaudio.live.deck import safety_limiter
-from synthaudio.live.hosts import ChildHost, ThreadHost
-from synthaudio.live.link import Link
-from synthaudio.live.messages import Order, Output, Pause, Performance, Setup, Volume
-from synthaudio.live.outbox import Settings
+from synthaudio.plan.output import output_for
 from synthaudio.preset.commands import Command
 from synthaudio.preset.loading.loader import Preset
+from synthaudio.runtime.commands import Mark, Request, voice_of
+from synthaudio.runtime.live.output import Volume
 from synthaudio.schema.errors import PresetError, at_key
 from synthaudio.schema.kinds import LiteralNumber
 
+LATENCY = 0.015
 _LATENCY = LiteralNumber(0.001, 1, unit="s")
 _VOLUME = LiteralNumber(0, 16)
 _FADE = LiteralNumber(0, LONGEST, unit="s")
 
 
 class Player(Controls):
-    """An endless performance of a preset on a sound card. No command makes its caller wait.
+    """A player is an endless performance of a preset on a sound card.
 
-    `device` is a number or part of a name. With `record`, it keeps its commands for `take`.
-    The sound is made in a child process, unless `isolated` is false or the program is frozen.
-    Raises `DeviceError` if it cannot start; later faults come through `error` and `events`.
+    No command makes its caller wait, and each may come from any thread, a signal handler or
+    `__del__`. `device` is a number or part of a name. With `record`, it keeps its commands for
+    `take`. `isolated` has no effect. Raises `DeviceError` if it cannot start; later faults come
+    through `error` and `events`.
     """
 
     def __init__(
@@ -48,115 +48,145 @@ class Player(Controls):
         params: Mapping[str, float] | None = None,
         scene: str | None = None,
         device: int | str | None = None,
-        latency: float = 0.04,
+        latency: float = LATENCY,
         record: bool = False,
         isolated: bool = True,
     ) -> None:
-        super().__init__(preset, seed, params, scene)
         with at_key("latency"):
-            self._output = Output(device, _LATENCY.read(latency))
-        self._rate, self._record, self._settings = rate, record, Settings()
-        # In a frozen program, `sys.executable` is the game itself.
-        self._isolated = isolated and not getattr(sys, "frozen", False)
-        self._link = self._open(self._output)
+            latency = _LATENCY.read(latency)
+        self._load(preset, rate, seed, params, scene)
+        self._choice = devices.Choice(device, self._plan.rate, latency)
+        self._records, self._is_paused, self._volume, self._complained = record, False, 1.0, 0.0
+        self._prepare()
+        self._stream.start(self._choice, rescans=False)
 
-    @cached_property
-    def _performance(self) -> Performance:
-        plan = live_plan(self, self._rate)
-        return Performance(plan, self._seed, self._params, self._scene, self._record)
+    def _prepare(self) -> None:
+        """Make a new performance, which takes commands at once but waits for its stream to start."""
+        self._recording = Recording(self._plan, self._opening) if self._records else None
+        engine = self._plan.start(
+            self._opening, Recording.LONGEST * self._records, is_compiled=True
+        )
+        self._engines = [engine]
+        self._stream = Stream(output_for(engine, self._plan.rate), self._engines)
+        self._output = self._stream.output
 
-    def _open(self, output: Output) -> Link:
-        # The child starts first, so that it imports while this process compiles.
-        link = Link(ChildHost() if self._isolated else ThreadHost(), self._settings)
-        try:
-            limiter = safety_limiter(self._performance.plan.rate)
-            link.open(Setup(self._performance, limiter, output, self._settings.restored()))
-        except BaseException:
-            link.close()
-            raise
-        atexit.register(link.close)
-        return link
+    def _note(self, number: int, command: Command) -> None:
+        if self._recording and (
+            trouble := self._recording.note(number, command, self._output.frame)
+        ):
+            self._stream.troubles.append(trouble)
 
-    def _send(self, command: Command, at: At) -> bool:
-        return self._link.send(Order(command, at))
+    def _send(self, request: Request) -> bool:
+        stream = self._stream
+        if stream.has_stopped:  # only settings matter now, for `reopen`
+            if not (voice_of(request.command) or isinstance(request.command, Mark)):
+                stream.output.post(request)
+                stream.output.retire()
+            return False
+        if (
+            not (has_room := stream.output.post(request))
+            and time.monotonic() > self._complained + 1
+        ):
+            self._complained = time.monotonic()
+            stream.troubles.append("commands are coming too fast; some are dropped")
+        return has_room
 
     def pause(self) -> None:
         """Fade out at once, and stop the clock."""
-        self._link.send(Pause(True))
+        self._is_paused = True
+        self._output.set_paused(True)
 
     def resume(self) -> None:
         """Go on from where it was paused."""
-        self._link.send(Pause(False))
+        self._is_paused = False
+        self._output.set_paused(False)
 
     def volume(self, value: float, *, fade: float = 0) -> None:
         """Set the gain of everything, ahead of the safety limiter. It is no part of a take."""
         with at_key("value"):
             value = _VOLUME.read(value)
         with at_key("fade"):
-            self._link.send(Volume(value, _FADE.read(fade)))
+            self._output.send(Volume(value, _FADE.read(fade)))
+        self._volume = value
 
     @property
     def clock(self) -> Position:
-        """What is being heard now, to within a block."""
-        return self._link.heard.position
+        """Return what is being heard now, to within a block."""
+        report = self._output.heard(False)
+        return self._reports_of(report.swaps).position(report.position)
 
     def events(self) -> list[Event]:
-        """The beats, marks, scene changes and faults heard since the last call."""
-        return self._link.events()
+        """Return the beats, marks, scene changes and faults heard since the last call."""
+        heard = iter(self._output.next_event, None)
+        events = [self._reports_of(swaps).event(event) for _, swaps, event in heard]
+        with suppress(IndexError):
+            while trouble := self._stream.troubles.popleft():
+                seconds, bar, beat, phase, *_ = self.clock
+                events.append(Event("fault", trouble, seconds, bar, beat + phase))
+        return events
+
+    def _reports_of(self, swaps: int) -> Reports:
+        """Return what puts names to the reports of the engine that played after so many swaps."""
+        return self._reports
 
     def peak(self) -> float:
-        """The highest sample heard since the last call, for a level meter."""
-        return self._link.peak()
+        """Return the highest sample heard since the last call, for a level meter."""
+        return self._output.take_peak()
 
     @property
     def rate(self) -> int:
-        return self._performance.plan.rate
+        return self._plan.rate
 
     @property
     def latency(self) -> float:
-        """Seconds from the making of a sound to its hearing, as the device has it."""
-        return self._link.latency
+        """Return the seconds from the making of a sound to its hearing, as the device has it."""
+        return self._stream.latency
 
     @property
     def load(self) -> float:
-        """The share of the last second that went into making sound. Near 1, there are gaps."""
-        return self._link.heard.load
+        """Return the share of the last second that went into making sound. Near 1, there are gaps."""
+        return self._output.load
 
     @property
     def underruns(self) -> int:
-        """How often the device has said that it ran dry. Drivers miss some, and repeat others."""
-        return self._link.heard.underruns
+        """Count the times that the device has said it ran dry. Drivers miss some, and repeat others."""
+        return self._output.underruns
 
     @property
     def error(self) -> DeviceError | None:
-        """Why nothing can be heard, if so. It clears when a frozen device comes back."""
-        return self._link.error
+        """Return why nothing can be heard, if so. It clears when a frozen device comes back."""
+        return self._stream.error
 
     @staticmethod
     def devices() -> list[str]:
-        """The names that `device` can take, the default first."""
-        devices = sorted(outputs(), key=lambda device: not device.default)
-        return list(dict.fromkeys(device.name for device in devices))
+        """Return the names that `device` can take, the default first."""
+        found = devices.by_preference(devices.present_outputs())
+        return list(dict.fromkeys(device.name for device in found))
 
     def reopen(self, device: int | str | None = None) -> None:
         """Start again, on this device or else the same. Raises `DeviceError` if it cannot.
 
-        Scene, params, faders, tempo, listener, volume and pause are kept. Voices end, and the
-        clock, the tracks and the take begin anew.
+        A player that was given no device takes whichever is now the default. Scene, params, faders,
+        tempo, listener, volume and pause are kept. Voices end, and the clock, the tracks and the
+        take begin anew.
         """
-        output = self._output if device is None else self._output._replace(device=device)
+        choice = self._choice if device is None else self._choice._replace(device=device)
         self.close()
+        old = self._engines[-1]
+        self._prepare()
+        carry_over(old, self._plan, self)
+        self._output.set_paused(self._is_paused)
+        self.volume(self._volume)
         try:
-            self._link = self._open(output._replace(rescan=self.error is not None))
+            self._stream.start(choice, rescans=True)
         except DeviceError as error:
-            self._link.error = error
+            self._stream.error = error
             raise
-        self._output = output
+        self._choice = choice
 
     def close(self) -> None:
-        """Fade out, and let go of the device. Commands then do nothing; the take is kept."""
-        atexit.unregister(self._link.close)
-        self._link.close()
+        """Fade out, and let go of the device. Commands are then not heard; the take is kept."""
+        self._stream.close()
 
     def __enter__(self) -> Self:
         return self
@@ -165,7 +195,7 @@ class Player(Controls):
         self.close()
 
     def take(self) -> Preset:
-        """What has been played so far, as a preset that renders to the same sound."""
+        """Return what has been played so far, as a preset that renders to the same sound."""
         return self._take().preset()
 
     def save_take(self, path: str | os.PathLike[str]) -> None:
@@ -173,6 +203,6 @@ class Player(Controls):
         self._take().save(Path(path))
 
     def _take(self) -> Take:
-        if not self._record:
+        if not self._recording:
             raise PresetError("there is no take; start the player with record=True")
-        return Take(self._preset, self._performance, self._link.recorded, [*self._link.obeyed])
+        return self._recording.take(self._preset, self._engines[-1], self._output.frame)

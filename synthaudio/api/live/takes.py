@@ -1,4 +1,4 @@
-"""A stretch of play, as a preset whose timeline holds the commands that were given."""
+"""A take is a stretch of play, as a preset whose timeline holds the commands that were given."""
 
 import os
 import warnings
@@ -8,24 +8,31 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from synthaudio.dsp.graph.signal import Signal
-from synthaudio.engine.cues import Obeyed
-from synthaudio.live.messages import Performance
 from synthaudio.music.time import BarBeat, Meter
+from synthaudio.plan.plan import Plan
 from synthaudio.preset.commands import Command, voice_of
 from synthaudio.preset.finding import BUNDLED
 from synthaudio.preset.loading.loader import Preset, load
 from synthaudio.preset.options import Export
+from synthaudio.runtime.cues import NONE
+from synthaudio.runtime.sequencer.score import Opening
 from synthaudio.schema.errors import PresetError
 from synthaudio.schema.files import replacing
 
 _INSTEAD = "take() gives it as a preset, for save() or save_midi()"
 
 
+class TakenCommand(NamedTuple):
+    command: Command
+    at: float | BarBeat
+
+
 class Take(NamedTuple):
     original: Preset
-    performance: Performance
+    plan: Plan
+    opening: Opening
     seconds: float
-    obeyed: Sequence[Obeyed]
+    obeyed: Sequence[TakenCommand]
 
     def preset(self) -> Preset:
         return Preset(extends=self.original, **self._table())
@@ -56,7 +63,8 @@ class Take(NamedTuple):
             return source.as_posix()
 
     def _table(self) -> dict[str, Any]:
-        plan, seed, params, scene, *_ = self.performance
+        plan, params, seed = self.plan, self.plan.params, self.opening.seed
+        scene = None if self.opening.scene == NONE else list(plan.names.scenes)[self.opening.scene]
         knobs = self.original.knobs
         table = {
             "description": f"A take of {self.original.name or 'a preset'}.",
@@ -76,12 +84,12 @@ class Take(NamedTuple):
         """Lists are replaced, so the original's entries come first."""
         entries = [_entry(command) for command in self.original.timeline]
         mentions = Counter(voice_of(obeyed.command) for obeyed in self.obeyed)
-        for _, command, at in self.obeyed:
+        for command, at in self.obeyed:
             entries.append({"at": _written(at), **_entry(command)})
             if mentions[voice_of(command)] == 1:
                 entries[-1].pop("voice", None)
         # With no timeline at all, a lone instrument would play a note that was never heard.
-        return entries or ([{"mark": "take"}] if self.performance.plan.score.lone else [])
+        return entries or ([{"mark": "take"}] if self.plan.names.lone else [])
 
 
 def _entry(command: Command) -> dict[str, Any]:

@@ -23,7 +23,7 @@ def reference_kernel(
     """Return a kernel that the runtime calls like a compiled one, and which calls back to Python."""
     layout = Layout(TracedProgram(program), inputs, 1 if voices == 1 else 4)
     run = _RUN(lambda header, *words: _ArrayBackend(program, layout, header).run(*words))
-    return Kernel(Foreign(ctypes.cast(run, ctypes.c_void_p).value or 0, run), layout, 0, [])
+    return Kernel(Foreign.of(run), layout, 0, [])
 
 
 def _array_at(address: int, dtype: Any, *shape: int) -> Any:

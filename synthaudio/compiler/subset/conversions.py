@@ -161,7 +161,8 @@ def common_type(kinds: Sequence[Type]) -> Type:
     joined = union_of(*kinds)
     members = set(getattr(joined, "members", (joined,)))
     for narrow, broad in (BOOL, INT), (INT, WIDE), (INT, FLOAT):
-        members -= {narrow} if broad in members else set()
+        # A number joins a broader one, but not one that is merely a member of some larger union.
+        members -= {narrow} if broad in kinds or union_of(broad, NONE) in kinds else set()
     return union_of(*members)
 
 

@@ -61,6 +61,11 @@ class Foreign:
     def __init__(self, address: int, owner: object = None) -> None:
         self.address, self._owner = address, owner  # the owner keeps the code loaded
 
+    @classmethod
+    def of(cls, function: Any) -> "Foreign":
+        """Return a function of ctypes as one that the subset can call."""
+        return cls(ctypes.cast(function, ctypes.c_void_p).value or 0, function)
+
     def __call__(self, *words: int) -> int:
         prototype = ctypes.PYFUNCTYPE(ctypes.c_int32, *[ctypes.c_int64] * len(words))
         return int(prototype(self.address)(*words))

@@ -1,0 +1,7 @@
+"""PyInstaller finds its hook for this package here, through an entry point."""
+
+from pathlib import Path
+
+
+def hook_folders() -> list[str]:
+    return [str(Path(__file__).parent)]

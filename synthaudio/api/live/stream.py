@@ -1,0 +1,139 @@
+"""A stream keeps a sound card calling the runtime. Its thread opens, watches and closes the card."""
+
+import atexit
+import ctypes
+import os
+import time
+from collections import deque
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from threading import Thread, current_thread
+from typing import Any
+
+from synthaudio.api.live import devices
+from synthaudio.api.live.errors import DeviceError
+from synthaudio.plan.machine import Callback
+from synthaudio.runtime.live.output import LOOKAHEAD, Output
+
+STALL = 0.6  # seconds without a block, after which the device counts as frozen
+OPENING = 15  # seconds
+_LOOK = 0.05  # seconds between looks at the device
+_DRAIN = 0.05  # seconds of silence after the end, besides the latency: closing drops the buffer
+_CLOSING = 0.6  # seconds, besides those
+
+_open: "set[Stream]" = set()
+
+
+class Stream:
+    """Nothing here takes a lock, so a signal handler or `__del__` may call it at any moment."""
+
+    def __init__(self, output: Output, engines: list[Any]) -> None:
+        self.output, self._engines = output, engines  # the callback's memory must outlive it
+        self.error: DeviceError | None = None
+        self.troubles: deque[str] = deque(maxlen=64)  # each new error, for the game's events
+        self.latency, self.has_stopped = 0.0, False
+        self._stop, self._begun = SimpleQueue[None](), SimpleQueue[None]()
+        self._thread: Thread | None = None
+
+    def start(self, choice: devices.Choice, rescans: bool) -> None:
+        """Return once sound is being made, or raise `DeviceError`."""
+        self._thread = Thread(
+            target=self._run, args=(choice, rescans), name="synthaudio", daemon=True
+        )
+        _open.add(self)
+        try:
+            self._thread.start()
+            self._begun.get(timeout=OPENING + choice.latency)
+            if self.error:
+                raise self.error
+        except BaseException as error:
+            self.close()
+            if isinstance(error, Empty):
+                raise DeviceError("the output device does not answer; try another") from None
+            raise
+        finally:
+            # This must run before sounddevice's own handler, so it is registered after it.
+            atexit.unregister(_close_all)
+            atexit.register(_close_all)
+
+    def close(self) -> None:
+        thread, self._thread = self._thread, None
+        if thread:
+            self._stop.put(None)
+            if thread is not current_thread():
+                thread.join(self.latency + _DRAIN + _CLOSING)
+                self._retire()
+                if thread.is_alive():  # a frozen device may yet call back, even as Python exits
+                    ctypes.pythonapi.Py_IncRef(ctypes.py_object(self))
+                    devices.abandon()
+
+    def _retire(self) -> None:
+        self.has_stopped = True
+        if not self.output.crash:
+            self.output.retire()
+
+    def _run(self, choice: devices.Choice, rescans: bool) -> None:
+        try:
+            if rescans and _open == {self}:
+                devices.rescan()
+            callback = Callback(self.output)
+            card = devices.open_stream(choice, callback.address, callback.context)
+            try:
+                self.latency = card.latency + LOOKAHEAD
+                self.output.set_latency(card.latency)
+                card.start()
+                self._watch(card, callback)
+            finally:
+                card.close()
+        except DeviceError as error:
+            self._fail(error)
+        except Exception as error:  # the game hears of it, and plays on
+            self._fail(DeviceError(f"the audio engine failed: {error!r}"))
+        finally:
+            self._retire()
+            _open.discard(self)
+            self._begun.put(None)
+
+    def _watch(self, card: Any, callback: Callback) -> None:
+        made, silence, looked = 0, 0.0, time.perf_counter()
+        while self._stop.empty():
+            with suppress(Empty):
+                self._stop.put(self._stop.get(timeout=_LOOK if made else 0.001))
+            callback.raise_if_crashed()
+            if not card.active:
+                raise DeviceError("the output device has gone; reconnect it and reopen")
+            # Time in which this thread could not run, as under Ctrl-Z, is not the device's fault.
+            before, looked = looked, time.perf_counter()
+            silence += min(looked - before, STALL / 3)
+            if self.output.made != made:
+                if not made:
+                    self._begun.put(None)
+                made, silence, self.error = self.output.made, 0.0, None
+            elif made and silence > STALL + self.latency / 2:
+                self._fail(DeviceError("the output device has stopped taking sound"))
+        self.output.set_paused(True)
+        time.sleep(self.latency + _DRAIN)
+
+    def _fail(self, error: DeviceError) -> None:
+        if self._stop.empty() and str(error) != str(self.error):
+            self.error = error
+            self.troubles.append(str(error))
+
+
+def _close_all() -> None:
+    for stream in list(_open):
+        stream.close()
+
+
+def _disown_all() -> None:
+    """A forked child has none of the threads, and must not touch its parent's sound card."""
+    if _open:
+        devices.abandon()
+    while _open:
+        stream = _open.pop()
+        stream._thread, stream.has_stopped = None, True
+        stream.error = DeviceError("this player belongs to the process that opened it")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_disown_all)

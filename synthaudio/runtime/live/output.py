@@ -1,0 +1,210 @@
+"""An output is all that the game's threads and the sound card's thread share.
+
+    game ─▶ post ─▶ ring of messages ─▶ fill ─▶ sound card
+    game ◀─ heard, next_event ◀─ rings ◀──┘
+
+The game's calls must not overlap one another, which in Python the GIL sees to.
+"""
+
+from typing import NamedTuple
+
+from synthaudio.compiler.subset.library import Atomic, Doubles, Floats, exported
+from synthaudio.runtime.commands import Listen, Move, Override, Play, Request
+from synthaudio.runtime.core.ring import Ring
+from synthaudio.runtime.cues import Event, EventKind
+from synthaudio.runtime.engine import Engine, Position, allowance
+from synthaudio.runtime.journal import MAX_EVENTS
+from synthaudio.runtime.live.output_stage import LONGEST_BLOCK, OutputStage
+from synthaudio.runtime.live.stopwatch import Stopwatch, SystemClock
+from synthaudio.runtime.mixer.patch import Stage
+
+ROOM = 4096  # messages; `allowance` says which commands may go past it
+LOOKAHEAD = 0.002  # seconds, of the safety limiter
+_MESSAGES_PER_FRAME = 2  # so that a flood leaves time for the sound
+_MOST_BLOCKS = 8192  # of which the game has not yet heard
+_UNDERFLOW = 4  # PortAudio's flag
+
+
+class Volume(NamedTuple):
+    value: float
+    fade: float
+
+
+class Swap(NamedTuple):
+    engine: Engine
+
+
+# A play's params travel ahead of it, one by one.
+Message = Request | Override | Volume | Swap
+
+
+class Report(NamedTuple):
+    """A report describes one block. `swaps` tells which engine made it."""
+
+    heard_at: float
+    swaps: int
+    position: Position
+    peak: float
+    is_over: bool
+
+
+class TimedEvent(NamedTuple):
+    heard_at: float
+    swaps: int
+    event: Event
+
+
+class Output:
+    crash: int  # the callback leaves the number of a fault here, so it must be the first field
+    made: Atomic  # blocks
+    frame: Atomic  # the engine's
+    underruns: Atomic
+    load: float
+    swaps_done: Atomic  # how many earlier engines are no longer in use
+    stage: OutputStage
+    _rate: int
+    _latency: float
+    _is_paused: Atomic
+    _is_retired: Atomic
+    _swaps: int
+    _messages: Ring[Message]
+    _params: list[Override]
+    _reports: Ring[Report]
+    _events: Ring[TimedEvent]
+    _faults: Ring[TimedEvent]
+    _audio_clock: Stopwatch
+    _game_clock: Stopwatch
+    _heard: Report
+    _peak: float
+
+    @exported
+    def __init__(self, engine: Engine, limiter: list[Stage], rate: int, clock: SystemClock) -> None:
+        self.stage, self._rate = OutputStage(engine, limiter, rate), rate
+        self.crash = self.made = self.frame = self.underruns = self.swaps_done = 0
+        self._is_paused = self._is_retired = self._swaps = 0
+        self.load = self._latency = self._peak = 0.0
+        self._messages, self._reports = Ring[Message](3 * ROOM + 1), Ring[Report](_MOST_BLOCKS)
+        self._events, self._faults = Ring[TimedEvent](MAX_EVENTS), Ring[TimedEvent](MAX_EVENTS)
+        self._audio_clock, self._game_clock = Stopwatch(clock), Stopwatch(clock)
+        self._heard = Report(0.0, 0, engine.position(), 0.0, False)
+        self._params = []
+
+    # The sound card's thread
+
+    @exported
+    def fill(self, out: Floats, times: Doubles, flags: int) -> None:
+        """Fill the card's buffer. `times` are PortAudio's: of the input, of now, and of the output."""
+        if self._is_retired:
+            out[:] = 0
+            return
+        began, ahead = self._audio_clock.seconds(), times.item(2) - times.item(1)
+        if not times.item(1) or not 0 < ahead < self._latency + 1:  # some drivers do not know
+            ahead = self._latency
+        self.underruns += flags & _UNDERFLOW != 0
+        self._obey(_MESSAGES_PER_FRAME * len(out) // 2)
+        for first in range(0, len(out), 2 * LONGEST_BLOCK):
+            part = out[first : min(first + 2 * LONGEST_BLOCK, len(out))]
+            self._render(
+                part, began + ahead + LOOKAHEAD + 0.5 * (first + 0.5 * len(part)) / self._rate
+            )
+        seconds = 0.5 * len(out) / self._rate
+        self.load += (
+            self._audio_clock.seconds() - began - self.load * seconds
+        )  # over about a second
+        self.made += 1
+
+    def _obey(self, most: int) -> None:
+        stage = self.stage
+        is_paused = self._is_retired != 0 or stage.stands_still
+        stage.set_paused(self._is_paused != 0)
+        for _ in range(min(most, self._messages.count)):
+            message = self._messages.pop()
+            match message:
+                case Override():
+                    self._params.append(message)
+                case Request():
+                    command = message.command
+                    if isinstance(command, Play):
+                        command = command._replace(params=self._params)
+                    stage.engine.submit(message._replace(command=command), is_paused)
+                    self._params.clear()
+                case Volume():
+                    stage.set_volume(message.value, message.fade)
+                case Swap():
+                    stage.swap(message.engine)
+                    message.engine.drop_events()
+                    self._swaps += 1
+
+    def _render(self, out: Floats, heard_at: float) -> None:
+        block, engine = self.stage.render(len(out) // 2), self.stage.engine
+        block.interleave(out)
+        while event := engine.next_event():
+            ring = self._faults if event.kind == EventKind.FAULT else self._events
+            ring.push(TimedEvent(heard_at, self._swaps, event))
+        is_over = engine.performance.tail.is_over
+        self._reports.push(Report(heard_at, self._swaps, engine.position(), block.peak(), is_over))
+        self.frame, self.swaps_done = engine.frame, self._swaps - (self.stage.leaving is not None)
+
+    # The game's threads
+
+    @exported
+    def post(self, request: Request) -> bool:
+        """Send a request, and say whether there was room for it."""
+        command = request.command
+        # Moves come in streams, and each makes up for the last, so they must not crowd out the rest.
+        room = ROOM * (1 if isinstance(command, Move | Listen) else allowance(command))
+        if isinstance(command, Play):
+            room -= len(command.params)
+        if self._messages.count >= room:
+            return False
+        if isinstance(command, Play):
+            for override in command.params:
+                self._messages.push(override)
+        return self.send(request)
+
+    @exported
+    def send(self, message: Message) -> bool:
+        if self._messages.count == self._messages.capacity:
+            return False
+        self._messages.push(message)
+        return True
+
+    @exported
+    def set_paused(self, is_paused: bool) -> None:
+        self._is_paused = is_paused
+
+    @exported
+    def set_latency(self, seconds: float) -> None:
+        self._latency = seconds
+
+    @exported
+    def retire(self) -> None:
+        """Once the card has stopped, hand the engine all that was sent, for the game to look at."""
+        self._is_retired = 1
+        self._obey(self._messages.capacity)
+
+    @exported
+    def heard(self, at_once: bool) -> Report:
+        """Return the report of the block that is being heard, or `at_once` of the last one made."""
+        now = self._game_clock.seconds()
+        while (report := self._reports.peek()) and (at_once or report.heard_at <= now):
+            self._heard, self._peak = report, max(self._peak, report.peak)
+            self._reports.drop()
+        return self._heard
+
+    @exported
+    def take_peak(self) -> float:
+        self.heard(False)
+        peak, self._peak = self._peak, 0.0
+        return peak
+
+    @exported
+    def next_event(self) -> TimedEvent | None:
+        """Take the oldest event that has been heard. Faults come last."""
+        now = self._game_clock.seconds()
+        return _take_due(self._events, now) or _take_due(self._faults, now)
+
+
+def _take_due(ring: Ring[TimedEvent], now: float) -> TimedEvent | None:
+    event = ring.peek()
+    return ring.pop() if event and event.heard_at <= now else None
