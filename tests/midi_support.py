@@ -3,12 +3,10 @@
 import struct
 
 import mido
+from sequencing import Performance
 from support import RATE
 
 import synthaudio as sa
-from synthaudio.api.offline import conduct
-from synthaudio.engine.cues import NOTE, VELOCITY, Gate, Note
-from synthaudio.preset.options import Export
 
 SINE = {"nodes": {"tone": {"type": "sine"}, "out": "0.1 * tone * velocity"}}
 CLICK = {"stop": 0.003, "nodes": {"out": 0.5}}
@@ -38,16 +36,8 @@ def named(name):
 
 def played(preset, **options):
     """Start and end in seconds, MIDI pitch and velocity of each note that the engine is given."""
-    conductor, notes, until = conduct(sa.load(preset), Export(**options)), {}, 0
-    while conductor.ended is None:
-        until += 10 * RATE
-        for cue in conductor.advance(until):
-            if isinstance(cue, Note):
-                pitch, velocity = cue.own[NOTE].to + 69, cue.own[VELOCITY].to * 127
-                notes[cue.id] = [cue.frame / RATE, cue.off / RATE, pitch, round(velocity)]
-            elif isinstance(cue, Gate):
-                notes[cue.id][1] = cue.off / RATE
-    return [tuple(note) for note in notes.values()]
+    notes = Performance(sa.load(preset), **options).notes
+    return [(n.on / RATE, n.off / RATE, n.pitch + 69, round(n.velocity * 127)) for n in notes]
 
 
 def messages(path, kind, **wanted):

@@ -1,14 +1,17 @@
 """Tools for tests of the sequencer: plain instruments, and a preset's notes without their sound."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 from support import RATE
 
 import synthaudio as sa
-from synthaudio.api.offline import conduct
-from synthaudio.engine.cues import NOTE, VELOCITY, Event, Gate, Note, Whole
+from synthaudio.api.events import Reports
+from synthaudio.api.piece import Piece
 from synthaudio.preset.options import Export
+from synthaudio.runtime.core.ramp import NEVER
+from synthaudio.runtime.cues import NONE, Event, Gate, Note
 
 QUARTER = RATE // 2  # frames, at the default tempo
 BAR = 4 * QUARTER
@@ -41,27 +44,21 @@ class Heard(NamedTuple):
 
 
 class Performance:
-    """What the conductor decides for a file: its `notes`, `events`, and the frame where it ends."""
+    """What the sequencer decides for a file: its `notes`, `events`, and the frame where it ends."""
 
     def __init__(self, preset, **options):
-        self.notes, self.events = [], []
-        self.end = self._follow(conduct(preset, Export(**options)))
-        self.notes.sort(key=lambda note: note.on)
-
-    def _follow(self, conductor):
-        notes = {}
-        for cue in conductor.advance(2 * 3600 * RATE):
+        piece, notes, self.events = Piece(preset, Export(**options)), {}, []
+        reports = Reports(piece.plan)
+        for performance, cue in piece.cues():
             if isinstance(cue, Note):
-                pitch, velocity = cue.own[NOTE].to, cue.own[VELOCITY].to
-                notes[cue.id] = Heard(cue.frame, cue.off, pitch, velocity, cue.track)
+                off = math.inf if cue.off == NEVER else cue.off
+                track = None if cue.track == NONE else cue.track
+                notes[performance, cue.id] = Heard(cue.frame, off, cue.pitch, cue.velocity, track)
             elif isinstance(cue, Gate):
-                notes[cue.id] = notes[cue.id]._replace(off=cue.off)
-            elif isinstance(cue, Event):
-                self.events.append(cue)
-            elif isinstance(cue, Whole):
-                self._follow(cue.conductor)
-        self.notes += notes.values()
-        return conductor.ended
+                notes[performance, cue.id] = notes[performance, cue.id]._replace(off=cue.off)
+            elif isinstance(cue, Event) and performance == 0:
+                self.events.append(reports.event(cue))
+        self.notes, self.end = sorted(notes.values(), key=lambda note: note.on), piece.ended
 
     @property
     def pitches(self):

@@ -6,7 +6,7 @@ from support import RATE, db, difference_db, lone, peak_db
 
 import synthaudio as sa
 from synthaudio.api.offline import Rendering
-from synthaudio.compiler.kernels.reference import ReferenceKernel
+from synthaudio.compiler.kernels.reference import reference_kernel
 from synthaudio.preset.options import Export
 
 RATES = [22_050, 44_100, 48_000, 96_000]
@@ -80,7 +80,7 @@ def pitch(signal, rate=RATE):
 
 def error_db(preset, rate=SLOW_RATE, frames=150):
     """The compiled path's worst sample against numpy's, relative to the peak."""
-    rendering = Rendering(preset, Export(rate=rate), ReferenceKernel, block=frames)
+    rendering = Rendering(preset, Export(rate=rate), reference_kernel, block=frames)
     expected = rendering.folded(next(iter(rendering))).T
     assert abs(expected).max() > 1e-3, "silence would prove nothing"
     return difference_db(sa.render(preset, rate=rate)[:frames], expected) - peak_db(expected)

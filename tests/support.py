@@ -8,7 +8,7 @@ import numpy as np
 
 import synthaudio as sa
 from synthaudio.api.offline import Rendering, gathered
-from synthaudio.compiler.kernels.reference import ReferenceKernel
+from synthaudio.compiler.kernels.reference import reference_kernel
 from synthaudio.preset.options import Export
 
 ROOT = Path(__file__).parent.parent
@@ -39,7 +39,7 @@ def lone(out=None, nodes=None, params=None, **settings):
 
 def on_numpy(preset, **options):
     """As `sa.render`, on the reference path: about 2,000 frames a second, so keep it short."""
-    return gathered(Rendering(preset, Export(**options), ReferenceKernel, block=256))
+    return gathered(Rendering(preset, Export(**options), reference_kernel, block=256))
 
 
 def pull(engine, frames, block=256):

@@ -7,8 +7,8 @@ from typing import Any
 
 from synthaudio.compiler import cache as disk
 from synthaudio.compiler import llvm
+from synthaudio.compiler.machine_code import MachineCode, cached, compile_classes
 from synthaudio.compiler.subset.instances import Fault, Instance, Interpreter
-from synthaudio.compiler.subset.machine_code import MachineCode, cached, compile_classes
 from synthaudio.runtime.engine import Engine
 from synthaudio.runtime.live.output import Output
 

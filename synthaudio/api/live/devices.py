@@ -2,9 +2,11 @@
 
 import atexit
 import ctypes
+import gc
 import subprocess
 import sys
 from ast import literal_eval
+from threading import RLock
 from typing import Any, NamedTuple
 
 from synthaudio.api.live.errors import DeviceError
@@ -15,6 +17,8 @@ _WASAPI = "Windows WASAPI"
 _LIST = (
     "from synthaudio.api.live.devices import outputs; print(ascii([tuple(d) for d in outputs()]))"
 )
+
+_scanning = RLock()  # no command takes it
 
 
 class Device(NamedTuple):
@@ -43,11 +47,19 @@ def _portaudio() -> Any:
     return sounddevice
 
 
-def rescan() -> None:
-    """Look for devices again. PortAudio does that only as it starts, which closes every stream."""
-    if "sounddevice" in sys.modules:
-        _portaudio()._terminate()
-        _portaudio()._initialize()
+def _rescan() -> bool:
+    """Look for devices again if that is safe, and say whether the list is now fresh.
+
+    PortAudio looks only as it starts, and starting again closes every stream, the game's own too.
+    """
+    if not (audio := sys.modules.get("sounddevice")):
+        return True
+    streams = (each for each in gc.get_objects() if issubclass(type(each), audio._StreamBase))
+    if any(getattr(stream, "_ptr", None) for stream in streams):
+        return False
+    audio._terminate()
+    audio._initialize()
+    return True
 
 
 def outputs() -> list[Device]:
@@ -71,9 +83,10 @@ def outputs() -> list[Device]:
 
 
 def present_outputs() -> list[Device]:
-    """Return the devices that are there now. Another process scans, so no stream here is closed."""
-    if "sounddevice" not in sys.modules or getattr(sys, "frozen", False):
-        return outputs()
+    """Return the devices that are there now. While a stream is open, another process looks."""
+    with _scanning:
+        if _rescan() or getattr(sys, "frozen", False):
+            return outputs()
     scan = subprocess.run([sys.executable, "-c", _LIST], capture_output=True, text=True)
     return [*map(Device._make, literal_eval(scan.stdout))] if scan.returncode == 0 else outputs()
 
@@ -96,8 +109,13 @@ def _find(wanted: int | str | None) -> Device:
 
 def open_stream(choice: Choice, callback: int, context: int) -> Any:
     """Return a stereo stream, still to be started, that calls the machine code at `callback`."""
+    with _scanning:
+        _rescan()
+        return _open(_find(choice.device), choice, callback, context)
+
+
+def _open(device: Device, choice: Choice, callback: int, context: int) -> Any:
     audio = _portaudio()
-    device = _find(choice.device)
     if sys.platform == "win32":
         ctypes.windll.ole32.CoInitialize(None)  # WASAPI needs COM on the thread that opens it
     # Several blocks fit in the latency, so that one slow block is not a gap.

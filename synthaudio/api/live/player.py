@@ -58,7 +58,7 @@ class Player(Controls):
         self._choice = devices.Choice(device, self._plan.rate, latency)
         self._records, self._is_paused, self._volume, self._complained = record, False, 1.0, 0.0
         self._prepare()
-        self._stream.start(self._choice, rescans=False)
+        self._stream.start(self._choice)
 
     def _prepare(self) -> None:
         """Make a new performance, which takes commands at once but waits for its stream to start."""
@@ -178,7 +178,7 @@ class Player(Controls):
         self._output.set_paused(self._is_paused)
         self.volume(self._volume)
         try:
-            self._stream.start(choice, rescans=True)
+            self._stream.start(choice)
         except DeviceError as error:
             self._stream.error = error
             raise

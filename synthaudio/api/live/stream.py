@@ -35,11 +35,9 @@ class Stream:
         self._stop, self._begun = SimpleQueue[None](), SimpleQueue[None]()
         self._thread: Thread | None = None
 
-    def start(self, choice: devices.Choice, rescans: bool) -> None:
+    def start(self, choice: devices.Choice) -> None:
         """Return once sound is being made, or raise `DeviceError`."""
-        self._thread = Thread(
-            target=self._run, args=(choice, rescans), name="synthaudio", daemon=True
-        )
+        self._thread = Thread(target=self._run, args=(choice,), name="synthaudio", daemon=True)
         _open.add(self)
         try:
             self._thread.start()
@@ -72,10 +70,8 @@ class Stream:
         if not self.output.crash:
             self.output.retire()
 
-    def _run(self, choice: devices.Choice, rescans: bool) -> None:
+    def _run(self, choice: devices.Choice) -> None:
         try:
-            if rescans and _open == {self}:
-                devices.rescan()
             callback = Callback(self.output)
             card = devices.open_stream(choice, callback.address, callback.context)
             try:
