@@ -4,8 +4,8 @@ import argparse
 import sys
 from pathlib import Path
 
-from synthaudio.io.build.batch import Build
-from synthaudio.io.build.manifest import PAGE
+from synthaudio.io.builds.batch import Build
+from synthaudio.io.builds.manifest import PAGE
 from synthaudio.preset.options import EXTENSIONS
 
 from .options import export_options

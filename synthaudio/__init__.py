@@ -34,7 +34,7 @@ _HOMES = {
     "api.controls": "Voice",
     "api.events": "Event Position",
     "io.export.saving": "save",
-    "io.build.batch": "build",
+    "io.builds.batch": "build",
     "io.midi.writing": "save_midi",
     "api.live.player": "Player",
     "api.live.errors": "DeviceError",

@@ -40,7 +40,7 @@ from synthaudio.dsp.nodes.oscillators import Triangle as Triangle
 from synthaudio.dsp.nodes.sample import Sample as Sample
 from synthaudio.dsp.nodes.shapers import Crush as Crush
 from synthaudio.dsp.nodes.shapers import Drive as Drive
-from synthaudio.io.build.batch import build as build
+from synthaudio.io.builds.batch import build as build
 from synthaudio.io.export.saving import save as save
 from synthaudio.io.midi.writing import save_midi as save_midi
 from synthaudio.music.generators import Arpeggio as Arpeggio

@@ -11,9 +11,9 @@ from export_tools import STEP, names, tone, write
 
 import synthaudio as sa
 from synthaudio.cli.main import run
-from synthaudio.io.build import manifest
-from synthaudio.io.build.batch import Build
-from synthaudio.io.build.pool import LocalPool
+from synthaudio.io.builds import manifest
+from synthaudio.io.builds.batch import Build
+from synthaudio.io.builds.pool import LocalPool
 from synthaudio.io.sound_files.progress import no_progress
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="it needs links or file modes")

@@ -1,0 +1,210 @@
+"""A build renders many presets into one folder, and skips those that are up to date."""
+
+import os
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor
+from contextlib import closing, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from synthaudio.api.cut_voices import warn_of_cut_voices
+from synthaudio.io.builds.inputs import quoted_files
+from synthaudio.io.builds.jobs import (
+    BuildJob,
+    Location,
+    PresetPlan,
+    claim,
+    expand_wildcards,
+    plan_preset,
+    presets_in,
+)
+from synthaudio.io.builds.manifest import Manifest, is_intact, read_manifest, update_manifest
+from synthaudio.io.builds.page import Entry
+from synthaudio.io.builds.pool import LocalPool, Results, Task, cores, run_on_executor
+from synthaudio.io.builds.tasks import max_loudness, write_variation
+from synthaudio.io.export.variations import (
+    Variation,
+    duplicate_warnings,
+    match_loudness,
+    needs_matching,
+)
+from synthaudio.io.sound_files.progress import Progress, no_progress
+from synthaudio.preset.loading.loader import Preset, load
+from synthaudio.preset.options import Export
+from synthaudio.schema.errors import Mistake, PresetError, at_key
+from synthaudio.schema.files import identity, uninterrupted
+from synthaudio.schema.kinds import LiteralNumber
+
+T = TypeVar("T")
+_RunTasks = Callable[[Sequence[Task]], Results]
+_JOBS = LiteralNumber(1, 1024, whole=True)
+
+
+def build(
+    presets: Location | Iterable[Location],
+    out: Location,
+    *,
+    executor: Executor | None = None,
+    jobs: int | None = None,
+    force: bool = False,
+    params: Mapping[str, float] | None = None,
+    **options: Any,
+) -> dict[str, Any]:
+    """Render presets, and folders of them, into `out`, as `synthaudio build` does.
+
+    `options` win over each preset's `[export]`. The work goes to `executor`, whose workers must
+    see the same files, or else to `jobs` local processes. Returns the manifest, whose
+    `"errors"` are this build's. A broken preset stops no other: it gets a warning and an error.
+    """
+    sources = [presets] if isinstance(presets, str | os.PathLike) else presets
+    flags = Export(**options).overridden(set=params).given
+    manifest = Build(sources, Path(out), flags, force).run(executor, jobs, no_progress)
+    for cause in manifest["errors"].values():
+        warnings.warn(cause, stacklevel=2)
+    return manifest
+
+
+class Build:
+    """This plans and runs one build. Each variation is a task, so one preset can fill all cores."""
+
+    def __init__(
+        self, sources: Iterable[Location], folder: Path, flags: Mapping[str, Any], force: bool
+    ) -> None:
+        Export(**flags)  # a wrong flag is one mistake, not one for each preset
+        self.folder = folder.absolute()
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self._earlier, self._changes = read_manifest(self.folder), Manifest()
+        self.errors = self._changes.errors
+        self.skipped: list[str] = []
+        self.built: list[str] = []
+        self._due: list[PresetPlan] = []
+        owners: dict[str, Path] = {}
+        for name, path in self._find(sources):
+            with self._catching(name):
+                preset = self._load(name, path)
+                plan = plan_preset(name, path, preset, self.folder, flags)
+                claim(owners, [self.folder / name, *plan.targets], path)
+                key = name, plan.job.options.extension
+                old = {} if force else self._earlier.sounds.get(key, {})
+                if old.get("inputs") == plan.job.fingerprint and is_intact(old, self.folder):
+                    self.skipped.append(name)
+                    self._changes.sounds[key] = old
+                    continue
+                if not plan.job.options.loop:
+                    warn_of_cut_voices(preset, plan.job.options.set)
+                self._due.append(plan)
+        self._protect_inputs()
+
+    def _find(self, sources: Iterable[Location]) -> list[tuple[str, Path]]:
+        found: dict[tuple[str, Path], Path] = {}
+        for source in sources:
+            with self._catching(os.fspath(source)):
+                for match in expand_wildcards(source):
+                    with self._catching(os.fspath(match)):
+                        found |= {(name, path.resolve()): path for name, path in presets_in(match)}
+        return [(name, path) for (name, _), path in found.items()]
+
+    def _load(self, name: str, path: Path) -> Preset:
+        """Load a preset, and record which files it reads, even if it is broken."""
+        reads = self._changes.reads.setdefault(name, [])
+        reads.append(path)
+        try:
+            preset = load(path)
+        except Exception:
+            reads += quoted_files(path) + self._earlier.reads.get(name, [])
+            raise
+        reads += sorted(preset.files())
+        return preset
+
+    def _protect_inputs(self) -> None:
+        """Fail each preset that would replace a file which this or an earlier build reads."""
+        reads = self._earlier.reads | self._changes.reads
+        readers = {identity(path): name for name, paths in reads.items() for path in paths}
+        readers.pop(None, None)
+        due, self._due = self._due, []
+        for plan in due:
+            with self._catching(plan.job.name):
+                for path in plan.targets:
+                    if (reader := readers.get(identity(path))) is not None:
+                        cause = f'"{reader}" reads this file, so "{plan.job.name}" may not replace'
+                        cause += " it; rename one, or build into another folder"
+                        raise PresetError(Mistake(cause, file=str(path)))
+                self._due.append(plan)
+
+    @contextmanager
+    def _catching(self, name: str) -> Iterator[None]:
+        """Record an error under a preset's name, so that the other presets can carry on."""
+        try:
+            yield
+        except Exception as error:
+            self._fail(name, error)
+
+    def _fail(self, name: str, error: Exception) -> None:
+        if isinstance(error, PresetError):
+            cause = str(error)
+        elif isinstance(error, OSError):
+            cause = f"{error.filename or name}: {error.strerror or error}"
+        else:
+            cause = f"{name}: {type(error).__name__}: {error}"
+        self.errors.setdefault(name, cause)
+
+    def run(self, executor: Executor | None, jobs: int | None, progress: Progress) -> Entry:
+        """Build what is due. The manifest is written even if the build is interrupted."""
+        with at_key("jobs"):
+            jobs = cores() if jobs is None else _JOBS.read(jobs)
+        jobs = min(jobs, sum(len(plan.variations) for plan in self._due))
+        folders = {Path(os.path.realpath(p)).parent for plan in self._due for p in plan.targets}
+        try:
+            with closing(LocalPool(jobs, folders)) as pool:
+                self._render(partial(run_on_executor, executor) if executor else pool.run, progress)
+        finally:
+            with uninterrupted():
+                manifest = update_manifest(self.folder, self._changes)
+        return manifest | {"errors": dict(sorted(self.errors.items()))}
+
+    def _render(self, run: _RunTasks, progress: Progress) -> None:
+        uneven = [plan for plan in self._due if needs_matching(plan.job.options)]
+        ready = [plan for plan in self._due if not needs_matching(plan.job.options)]
+        shortfalls: dict[str, list[str]] = {}
+        for plan, maxima in self._map(run, max_loudness, uneven, partial(progress, "measuring")):
+            options, shortfalls[plan.job.name] = match_loudness(plan.job.options, maxima)
+            ready.append(plan._replace(job=plan.job._replace(options=options)))
+        for plan, results in self._map(run, write_variation, ready, partial(progress, "building")):
+            name = plan.job.name
+            shared = shortfalls.get(name, []) + duplicate_warnings([r.checksum for r in results])
+            messages = [f"{name} {message}" for message in shared]
+            messages += [message for result in results for message in result.warnings]
+            self.built.append(name)
+            self._changes.sounds[name, plan.job.options.extension] = {
+                "description": plan.description,
+                "inputs": plan.job.fingerprint,
+                "warnings": messages,
+                "files": [file for result in results for file in result.files],
+            }
+            for message in messages:
+                warnings.warn(message, stacklevel=4)
+
+    def _map(
+        self,
+        run: _RunTasks,
+        task: Callable[[BuildJob, Variation], T],
+        plans: list[PresetPlan],
+        progress: Callable[[float], None],
+    ) -> Iterator[tuple[PresetPlan, list[T]]]:
+        """Run a task on each variation, and yield each preset once all its results are in."""
+        calls = [(plan, variation) for plan in plans for variation in plan.variations]
+        tasks = [partial(task, plan.job, variation) for plan, variation in calls]
+        finished: dict[str, dict[Variation, Any]] = {plan.job.name: {} for plan in plans}
+        for count, (index, result) in enumerate(run(tasks), 1):
+            progress(count / len(tasks))
+            plan, variation = calls[index]
+            own = finished[plan.job.name]
+            own[variation] = result
+            if len(own) == len(plan.variations):
+                results = [own[variation] for variation in plan.variations]
+                if errors := [each for each in results if isinstance(each, Exception)]:
+                    self._fail(plan.job.name, errors[0])
+                else:
+                    yield plan, results
