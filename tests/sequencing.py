@@ -1,6 +1,7 @@
 """Tools for tests of the sequencer: plain instruments, and a preset's notes without their sound."""
 
 import math
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +10,15 @@ from support import RATE
 import synthaudio as sa
 from synthaudio.api.events import Reports
 from synthaudio.api.piece import Piece
+from synthaudio.compiler.subset.library import Region
+from synthaudio.plan.plan import Plan
 from synthaudio.preset.options import Export
+from synthaudio.runtime.core.formula import Params
 from synthaudio.runtime.core.ramp import NEVER
+from synthaudio.runtime.core.time import QUARTER as TICKS
 from synthaudio.runtime.cues import NONE, Event, Gate, Note
+from synthaudio.runtime.patterns.sources import source_for
+from synthaudio.runtime.patterns.steps import Pass
 
 QUARTER = RATE // 2  # frames, at the default tempo
 BAR = 4 * QUARTER
@@ -86,3 +93,18 @@ def onsets(audio):
 def random_blocks(seed, longest=3000):
     chance = np.random.default_rng(seed)
     return lambda: int(chance.choice([1, chance.integers(1, 64), chance.integers(1, longest)]))
+
+
+def source_of(track, seed=0, **keys):
+    """A track's source of steps, run as plain Python, and the first pass that it has begun."""
+    plan = Plan(piece(track, **keys), {}, RATE)
+    this = Pass(seed, 0, plan.score.meter, 0, Params([], 0))
+    source = source_for(plan.score.tracks[0].pattern, Region())
+    source.begin(this)
+    return source, this
+
+
+def steps_of(track, seed=0, **keys):
+    """The pitch, or None for a rest, and the length in quarter notes of each step of one pass."""
+    steps = iter(source_of(track, seed, **keys)[0].next_step, None)
+    return [(getattr(s.content, "pitch", None), Fraction(s.length, TICKS)) for s in steps]

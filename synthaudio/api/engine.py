@@ -29,7 +29,7 @@ class Engine(Controls):
         scene: str | None = None,
     ) -> None:
         self._load(preset, rate, seed, params, scene)
-        # A call into the runtime keeps the GIL, so no other call can come between and none needs a lock.
+        # A call into the runtime keeps the GIL, so no other can come between. No lock is needed.
         self._engine = self._plan.start(self._opening)
 
     def _send(self, request: Request) -> bool:

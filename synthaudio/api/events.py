@@ -22,7 +22,7 @@ class Event(NamedTuple):
 
 
 class Position(NamedTuple):
-    """This is a moment of the music. `bar` and `beat` count from 1; `phase` runs through the beat."""
+    """This is a moment of the music. `bar` and `beat` count from 1, and `phase` from 0 to 1."""
 
     seconds: float
     bar: int

@@ -55,7 +55,7 @@ class Piece:
         self.ended = 0  # the frame from which nothing new begins, once the cues have been read
 
     def _transposition(self) -> float:
-        """Return the semitones from the first instrument's pitch to the `note` that is asked for."""
+        """Return the semitones from the first instrument's pitch to the options' `note`."""
         options, params = self.options, self.plan.params
         if options.note is None:
             return 0.0
@@ -69,7 +69,7 @@ class Piece:
         return self.plan.start(self.opening)
 
     def cues(self) -> Iterator[Logged]:
-        """Yield every cue of the piece and of the presets nested in it, without making any sound."""
+        """Yield every cue of the piece and of the presets nested in it, and make no sound."""
         engine = self.plan.start(self.opening, logs_cues=True)
         sequencer = engine.performance.sequencer
         while not engine.has_played_out():

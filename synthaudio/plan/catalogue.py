@@ -34,7 +34,7 @@ def _numbered(names: Iterable[str], first: int = 0) -> dict[str, int]:
 
 
 class Catalogue:
-    """With `everything` it lists all that a command could play, and else only what the preset does."""
+    """With `everything` it lists all that a command could play, and else what the preset does."""
 
     def __init__(self, preset: Contents, everything: bool = False) -> None:
         self.preset, self.everything = preset, everything

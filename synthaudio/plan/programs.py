@@ -244,7 +244,7 @@ class PlaceProgram(KernelProgram):
 
 
 class BusProgram(KernelProgram):
-    """This runs effects, keyed by their place in a list. The bus and each sidechain are two streams."""
+    """This runs effects, keyed by their place in a list. A bus or a sidechain is two streams."""
 
     def __init__(
         self,

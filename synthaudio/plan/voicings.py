@@ -27,7 +27,7 @@ KernelMaker = Callable[[Any, Sequence[str], int, bytes | None], Kernel]
 
 
 def most_lanes(voices: int) -> int:
-    """Count the lanes, with spares for stolen voices. It shapes the sound, so the CPU has no say."""
+    """Count the lanes, with spares for stolen voices. It is the same on every CPU."""
     return max(2 * voices, 16) if voices else 1
 
 

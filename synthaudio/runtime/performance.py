@@ -204,7 +204,7 @@ class Performance:
 
 
 class Nested:
-    """This is a used preset that plays whole, on its way into a layer. It has a region of its own."""
+    """This is a used preset that plays whole into a layer. It has a region of its own."""
 
     performance: Performance
     placer: VoicePool

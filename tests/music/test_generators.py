@@ -7,12 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 from scipy.stats import chisquare
-from sequencing import BAR, Performance, piece
+from sequencing import BAR, Performance, piece, source_of, steps_of
 
 import synthaudio as sa
-from synthaudio.music.generators import PassContext
-from synthaudio.music.harmony import SCALES, Chords
-from synthaudio.music.time import MeterKind
+from synthaudio.music.harmony import SCALES
 
 SEEDS = range(60)
 CHORDS = "Am W F W C H G H E W"
@@ -25,18 +23,11 @@ class Drawn(NamedTuple):
     pitch: float
 
 
-def setting(seed=0, chords=None, meter="4/4"):
-    return PassContext(
-        seed, Fraction(0), MeterKind().read(meter), chords and Chords().read(chords), 0, {}
-    )
-
-
-def draw(generator, *args, **keys):
-    steps = list(generator.draw(setting(*args, **keys)))
-    starts = accumulate((step.length for step in steps), initial=Fraction(0))
-    return [
-        Drawn(t, s.length, s.tones[0][0]) for t, s in zip(starts, steps, strict=False) if s.tones
-    ]
+def draw(generator, seed=0, chords=None, meter="4/4"):
+    steps = steps_of({"generate": generator}, seed, chords=chords, meter=meter)
+    starts = accumulate((length for _, length in steps), initial=Fraction(0))
+    drawn = (Drawn(t, length, pitch) for t, (pitch, length) in zip(starts, steps, strict=False))
+    return [note for note in drawn if note.pitch is not None]
 
 
 def part(line, start, length):
@@ -70,8 +61,9 @@ def leaps(lines):
 )
 def test_a_pass_is_filled_exactly(generator, chords, meter):
     for seed in range(3):
-        lengths = [step.length for step in generator.draw(setting(seed, chords, meter))]
-        assert sum(lengths) == generator.length(setting(seed, chords, meter))
+        source, this = source_of({"generate": generator}, seed, chords=chords, meter=meter)
+        lengths = [step.length for step in iter(source.next_step, None)]
+        assert sum(lengths) == source.length(this)
         assert min(lengths) > 0
 
 

@@ -1,14 +1,16 @@
+import pickle
 import random
 from fractions import Fraction
 
 import numpy as np
 import pytest
-from sequencing import QUARTER, Performance, piece
+from sequencing import QUARTER, Performance, piece, steps_of
 
 import synthaudio as sa
-from synthaudio.dsp.graph.rng import RandomStream
 from synthaudio.music.notation import Notes, read_length
 from synthaudio.music.pitch import named_pitch, pitch_name
+from synthaudio.plan.plan import Plan
+from synthaudio.runtime.core.time import QUARTER as TICKS
 
 
 def played(*tracks, **keys):
@@ -120,8 +122,8 @@ def test_phrases_nest_and_take_suffixes():
 
 
 def test_a_pattern_is_not_expanded_ahead_of_time():
-    steps = Notes().read("((0 Q)*9999999)*9999999").steps(RandomStream(0), {})
-    assert next(steps).length == 1
+    group = Plan(piece("((0 Q)*999)*999"), {}, 48_000).score.tracks[0].pattern.group
+    assert len(pickle.dumps(group)) < 1000
 
 
 @pytest.mark.parametrize(
@@ -181,8 +183,7 @@ def test_random_lines_read_back():
     for _ in range(300):
         text, expected = written(chance)
         pattern = Notes().read(text)
-        steps = [(step.tones[0][0], step.length) for step in pattern.steps(RandomStream(0), {})]
-        assert steps == expected
+        assert steps_of(text) == expected
         assert pattern.extent({}) == (len(expected), sum(length for _, length in expected))
 
 
@@ -200,7 +201,7 @@ def test_mangled_lines_are_played_or_refused():
             refused += 1
             continue
         if not pattern.phrase_names() and (most := pattern.extent({})).steps < 1000:
-            lengths = [step.length for step in pattern.steps(RandomStream(0), {})]
+            lengths = [length for _, length in steps_of({"notes": pattern})]
             assert 0 < len(lengths) <= most.steps
-            assert 0 < min(lengths) <= sum(lengths) <= most.length
+            assert 0 < min(lengths) <= sum(lengths) <= most.length + Fraction(len(lengths), TICKS)
     assert 1000 < refused < 3900

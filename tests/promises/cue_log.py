@@ -80,14 +80,18 @@ class _Performance:
                 return f"{frame} fader {self.layers[layer]} {max(ramp.until, frame)} {ends}"
             case cues.NestedStart(frame, id, sound, layer, pan):
                 values = self._values(self.own | {PAN: Ramp(pan)}, frame)
-                return f"{frame} preset {id} {list(self.names.sounds)[sound]} {self.layers[layer]} {values}"
+                alias = list(self.names.sounds)[sound]
+                return f"{frame} preset {id} {alias} {self.layers[layer]} {values}"
             case cues.TempoChange(frame, position, tempo, meter):
-                return f"{frame} tempo {number(position / QUARTER)} {number(tempo)} {written_meter(meter)}"
+                quarters = number(position / QUARTER)
+                return f"{frame} tempo {quarters} {number(tempo)} {written_meter(meter)}"
             case cues.Event(frame, kind, name, time):
                 name = {"BEAT": [""], "MARK": marks, "SCENE": self.scenes}[kind.name][name]
-                return f"{number(frame / rate)} {kind.name.lower()} {name} {time.bar} {number(time.beat)}"
+                when = f"{time.bar} {number(time.beat)}"
+                return f"{number(frame / rate)} {kind.name.lower()} {name} {when}"
             case cues.Obeyed(frame, request, time, amends=False):
-                return f"{frame} obeyed {verbs[request]} {written_bar_beat(time) if time else frame / rate}"
+                at = written_bar_beat(time) if time else frame / rate
+                return f"{frame} obeyed {verbs[request]} {at}"
         return None
 
 

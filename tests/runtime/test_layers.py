@@ -6,7 +6,7 @@ from sequencing import BAR, INSTRUMENTS, QUARTER, Performance, drone, piece, ran
 from support import RATE, difference_db, peak_db, pull
 
 import synthaudio as sa
-from synthaudio.api.offline import Rendering
+from synthaudio.api.offline import Rendering, samples_of
 from synthaudio.preset.options import Export
 
 SHORTEST_FADE = 240  # frames
@@ -71,7 +71,7 @@ def test_stems_sum_to_the_masters_input():
     )
     rendering = Rendering(preset, Export())
     for block in rendering:
-        stems = [stem for stem in rendering.mix.stems.values() if stem is not None]
+        stems = map(samples_of, rendering.engine.performance.mixer.stems)
         assert peak_db(sum(stems) - 2 * block) < -120
     assert rendering.peak > 0.1
 

@@ -1,14 +1,9 @@
-import pickle
-import pickletools
-
 import numpy as np
 import pytest
-from sequencing import BAR, QUARTER, Performance, drone, piece
-from support import EXAMPLES, RATE, difference_db, pull
+from sequencing import QUARTER, Performance, drone, piece
+from support import RATE, difference_db, pull
 
 import synthaudio as sa
-from synthaudio.engine.conductor import Conductor
-from synthaudio.engine.score import Score
 
 
 def test_detune_and_velocity_apply_to_every_note():
@@ -119,37 +114,20 @@ class TestChance:
 def test_an_endless_piece_keeps_nothing_of_its_past():
     tracks = "(0 S | 1 12 2+3 7)?", {"generate": sa.Bassline(evolve=True)}
     again = {"restart": ["main"], "timeline": [{"at": "9:1", "scene": "a"}, {"play": "tick"}]}
-    score = Score(piece(*tracks, scenes={"a": again}, scene="a"))
-    conductor = Conductor(score, RATE, seed=0, lines={}, endless=True)
-    for bar in range(1, 500):
-        assert conductor.advance(bar * BAR)
-        assert len(conductor.agenda) < 10
-        assert conductor.remembered < 300
+    engine = sa.Engine(piece(*tracks, scenes={"a": again}, scene="a"), rate=8000)
+    sequencer, sizes = engine._engine.performance.sequencer, []
+    for _ in range(500):
+        assert engine.render(16_000).any()
+        assert len(sequencer.transport.queue._heap) < 10
+        assert len(sequencer.transport.gates.open.keys) < 300
+        engine.events()
+        sizes.append(engine._engine.instance.pool.touched)
+    assert sizes[-1] == sizes[100]
 
 
 def test_a_flood_of_notes_is_refused():
     with pytest.raises(sa.PresetError, match="within a second"):
         Performance(piece({"notes": "0+1+2+3 1024"}, tempo=2000, duration=100))
-
-
-def test_a_score_can_be_pickled_and_holds_no_nodes():
-    class Local(sa.Node):  # which pickle could not find
-        def tick(self, state):
-            return 0
-
-    own = sa.Instrument(nodes={"out": Local()}, pan=Local(), effects=[sa.Echo()], stop=sa.Random())
-    crypt = sa.load(EXAMPLES / "crypt.toml")
-    preset = crypt.replace(
-        instruments={"own": own}, use={**crypt.use, "inner": crypt}, chords="C W"
-    )
-    data = pickle.dumps(Score(preset))
-    words = [word for _, word, _ in pickletools.genops(data) if isinstance(word, str)]
-    assert not [word for word in words if word.startswith(("synthaudio.nodes", "synthaudio.eff"))]
-    cues = [
-        Conductor(score, RATE, seed=1, lines={}).advance(4 * BAR)
-        for score in (Score(preset), pickle.loads(data))
-    ]
-    assert cues[0] == cues[1]
 
 
 def test_python_objects_say_all_that_a_file_can(tmp_path):

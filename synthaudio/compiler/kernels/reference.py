@@ -20,7 +20,7 @@ _RUN = ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.c_int64] * 7)
 def reference_kernel(
     program: Program, inputs: Sequence[str], voices: int, recipe: bytes | None = None
 ) -> Kernel:
-    """Return a kernel that the runtime calls like a compiled one, and which calls back to Python."""
+    """Return a kernel that the runtime calls as usual, and which calls back to Python."""
     layout = Layout(TracedProgram(program), inputs, 1 if voices == 1 else 4)
     run = _RUN(lambda header, *words: _ArrayBackend(program, layout, header).run(*words))
     return Kernel(Foreign.of(run), layout, 0, [])

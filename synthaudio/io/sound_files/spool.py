@@ -15,7 +15,7 @@ _BLOCK = 2**15  # frames
 
 
 def interleaved(block: Samples) -> Samples:
-    """Turn (channels, frames) into (frames, channels). numpy's own transposing copy is far slower."""
+    """Turn (channels, frames) into (frames, channels). numpy's own copy is far slower."""
     out = np.empty(block.shape[::-1], block.dtype)
     for channel in range(len(block)):
         out[:, channel] = block[channel]

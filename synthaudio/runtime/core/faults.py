@@ -9,14 +9,14 @@ FIRST_KERNEL = 4  # each higher number means that the kernel which the plan gave
 
 
 class Fault(NamedTuple):
-    """`detail` is the second of a passage that is too dense, or the node at which a kernel failed."""
+    """`detail` is the second that was too dense, or the node at which a kernel failed."""
 
     trouble: int
     detail: int
 
 
 class Faults:
-    """This gathers faults until they are taken from `new`. Each trouble comes once a second at most."""
+    """Faults wait in `new` until they are taken. Each trouble comes once a second at most."""
 
     new: list[Fault]
     frame: int

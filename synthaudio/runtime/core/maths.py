@@ -68,7 +68,7 @@ def log2(x: float) -> float:
 
 
 def power(base: float, exponent: float) -> float:
-    """Return `base ** exponent`. Whole and half exponents give exact results where there are any."""
+    """Return `base ** exponent`. Whole and half exponents give exact results if they can."""
     if exponent == floor(exponent) and abs(exponent) <= 1024:
         result = _whole_power(base, abs(int(exponent)))
         return result if exponent >= 0 else divide(1.0, result)

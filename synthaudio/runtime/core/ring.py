@@ -8,7 +8,7 @@ T = TypeVar("T")
 
 
 class Ring(Generic[T]):
-    """A writer that must lose nothing checks `count` first. Otherwise the oldest values are lost."""
+    """A writer that must lose nothing checks `count` first. Otherwise the oldest values go."""
 
     capacity: int
     _slots: list[T]

@@ -17,7 +17,7 @@ _WORTH_A_MONO_CHECK = 4096  # frames in a partition
 
 
 class _Section:
-    """This convolves the input with one section, and keeps the input's past as a ring of spectra."""
+    """This convolves the input with one section, and keeps its past as a ring of spectra."""
 
     size: int
     _delay: int
@@ -56,7 +56,7 @@ class _Section:
         self._known, self._has_output = 0, False
 
     def process(self, dry: Block, wet: Block, start: int, end: int) -> None:
-        """Add to `wet` the frames from `start` to `end`, which lie in one of the smallest blocks."""
+        """Add these frames to `wet`. They lie within one block of the first section."""
         size, first, last = self.size, start - dry.start, end - dry.start
         block, offset = divmod(start, size)
         filled = offset + end - start

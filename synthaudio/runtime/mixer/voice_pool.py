@@ -161,7 +161,7 @@ class VoicePool:
             self._retime(id)
 
     def _remember(self, voice: Voice, cue: VoiceCue | SharedCue) -> bool:
-        """Note a cue in a voice, to which legato may come back. Say whether it concerns the lane."""
+        """Note a cue in a voice, as legato may return to it. Say if it concerns the lane."""
         match cue:
             case Gate():
                 voice.note = voice.note._replace(off=cue.off)

@@ -24,7 +24,7 @@ class _Line(NamedTuple):
 
 
 class BeamSearch:
-    """Each call of `add` gives the search one more note. `tune` gains the pitches as they settle."""
+    """Each call of `add` gives the search one more note. `tune` gains pitches as they settle."""
 
     tune: list[int]
     _lines: list[_Line]  # the cheapest first

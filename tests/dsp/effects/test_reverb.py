@@ -18,7 +18,6 @@ from soundlab import (
 from support import RATE, difference_db, lone, peak_db, pull
 
 import synthaudio as sa
-from synthaudio.dsp.effects.convolution import Convolver, Response
 
 
 def response(seconds, rate=RATE, seed=None, **settings):
@@ -55,19 +54,19 @@ def test_live_it_is_scipys_convolution_at_any_block_size(tmp_path, frames, sizes
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_frames_that_nobody_heard_still_ring_in_those_that_follow(seed):
+def test_frames_that_nobody_heard_still_ring_in_those_that_follow(tmp_path, seed):
     dice = np.random.default_rng(seed)
-    room, sound = (white(frames, seed, [2]).T.copy() for frames in (70_000, 150_000))
-    expected = fftconvolve(sound.astype(float), room.astype(float), axes=1)
-    convolver, start, audible, errors = Convolver(Response.cut(room, live=True)), 0, seed % 2, []
-    while start < sound.shape[1]:
-        block = sound[:, start : start + dice.choice([100, 256, 256, 3000])]
-        end = start + block.shape[1]
-        wet = convolver.process(start, block, audible)
-        if audible:
-            errors.append(abs(wet - expected[:, start:end]).max())
-        start, audible = end, audible != (dice.random() < 0.1)
-    assert max(errors) < 1e-5 * abs(expected).max()
+    preset, expected = convolved(tmp_path, 70_000, white(150_000, seed, [2]))
+    (voice,) = preset.instruments.values()
+    layers, instruments = {"main": {"effects": voice.effects}}, {"it": voice.replace(effects=[])}
+    engine, start = sa.Engine(preset.replace(layers=layers, instruments=instruments)), 0
+    while start < 150_000:
+        engine.fader("main", 0)
+        start += len(pull(engine, int(dice.integers(300, 30_000))))
+        engine.fader("main", 1)
+        start += len(pull(engine, 240))
+        assert difference_db(pull(engine, 3000), expected[start : start + 3000]) < -100
+        start += 3000
 
 
 @pytest.mark.parametrize("gap", [3000, 45_000, 300_000])

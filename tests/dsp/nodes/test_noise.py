@@ -9,6 +9,7 @@ from support import RATE, lone
 
 import synthaudio as sa
 from synthaudio.dsp.graph import rng
+from synthaudio.runtime.core.rng import RandomStream
 
 COLORS = ["white", "pink", "brown", "metallic"]
 CHANCY = {
@@ -167,4 +168,6 @@ def test_random_streams_never_change(name):
 def test_keys_and_draws_are_pinned_to_the_bit():
     assert rng.derive(3, "laser", "Бас") == 1374162279
     assert (rng.uniforms(12345, 3) * 2**24).tolist() == [13676933, 14410623, 13243611]
-    assert rng.RandomStream(3, "track").uniform() * 2**32 == 2433668611
+    stream = RandomStream()
+    stream.restart(rng.derive(3, "track"))
+    assert stream.uniform() * 2**32 == 2433668611

@@ -1,5 +1,7 @@
 """A sound has the same level at any sample rate, and is as clean old as it is new."""
 
+import math
+
 import numpy as np
 import pytest
 from scipy.signal import resample_poly
@@ -7,8 +9,6 @@ from soundlab import assert_close, heard, impulse
 from support import RATE, db, lone, pull
 
 import synthaudio as sa
-from synthaudio.compiler.kernels.kernel import CompiledKernel, KernelInstance
-from synthaudio.plan.programs import VoiceProgram
 
 OTHER_RATES = [8000, 22_050, 44_100, 44_101, 96_000]
 NOISES = {
@@ -65,13 +65,10 @@ def test_a_reverb_has_the_same_gain_in_the_bass_at_any_rate(damping, rate):
 
 def aged(nodes, seconds):
     """A tenth of a second from a held voice of that age."""
-    program = VoiceProgram(lone(None, nodes).instruments["it"], {}, "", RATE)
-    machine = KernelInstance(CompiledKernel(program, program.inputs, 1))
-    inputs = {"off": np.inf, "cut": np.inf, "freq": 440, "#velocity:first": 1}
-    machine.reserve(1)
-    machine.start([0], [[inputs.get(name, 0) for name in program.inputs]])
-    machine.run(seconds * RATE, out := np.zeros((2, RATE // 10), np.float32), None)
-    return out[0]
+    engine = sa.Engine(lone(None, nodes))
+    engine.play("it", gate=math.inf)
+    engine._engine.skip(seconds * RATE, 0)
+    return engine.render(RATE // 10)[:, 0]
 
 
 @pytest.mark.parametrize(
