@@ -10,7 +10,7 @@ from peers.common import SR
 import synthaudio as sa
 from synthaudio.api.offline import Rendering
 from synthaudio.compiler import llvm
-from synthaudio.engine.plan import kernel_for
+from synthaudio.plan.voicings import kernel_for
 from synthaudio.preset.options import Export
 
 

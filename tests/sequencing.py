@@ -107,4 +107,4 @@ def source_of(track, seed=0, **keys):
 def steps_of(track, seed=0, **keys):
     """The pitch, or None for a rest, and the length in quarter notes of each step of one pass."""
     steps = iter(source_of(track, seed, **keys)[0].next_step, None)
-    return [(getattr(s.content, "pitch", None), Fraction(s.length, TICKS)) for s in steps]
+    return [(s.content and (s.content.pitch or 0), Fraction(s.length, TICKS)) for s in steps]

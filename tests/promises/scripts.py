@@ -8,6 +8,7 @@ import random
 from pathlib import Path
 
 import numpy as np
+from promises.improvised import Improviser
 
 import synthaudio as sa
 
@@ -235,6 +236,19 @@ def rack(seed):
     return game
 
 
+def improvised(seed, is_corrected=False):
+    """A random preset gets random commands, or if its seed is odd is rendered as a file."""
+    dice = Improviser(seed, is_corrected)
+    game = Game(seed, preset := dice.preset())
+    if seed % 2 == 0:
+        return dice.improvise(game, preset)
+    audio = sa.render(preset, channels=2, **dice.pick({}, {"bars": 3.25}, {"duration": 4}))[
+        :500_000
+    ]
+    game.blocks.append(np.pad(audio, ((0, 500_000 - len(audio)), (0, 0))))
+    return game
+
+
 SCRIPTS = {
     f"{script.__name__}({seed})": (script, seed)
     for script, count in {
@@ -247,6 +261,7 @@ SCRIPTS = {
         booth: 1,
         steering: 1,
         rack: 1,
+        improvised: 24,
     }.items()
     for seed in range(count)
 }

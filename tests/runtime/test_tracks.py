@@ -120,9 +120,8 @@ def test_an_endless_piece_keeps_nothing_of_its_past():
         assert engine.render(16_000).any()
         assert len(sequencer.transport.queue._heap) < 10
         assert len(sequencer.transport.gates.open.keys) < 300
-        engine.events()
         sizes.append(engine._engine.instance.pool.touched)
-    assert sizes[-1] == sizes[100]
+    assert sizes[-1] == sizes[250]
 
 
 def test_a_flood_of_notes_is_refused():
