@@ -17,6 +17,18 @@ from synthaudio.schema.files import uninterrupted
 
 VERSION: str = llvmlite.__version__
 _FITS_ANY_STACK = 2000  # lines
+# LLVM's -O1 takes ten times as long as these, and the runtime is no quicker for it.
+_PASSES = (
+    "sroa",
+    "simplify_cfg",
+    "always_inliner",
+    "global_dead_code_eliminate",
+    "ipsccp",
+    "dead_arg_elimination",
+    "instruction_combine",
+    "jump_threading",
+    "simplify_cfg",
+)
 _WIDE_CPUS = ("x86-64-v4",)
 _ARGUMENTS = "ptr %a, i64 %b, i64 %c, ptr %d, i64 %e, ptr %f, i64 %g"
 # Windows grows a stack one page at a time, through a `__chkstk` that nothing here could link to.
@@ -104,7 +116,10 @@ def optimise_and_assemble(text: str, target: Target) -> bytes:
     module.verify()
     options = binding.create_pipeline_tuning_options(speed_level=1)
     builder = binding.create_pass_builder(machine, options)
-    builder.getModulePassManager().run(module, builder)
+    passes = binding.create_new_module_pass_manager()
+    for name in _PASSES:
+        getattr(passes, f"add_{name}_pass")()
+    passes.run(module, builder)
     return bytes(machine.emit_object(module))
 
 

@@ -14,56 +14,6 @@ from synthaudio.compiler.subset.typesystem import (
 )
 from synthaudio.compiler.subset.writer import Value, Writer, integer
 
-# LLVM would call the C library for what these do, and an exported player has none to call.
-HELPERS = """
-define internal fastcc i256 @floor_divide(i256 %a, i256 %b) noinline #0 {
-  %a.size = call i256 @llvm.abs(i256 %a, i1 0)
-  %b.size = call i256 @llvm.abs(i256 %b, i1 0)
-  %signs = xor i256 %a, %b
-  %negative = icmp slt i256 %signs, 0
-  %almost = sub i256 %b.size, 1
-  %extra = select i1 %negative, i256 %almost, i256 0
-  %top = add i256 %a.size, %extra
-  %size = udiv i256 %top, %b.size
-  %minus = sub i256 0, %size
-  %quotient = select i1 %negative, i256 %minus, i256 %size
-  ret i256 %quotient
-}
-
-; The quotient is taken to 62 or 63 bits, with the last one set if anything was left over.
-define internal fastcc double @true_divide(i128 %a, i128 %b) noinline #0 {
-  %a.size = call i128 @llvm.abs(i128 %a, i1 0)
-  %b.size = call i128 @llvm.abs(i128 %b, i1 0)
-  %a.zeros = call i128 @llvm.ctlz(i128 %a.size, i1 0)
-  %b.zeros = call i128 @llvm.ctlz(i128 %b.size, i1 0)
-  %a.shift = and i128 %a.zeros, 127
-  %a.high = shl i128 %a.size, %a.shift
-  %b.high = shl i128 %b.size, %b.zeros
-  %a.wide = zext i128 %a.high to i256
-  %top = shl i256 %a.wide, 62
-  %bottom = zext i128 %b.high to i256
-  %quotient = call fastcc i256 @floor_divide(i256 %top, i256 %bottom)
-  %digits = trunc i256 %quotient to i64
-  %digits.wide = zext i64 %digits to i256
-  %product = mul i256 %digits.wide, %bottom
-  %inexact = icmp ne i256 %product, %top
-  %last = zext i1 %inexact to i64
-  %marked = or i64 %digits, %last
-  %rounded = sitofp i64 %marked to double
-  %power.wide = sub i128 %b.zeros, %a.zeros
-  %power = trunc i128 %power.wide to i64
-  %exponent = add i64 %power, 961
-  %bits = shl i64 %exponent, 52
-  %scale = bitcast i64 %bits to double
-  %size = fmul double %rounded, %scale
-  %minus = fneg double %size
-  %signs = xor i128 %a, %b
-  %negative = icmp slt i128 %signs, 0
-  %result = select i1 %negative, double %minus, double %size
-  ret double %result
-}
-"""
-
 _OF_FLOATS = {ast.Add: "fadd", ast.Sub: "fsub", ast.Mult: "fmul", ast.Div: "fdiv"}
 _CHECKED = {ast.Add: "sadd", ast.Sub: "ssub", ast.Mult: "smul"}
 _BITWISE = {ast.BitAnd: "and", ast.BitOr: "or", ast.BitXor: "xor"}
@@ -126,31 +76,51 @@ def _of_integers(out: Writer, op: Operator, kind: str, a: str, b: str) -> str:
     if op in _BITWISE:
         return out(f"{_BITWISE[op]} {kind} {a}, {b}")
     if op is ast.Mult and kind == "i128":
-        return _narrowed(out, _product(out, a, b))
+        return _checked(out, kind, f"@multiply_shift(i128 {a}, i128 {b}, i64 0)")
     if op in _CHECKED:
-        pair = f"{{{kind}, i1}}"
-        result = out(f"call {pair} @llvm.{_CHECKED[op]}.with.overflow({kind} {a}, {kind} {b})")
-        out.forbid(out(f"extractvalue {pair} {result}, 1"), _OVERFLOW)
-        return out(f"extractvalue {pair} {result}, 0")
-    if op in (ast.LShift, ast.RShift):
-        out.require(out.compare("ult", b, kind[1:], kind), "the shift is negative or too long")
-        if op is ast.RShift:
-            return out(f"ashr {kind} {a}, {b}")
-        shifted = out(f"shl {kind} {a}, {b}")
-        out.require(out.compare("eq", out(f"ashr {kind} {shifted}, {b}"), a, kind), _OVERFLOW)
+        return _checked(out, kind, f"@llvm.{_CHECKED[op]}.with.overflow({kind} {a}, {kind} {b})")
+    if op is ast.RShift:
+        return out(f"ashr {kind} {a}, {_shift_count(out, kind, b, int(kind[1:]))}")
+    if op is ast.LShift:
+        count = _shift_count(out, kind, b, int(kind[1:]))
+        shifted = out(f"shl {kind} {a}, {count}")
+        is_whole = out.compare("eq", out(f"ashr {kind} {shifted}, {count}"), a, kind)
+        # A count that was cut down turns -1 into the lowest number, which is not the answer.
+        is_exact = out(
+            f"or i1 {out.compare('eq', count, b, kind)}, {out.compare('eq', a, '0', kind)}"
+        )
+        out.require(out(f"and i1 {is_whole}, {is_exact}"), _OVERFLOW)
         return shifted
     if op not in (ast.FloorDiv, ast.Mod):
         raise OutsideSubset("** and @ work only on constants")
-    if kind == "i128":
-        quotient = _divided(out, out(f"sext i128 {a} to i256"), b)
-    else:
-        quotient = _floor_divide(out, a, b)
-    return (
-        out(f"sub {kind} {a}, {out(f'mul {kind} {quotient}, {b}')}") if op is ast.Mod else quotient
-    )
+    if (
+        op is ast.Mod and not b.isdigit()
+    ):  # dividing by 1 leaves the same as by -1, and cannot overflow
+        b = out(f"select i1 {out.compare('eq', b, '-1', kind)}, {kind} 1, {kind} {b}")
+    quotient = _multiply_divide(out, a, "1", b) if kind == "i128" else _floor_divide(out, a, b)
+    if op is ast.FloorDiv:
+        return quotient
+    return out(f"sub {kind} {a}, {out(f'mul {kind} {quotient}, {b}')}")
+
+
+def _checked(out: Writer, kind: str, call: str) -> str:
+    """Make a call that gives a number, and whether it overflowed."""
+    pair, convention = f"{{{kind}, i1}}", "" if call.startswith("@llvm") else "fastcc "
+    result = out(f"call {convention}{pair} {call}")
+    out.forbid(out(f"extractvalue {pair} {result}, 1"), _OVERFLOW)
+    return out(f"extractvalue {pair} {result}, 0")
+
+
+def _shift_count(out: Writer, kind: str, count: str, bits: int) -> str:
+    if count.isdigit():
+        return str(min(int(count), bits - 1))
+    out.require(out.compare("sge", count, "0", kind), "the shift is negative")
+    return out(f"call {kind} @llvm.umin({kind} {count}, {kind} {bits - 1})")
 
 
 def _floor_divide(out: Writer, a: str, b: str) -> str:
+    if b.isdigit() and int(b).bit_count() == 1:
+        return out(f"ashr i64 {a}, {int(b).bit_length() - 1}")
     out.require(out.compare("ne", b, "0"), _BY_ZERO)
     lowest, minus_one = out.compare("eq", a, str(-(2**63))), out.compare("eq", b, "-1")
     out.forbid(out(f"and i1 {lowest}, {minus_one}"), _OVERFLOW)
@@ -160,20 +130,9 @@ def _floor_divide(out: Writer, a: str, b: str) -> str:
     return out(f"sub i64 {quotient}, {out.boolean(too_high).word}")
 
 
-def _product(out: Writer, a: str, b: str) -> str:
-    return out(f"mul i256 {out(f'sext i128 {a} to i256')}, {out(f'sext i128 {b} to i256')}")
-
-
-def _divided(out: Writer, top: str, bottom: str) -> str:
-    out.require(out.compare("ne", bottom, "0", "i128"), _BY_ZERO)
-    bottom = out(f"sext i128 {bottom} to i256")
-    return _narrowed(out, out(f"call fastcc i256 @floor_divide(i256 {top}, i256 {bottom})"))
-
-
-def _narrowed(out: Writer, huge: str) -> str:
-    narrow = out(f"trunc i256 {huge} to i128")
-    out.require(out.compare("eq", out(f"sext i128 {narrow} to i256"), huge, "i256"), _OVERFLOW)
-    return narrow
+def _multiply_divide(out: Writer, a: str, b: str, c: str) -> str:
+    out.require(out.compare("ne", c, "0", "i128"), _BY_ZERO)
+    return _checked(out, "i128", f"@multiply_divide(i128 {a}, i128 {b}, i128 {c})")
 
 
 def scaled(out: Writer, op: Operator, a: Value, b: Value, c: Value) -> Value:
@@ -182,13 +141,22 @@ def scaled(out: Writer, op: Operator, a: Value, b: Value, c: Value) -> Value:
     kinds = {a.type, b.type, c.type}
     if FLOAT in kinds or kinds == {INT}:
         return binary(out, op, binary(out, ast.Mult, a, b), c)
-    product = _product(out, out.i128(a), out.i128(b))
+    x, y = out.i128(a), out.i128(b)
     if op is ast.FloorDiv:
-        return out.from_i128(_divided(out, product, out.i128(c)))
-    count = to_int(out, c).word
-    out.require(out.compare("ult", count, "256"), "the shift is negative or too long")
-    count = out(f"zext i64 {count} to i256")
-    return out.from_i128(_narrowed(out, out(f"ashr i256 {product}, {count}")))
+        return out.from_i128(_multiply_divide(out, x, y, out.i128(c)))
+    count = _shift_count(out, "i64", to_int(out, c).word, 256)
+    return out.from_i128(_checked(out, "i128", f"@multiply_shift(i128 {x}, i128 {y}, i64 {count})"))
+
+
+def quotient_and_rest(out: Writer, a: Value, b: Value) -> list[Value]:
+    """Divide once for both. The product may wrap around, since the remainder always fits."""
+    a, b = number(out, a), number(out, b)
+    quotient = binary(out, ast.FloorDiv, a, b)
+    if quotient.type == INT:
+        whole = out(f"mul i64 {quotient.word}, {b.word}")
+        return [quotient, integer(out(f"sub i64 {a.word}, {whole}"))]
+    whole = out(f"mul i128 {out.i128(quotient)}, {out.i128(b)}")
+    return [quotient, out.from_i128(out(f"sub i128 {out.i128(a)}, {whole}"))]
 
 
 def _true_divide(out: Writer, a: Value, b: Value) -> Value:

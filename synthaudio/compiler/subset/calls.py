@@ -4,6 +4,7 @@ import ast
 import inspect
 from collections import deque
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, Protocol, TypeVar, get_args, get_origin
 
 import numpy as np
@@ -34,6 +35,8 @@ from synthaudio.compiler.subset.typesystem import (
     resolve,
 )
 from synthaudio.compiler.subset.writer import NOTHING, Value, integer
+
+_signature = cache(inspect.signature)
 
 
 class Linker(Protocol):
@@ -71,10 +74,7 @@ class Calls(Loops):
         """Work out the arguments in their written order, and return them in the declared one."""
         if any(isinstance(argument, ast.Starred) for argument in node.args):
             raise OutsideSubset("a * in a call is not in the subset")
-        signature, named = (
-            inspect.signature(function),
-            {k.arg or "**": k.value for k in node.keywords},
-        )
+        signature, named = _signature(function), {k.arg or "**": k.value for k in node.keywords}
         try:
             bound = signature.bind(*first, *node.args, **named).arguments
         except TypeError as error:
@@ -87,7 +87,7 @@ class Calls(Loops):
         ]
 
     def invoke(self, function: Any, *arguments: Value) -> Value:
-        hints, names = hints_of(function), list(inspect.signature(function).parameters)
+        hints, names = hints_of(function), list(_signature(function).parameters)
         owner = arguments[0].type if names[:1] == ["self"] else None
         bindings = dict(owner.bindings) if isinstance(owner, Object) else {}
         if missing := [name for name in (*names, "return") if name not in {"self", *hints}]:
@@ -149,7 +149,7 @@ class Calls(Loops):
 
     def allocate(self, kind: Object) -> Value:
         size = integer(kind.body_size)
-        return Value(kind, self.invoke(support.allocate_zeros, self.home(), size, integer(8)).words)
+        return Value(kind, self.invoke(support.allocate_zeros, self.home(), size).words)
 
     def new_list(self, node: ast.List | ast.ListComp, wanted: Type | None) -> Value:
         header = self.invoke(support.new_list, self.home())
@@ -172,10 +172,12 @@ class Calls(Loops):
 
     def _insert(self, items: Value, index: str | None, value: Value) -> None:
         out, header, size = self.out, integer(items.word), value.type.size
-        length = self.length(Value(List(value.type), items.words))
         if index:
+            length = self.length(Value(List(value.type), items.words))
             out.require(out.compare("ule", index, length), "the index is out of range")
-        gap = self.invoke(support.open_gap, header, integer(index or length), integer(size))
+            gap = self.invoke(support.open_gap, header, integer(index), integer(size))
+        else:
+            gap = self.invoke(support.lengthen, header, integer(size))
         self.write(Place(value.type, out.pointers(gap.word, 0, size)), value)
 
     def remove(self, items: Value, index: ast.expr) -> Value:

@@ -1,5 +1,6 @@
 """This module converts values between types, and packs and unpacks unions."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from enum import IntEnum
 from typing import Any
@@ -71,12 +72,14 @@ def convert(out: Writer, value: Value, target: Type) -> Value:
         return value
     if isinstance(source, Union):
         members = [member for member in source.members if _slot_for(member, target)]
+        if members and isinstance(target, Union) and set(members) <= set(target.members):
+            return _renumbered(out, value, members, target)
         if members:
             return dispatch(out, value, members, lambda one: convert(out, one, target))
     elif isinstance(target, Union):
         if member := _slot_for(source, target):
             words = [str(target.members.index(member)), *convert(out, value, member).words]
-            return Value(target, words + ["0"] * (target.size - len(words)))
+            return _padded(target, words)
     elif _widens(source, target):
         if isinstance(target, Tuple):
             pairs = zip(items_of(value), target.items, strict=True)
@@ -85,6 +88,30 @@ def convert(out: Writer, value: Value, target: Type) -> Value:
             return out.from_double(out(f"sitofp i64 {value.word} to double"))
         return out.from_i128(out.i128(value)) if target == WIDE else Value(target, value.words)
     raise OutsideSubset(f"expected {target}, not {source}")
+
+
+def _renumbered(out: Writer, value: Value, members: Sequence[Type], target: Union) -> Value:
+    """Move a value from one union to another. Only the number of its member changes."""
+    assert isinstance(value.type, Union)
+    _expect(out, value, members)
+    numbers = {value.type.members.index(m): target.members.index(m) for m in members}
+    offset = Counter(new - old for old, new in numbers.items()).most_common(1)[0][0]
+    tag, *words = value.words
+    number = [out(f"add i64 {tag}, {offset}")]
+    for old, new in numbers.items():
+        if new - old != offset:
+            number = out.select(out.compare("eq", tag, str(old)), [str(new)], number)
+    return _padded(target, [*number, *words[: max(member.size for member in members)]])
+
+
+def _padded(kind: Union, words: list[str]) -> Value:
+    return Value(kind, words + ["0"] * (kind.size - len(words)))
+
+
+def _expect(out: Writer, value: Value, members: Sequence[Type]) -> None:
+    assert isinstance(value.type, Union)
+    if len(members) < len(value.type.members):
+        out.require(holds(out, value, members), f"expected {union_of(*members)}")
 
 
 def _slot_for(source: Type, target: Type) -> Type | None:
@@ -102,7 +129,10 @@ def holds(out: Writer, value: Value, members: Sequence[Type]) -> str:
     """Return the condition that a value is one of these types."""
     if not isinstance(value.type, Union):
         return "true" if value.type in members else "false"
-    mask = sum(1 << n for n, member in enumerate(value.type.members) if member in members)
+    numbers = [n for n, member in enumerate(value.type.members) if member in members]
+    if len(numbers) == 1:
+        return out.compare("eq", value.words[0], str(numbers[0]))
+    mask = sum(1 << n for n in numbers)
     return out(f"trunc i64 {out(f'lshr i64 {mask}, {value.words[0]}')} to i1")
 
 
@@ -123,9 +153,7 @@ def dispatch(
     out: Writer, value: Value, members: Sequence[Type], action: Callable[[Value], Value]
 ) -> Value:
     """Apply `action` to whichever of these members a union holds, and fault on any other."""
-    assert isinstance(value.type, Union)
-    if len(members) < len(value.type.members):
-        out.require(holds(out, value, members), f"expected {union_of(*members)}")
+    _expect(out, value, members)
     options = [
         (lambda m=m: holds(out, value, [m]), lambda m=m: action(member_of(value, m)))
         for m in members

@@ -47,12 +47,6 @@ def _sqrt(out: Writer, value: Value) -> Value:
     return out.from_double(out(f"call double @llvm.sqrt(double {x})"))
 
 
-def _divmod(out: Writer, a: Value, b: Value) -> Value:
-    quotient = arithmetic.binary(out, ast.FloorDiv, a, b)
-    whole = arithmetic.binary(out, ast.Mult, quotient, b)
-    return tuple_of([quotient, arithmetic.binary(out, ast.Sub, a, whole)])
-
-
 def _word_at(out: Writer, address: Value, word: Value) -> list[str]:
     return out.pointers(out(f"add i64 {address.word}, {out(f'shl i64 {word.word}, 3')}"), 0, 1)
 
@@ -65,7 +59,7 @@ def _poke(out: Writer, address: Value, word: Value, value: Value) -> Value:
 _OF_VALUES: dict[Any, Callable[..., Value]] = {
     abs: _abs,
     bool: lambda out, value: out.boolean(truth(out, value)),
-    divmod: _divmod,
+    divmod: lambda out, a, b: tuple_of(arithmetic.quotient_and_rest(out, a, b)),
     float: arithmetic.to_float,
     int: arithmetic.to_int,
     max: partial(_extreme, ast.Gt),

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from synthaudio.compiler.subset import arithmetic
 from synthaudio.compiler.subset.conversions import as_sequence, tuple_of
 from synthaudio.compiler.subset.expressions import UNKNOWN, Expressions
 from synthaudio.compiler.subset.typesystem import INT, OutsideSubset, Tuple
@@ -81,11 +80,18 @@ class Loops(Expressions):
         out, bounds = self.out, [self.value_as(argument, INT) for argument in arguments]
         start = bounds[0] if len(bounds) > 1 else integer(0)
         stop, step = bounds[min(len(bounds), 2) - 1], bounds[2] if len(bounds) > 2 else integer(1)
-        out.require(out.compare("ne", step.word, "0"), "the step of a range is 0")
-        span = arithmetic.binary(out, ast.Sub, start, stop)
-        count = arithmetic.negative(out, arithmetic.binary(out, ast.FloorDiv, span, step)).word
 
         def item(number: str) -> Value:
             return integer(out(f"add i64 {start.word}, {out(f'mul i64 {number}, {step.word}')}"))
 
-        return _Iterable(lambda number: out.compare("slt", number, count), item)
+        if step.word in ("1", "-1"):  # the items meet the stop before they can wrap around
+            test = "slt" if step.word == "1" else "sgt"
+            return _Iterable(lambda n: out.compare(test, item(n).word, stop.word), item)
+        out.require(out.compare("ne", step.word, "0"), "the step of a range is 0")
+        rises = out.compare("sgt", step.word, "0")
+        backwards = stop.word, start.word, out(f"sub i64 0, {step.word}")
+        low, high, stride = out.select(rises, (start.word, stop.word, step.word), backwards)
+        span = out(f"sub i64 {out(f'sub i64 {high}, {low}')}, 1")  # without a sign, it always fits
+        steps = out(f"add i64 {out(f'udiv i64 {span}, {stride}')}, 1")
+        (count,) = out.select(out.compare("slt", low, high), [steps], ["0"])
+        return _Iterable(lambda number: out.compare("ult", number, count), item)

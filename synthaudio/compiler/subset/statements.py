@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from types import CodeType
 from typing import Any
 
 from synthaudio.compiler.subset import arithmetic, arrays
@@ -34,9 +35,11 @@ class Function(Intrinsics):
         self.variables, self.local_names, self.line, self.may_allocate = {}, set(), 0, False
         self._loops: list[Exits] = []
 
-    def compile(self, definition: ast.FunctionDef, parameters: Sequence[Type]) -> None:
-        names = [each.arg for each in (*definition.args.args, *definition.args.kwonlyargs)]
-        self.local_names = {*names, *_assigned(definition)}
+    def compile(
+        self, code: CodeType, definition: ast.FunctionDef, parameters: Sequence[Type]
+    ) -> None:
+        names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+        self.local_names = {*code.co_varnames, *code.co_cellvars}
         self.line, self.may_allocate = definition.lineno, definition.name == "__init__"
         words = (f"%p{n}" for n in range(sum(kind.size for kind in parameters)))
         for name, kind in zip(names, parameters, strict=True):
@@ -212,11 +215,3 @@ class Function(Intrinsics):
         yield
         if isinstance(named, ast.Name):
             self.variables[named.id] = outer[named.id]
-
-
-def _assigned(definition: ast.FunctionDef) -> Iterator[str]:
-    for node in ast.walk(definition):
-        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-            yield node.id
-        elif isinstance(node, ast.MatchAs) and node.name:
-            yield node.name

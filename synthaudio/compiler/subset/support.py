@@ -84,15 +84,15 @@ def allocate(region: int, size: int, alignment: int) -> int:
     return block + LINE
 
 
-def allocate_zeros(region: int, words: int, alignment: int) -> int:
-    start = allocate(region, 8 * words, alignment)
+def allocate_zeros(region: int, words: int) -> int:
+    start = allocate(region, 8 * words, 8)
     for word in range(words):
         poke(start, word, 0)
     return start
 
 
 def new_list(region: int) -> int:
-    header = allocate_zeros(region, LIST_REGION + 1, 8)
+    header = allocate_zeros(region, LIST_REGION + 1)
     poke(header, LIST_REGION, region)
     return header
 
@@ -114,14 +114,20 @@ def move_words(target: int, source: int, count: int) -> None:
             poke(target, word, peek(source, word))
 
 
-def open_gap(header: int, index: int, words: int) -> int:
-    """Lengthen a list by one item of that many words, and return the address of the new item."""
+def lengthen(header: int, words: int) -> int:
+    """Add an item of that many words to the end of a list, and return its address."""
     length = peek(header, LIST_LENGTH)
     if length == peek(header, LIST_ROOM):
         make_room(header, words)
-    gap = peek(header, LIST_ITEMS) + 8 * words * index
-    move_words(gap + 8 * words, gap, words * (length - index))
     poke(header, LIST_LENGTH, length + 1)
+    return peek(header, LIST_ITEMS) + 8 * words * length
+
+
+def open_gap(header: int, index: int, words: int) -> int:
+    """Add an item before the one at `index`, and return its address."""
+    end = lengthen(header, words)
+    gap = peek(header, LIST_ITEMS) + 8 * words * index
+    move_words(gap + 8 * words, gap, (end - gap) // 8)
     return gap
 
 

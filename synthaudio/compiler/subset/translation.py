@@ -2,21 +2,24 @@
 
 import ast
 import inspect
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from synthaudio.compiler.subset import arithmetic
+from synthaudio.compiler.subset import long_arithmetic
 from synthaudio.compiler.subset.entries import Entry, entries_of
 from synthaudio.compiler.subset.statements import Function
 from synthaudio.compiler.subset.typesystem import Bindings, OutsideSubset, Type, hints_of, resolve
 from synthaudio.compiler.subset.writer import Value, Writer, result_type
 
+_TINY, _SHORT, _CALL = 45, 150, 20  # lines of text
 # The code must not call the C library, nor Windows's stack probe. Faults are rare.
 _FOOTER = """
 attributes #0 = { nounwind "no-builtins" "no-stack-arg-probe" "no-jump-tables"="true" }
 !0 = !{!"branch_weights", i32 2000, i32 1}
+!1 = !{!"branch_weights", i32 1, i32 2000}
 """
 
 
@@ -41,20 +44,25 @@ def translate(classes: Iterable[type]) -> Translation:
             refusals.append(str(refusal))
     if refusals:
         raise OutsideSubset("\n".join(refusals))
-    return Translation("\n".join([*module.texts, arithmetic.HELPERS, _FOOTER]), list(module.faults))
+    text = "\n".join([*module.texts(), long_arithmetic.HELPERS, _FOOTER])
+    return Translation(text, list(module.faults))
 
 
 @cache
 def _definitions(file: str) -> dict[int, ast.FunctionDef]:
     """Return a file's functions by their first line, which is a decorator's if they have one."""
-    nodes = ast.walk(ast.parse(Path(file).read_text("utf-8")))
-    functions = [node for node in nodes if isinstance(node, ast.FunctionDef)]
+    functions, waiting = [], ast.parse(Path(file).read_text("utf-8")).body
+    while waiting:
+        if isinstance(node := waiting.pop(), ast.FunctionDef):
+            functions.append(node)
+        waiting += [*getattr(node, "body", ()), *getattr(node, "orelse", ())]
     return {min([f.lineno, *(d.lineno for d in f.decorator_list)]): f for f in functions}
 
 
 class _Module:
     def __init__(self) -> None:
-        self.texts: list[str] = []
+        self._functions: dict[str, tuple[Writer, int]] = {}  # each with its words of parameters
+        self._gates: list[str] = []
         self.faults: dict[str, int] = {}
         self.waiting: list[tuple[Any, Sequence[Type], Bindings, str]] = []
         self._symbols: dict[tuple[Any, ...], str] = {}
@@ -74,13 +82,15 @@ class _Module:
     ) -> None:
         file = inspect.getsourcefile(function) or ""
         result = resolve(hints_of(function)["return"], bindings)
-        out = Writer(result, lambda why: self._number(f"{Path(file).name}:{compiler.line}: {why}"))
+        name = Path(file).name
+        out = Writer(result, lambda why: self._number(f"{name}:{compiler.line}: {why}"))
         compiler = Function(self, out, function.__globals__, bindings)
         try:
-            compiler.compile(_definitions(file)[function.__code__.co_firstlineno], parameters)
+            code = function.__code__
+            compiler.compile(code, _definitions(file)[code.co_firstlineno], parameters)
         except OutsideSubset as error:
             raise OutsideSubset(f"{file}:{compiler.line}: {error}") from None
-        self.texts.append(out.text(symbol, sum(kind.size for kind in parameters)))
+        self._functions[symbol] = out, sum(kind.size for kind in parameters)
 
     def add_entry(self, entry: Entry) -> None:
         """Write `i64 symbol(region, words)`, which reads arguments and leaves results in memory."""
@@ -96,9 +106,28 @@ class _Module:
             result = compiler.invoke(entry.function, *arguments)
         out.store(out.pointers("%p0", 0, result.type.size), result.words)
         out.give_back([])
-        self.texts.append(out.text(f"{entry.symbol}.entry", 1))
-        self.texts.append(f"""define i64 @{entry.symbol}(i64 %region, i64 %words) #0 {{
-            %result = call fastcc {result_type(0)} @"{entry.symbol}.entry"(i64 %region, i64 %words)
+        self._functions[inner := f"{entry.symbol}.entry"] = out, 1
+        self._gates.append(f"""define i64 @{entry.symbol}(i64 %region, i64 %words) #0 {{
+            %result = call fastcc {result_type(0)} @"{inner}"(i64 %region, i64 0, i64 %words)
             %fault = extractvalue {result_type(0)} %result, 0
             ret i64 %fault
             }}""")
+
+    def texts(self) -> Iterator[str]:
+        """Inline only where that leaves less code, as LLVM's own choice takes far longer."""
+        callers = Counter(name for out, _ in self._functions.values() for name in out.callees)
+        for name, (out, parameters) in self._functions.items():
+            is_recursive = self._is_recursive(name)
+            is_tiny = out.length + _CALL * len(out.callees) < _TINY
+            is_inlined = is_tiny or (callers[name] <= 1 and out.length < _SHORT)
+            yield out.text(name, parameters, is_inlined and not is_recursive, is_recursive)
+        yield from self._gates
+
+    def _is_recursive(self, name: str) -> bool:
+        reached: set[str] = set()
+        waiting = [name]
+        while waiting:
+            new = set(self._functions[waiting.pop()][0].callees) - reached
+            reached |= new
+            waiting += new
+        return name in reached

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from synthaudio.compiler.subset.typesystem import BOOL, FLOAT, INT, NONE, WIDE, Type
 
+DEEPEST = 500  # recursive calls, which must fit on the small stack of an audio thread
+
 
 class Value(NamedTuple):
     """Each word is an i64: a register, or a number in text."""
@@ -42,10 +44,11 @@ class Writer:
     def __init__(self, result: Type, number_fault: Callable[[str], int]) -> None:
         self.result, self._number_fault = result, number_fault
         self.region = "%region"  # where new objects go
+        self.callees: list[str] = []
         self._slots: list[str] = []
         self._lines: list[str] = []
         self._faults: list[str] = []
-        self._block, self._count = "entry", 0
+        self._block, self._count = "start", 0
 
     def __call__(self, instruction: str) -> str:
         """Add an instruction, and return the register of its result."""
@@ -56,14 +59,31 @@ class Writer:
     def write(self, instruction: str) -> None:
         self._lines.append(instruction)
 
-    def text(self, name: str, parameters: int) -> str:
-        """Return the whole function. Its parameters are %region, then %p0, %p1 and so on."""
-        result = result_type(self.result.size)
-        signature = ", ".join(["i64 %region", *(f"i64 %p{n}" for n in range(parameters))])
-        lines = [f'define internal fastcc {result} @"{name}"({signature}) #0 {{', "entry:"]
-        lines += [*self._slots, *self._lines, "unreachable"]
-        if self._faults:
-            lines += ["fault:", f"%fault.number = phi i64 {', '.join(self._faults)}"]
+    @property
+    def length(self) -> int:
+        return len(self._slots) + len(self._lines)
+
+    def text(self, name: str, parameters: int, is_inlined: bool, is_recursive: bool) -> str:
+        """Return the whole function. It takes %region and %depth, then %p0, %p1 and so on."""
+        result, words = result_type(self.result.size), (f"i64 %p{n}" for n in range(parameters))
+        signature = ", ".join(["i64 %region", "i64 %depth", *words])
+        attributes = "alwaysinline #0" if is_inlined else "#0"
+        lines = [f'define internal fastcc {result} @"{name}"({signature}) {attributes} {{']
+        lines += [
+            "entry:",
+            *self._slots,
+            f"%deeper = add i64 {'%depth, 1' if is_recursive else '0, 0'}",
+        ]
+        faults = self._faults
+        if is_recursive:
+            lines += [f"%is.shallow = icmp ult i64 %depth, {DEEPEST}"]
+            lines += ["br i1 %is.shallow, label %start, label %fault, !prof !0"]
+            faults = [*faults, f"[{self._number_fault('the recursion is too deep')}, %entry]"]
+        else:
+            lines += ["br label %start"]
+        lines += ["start:", *self._lines, "unreachable"]
+        if faults:
+            lines += ["fault:", f"%fault.number = phi i64 {', '.join(faults)}"]
             lines += [f"%failed = insertvalue {result} poison, i64 %fault.number, 0"]
             lines += [f"ret {result} %failed"]
         return "\n".join([*lines, "}"])
@@ -102,7 +122,9 @@ class Writer:
         self._leave_unless(condition, str(self._number_fault(cause)))
 
     def forbid(self, condition: str, cause: str) -> None:
-        self.require(self.negated(condition), cause)
+        self._faults.append(f"[{self._number_fault(cause)}, %{self._block}]")
+        onward = self.new_label()
+        self.end(f"br i1 {condition}, label %fault, label %{onward}, !prof !1", onward)
 
     def _leave_unless(self, condition: str, number: str) -> None:
         self._faults.append(f"[{number}, %{self._block}]")
@@ -111,7 +133,9 @@ class Writer:
 
     def call(self, name: str, result: Type, words: Sequence[str]) -> Value:
         """Call a compiled function, and pass on its fault if it has one."""
-        kind, given = result_type(result.size), ", ".join(f"i64 {w}" for w in (self.region, *words))
+        self.callees.append(name)
+        kind = result_type(result.size)
+        given = ", ".join(f"i64 {word}" for word in (self.region, "%deeper", *words))
         returned = self(f'call fastcc {kind} @"{name}"({given})')
         fault, *words = (
             self(f"extractvalue {kind} {returned}, {n}") for n in range(1 + result.size)
@@ -174,6 +198,8 @@ class Writer:
         return Value(FLOAT, (self(f"bitcast double {register} to i64"),))
 
     def i128(self, value: Value) -> str:
+        if value.type != WIDE and not value.word.startswith("%"):
+            return value.word
         if value.type != WIDE:
             return self(f"sext i64 {value.word} to i128")
         low, high = (self(f"zext i64 {word} to i128") for word in value.words)
