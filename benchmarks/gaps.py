@@ -1,13 +1,15 @@
 """Live output on a virtual sound card, judged from its recording. Run it on a quiet machine.
 
-python benchmarks/gaps.py [--seconds 60] [control game in_process watch faults commands memory]
+python benchmarks/gaps.py [--seconds 60] [--against CHECKOUT] [CASE ...]
 """
 
 import argparse
 import ctypes
 import gc
 import math
+import multiprocessing
 import os
+import subprocess
 import sys
 import tempfile
 import time
@@ -22,9 +24,12 @@ import synthaudio as sa
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 from live_recordings import match, stretches
 from live_tools import Card, Running, wait_for
+from support import ROOT
 
 RATE = 48_000
 MUSIC = "necromancer"
+LATENCIES = (0.04, 0.02, 0.015, 0.012, 0.008, 0.005)  # asked for
+PLACES = (0, 10, 60)  # minutes into the music
 
 
 @contextmanager
@@ -63,49 +68,74 @@ def play(folder, seconds, busy, **options):
     render = sa.render(folder / "take.toml")
     found, peak = match(recording, render), 20 * np.log10(abs(render).max())
     return (
-        f"{gaps_in(recording)}, {player.underruns} flagged; latency {player.latency * 1000:.0f} ms;"
+        f"{gaps_in(recording)}, {player.underruns} flagged; granted {player.latency * 1000:.0f} ms;"
         f" load up to {load:.0%}; {found.seconds:.0f} s differ from the take's render by"
         f" {found.difference_db:.0f} dB (it peaks at {peak:.1f} dB)"
     )
 
 
-def control(folder, seconds):
-    return play(folder, seconds, busy=False)
+def control(folder, args):
+    return play(folder, args.seconds, busy=False)
 
 
-def game(folder, seconds):
-    return play(folder, seconds, busy=True)
+def game(folder, args):
+    return play(folder, args.seconds, busy=True)
 
 
-def in_process(folder, seconds):
-    # PortAudio reads its settings once, so this is the only case that may load it here.
-    return play(folder, seconds, busy=True, isolated=False, latency=0.25)
+def latency(folder, args):
+    """The busy game, at each latency. The lowest that is granted with no gap is the figure."""
+    return "".join(
+        f"\n  asked for {asked * 1000:.0f} ms: {play(folder, args.seconds, True, latency=asked)}"
+        for asked in LATENCIES
+    )
 
 
-def watch(folder, seconds):
+def watch(folder, args):
+    return "".join(f"\n  {at} minutes in: {_watch(folder, args.seconds, at)}" for at in PLACES)
+
+
+# `synthaudio play`, with its first engine moved on by some minutes before the card starts.
+_PLAY_FROM = """
+import sys
+from synthaudio.api.live.audition import Audition
+from synthaudio.cli.main import main
+
+def prepare(self, usual=Audition._prepare, frames=int(sys.argv.pop(1)) * 60 * 48_000):
+    usual(self)
+    for until in range(48_000, frames + 1, 48_000):
+        self._engines[0].skip(until, frames)
+
+Audition._prepare = prepare
+main()
+"""
+
+
+def _watch(folder, seconds, minutes):
     """Every other save silences the right channel, so the recording shows when each was heard."""
-    song, saves = folder / "song.toml", []
+    song, saves, layers = folder / "song.toml", [], sa.load(MUSIC).layers
 
     def save():
-        pan = -(len(saves) % 2)
-        layers = "".join(f"layers.{name}.pan = {pan}\n" for name in sa.load(MUSIC).layers)
+        pans = "".join(f"layers.{name}.pan = {-(len(saves) % 2)}\n" for name in layers)
         saves.append(time.time())
-        song.write_text(f'extends = "{MUSIC}"\n{layers}')
+        song.write_text(f'extends = "{MUSIC}"\n{pans}')
 
     save()
     with plugged_in(folder) as card:
-        with Running("-m", "synthaudio", "play", song, "--watch", "--duration", seconds) as running:
+        arguments = "play", song, "--watch", "--duration", seconds
+        with Running("-c", _PLAY_FROM, minutes, *arguments) as running:
             running.line_with("watching")
             began, heard = time.time(), []
-            while time.time() < began + seconds - 5:
-                time.sleep(2)
+            while time.time() < began + seconds - 3:
+                time.sleep(1)
                 save()
                 heard.append(_until_right_channel(card, sounds=len(saves) % 2) - saves[-1])
             running.status()
         recording = card.recording()
+    starts, ends = heard[1::2], heard[::2]  # the channel is back at once, but goes only at the end
     return (
-        f"{gaps_in(recording)} with {len(heard)} reloads; from save to the end of the crossfade"
-        f" {np.median(heard):.2f} s, at worst {max(heard):.2f} s"
+        f"{gaps_in(recording)} with {len(heard)} reloads; a save is heard after"
+        f" {np.median(starts):.2f} s (at worst {max(starts):.2f} s),"
+        f" and its crossfade has ended after {np.median(ends):.2f} s ({max(ends):.2f} s)"
     )
 
 
@@ -114,23 +144,17 @@ def _until_right_channel(card, sounds):
 
     def changed():
         with card.file.open("rb") as file:
-            file.seek(-1024 * 8, os.SEEK_END)
-            sides = abs(np.frombuffer(file.read(1024 * 8), np.float32)).reshape(-1, 2).max(axis=0)
+            file.seek(-256 * 8, os.SEEK_END)
+            sides = abs(np.frombuffer(file.read(256 * 8), np.float32)).reshape(-1, 2).max(axis=0)
         return (sides.min() > 1e-3 * sides.max()) == sounds
 
     wait_for(changed)
     return time.time()
 
 
-def faults(folder, seconds):
-    def kill_child(card):
-        (child,) = (
-            c for c in psutil.Process().children() if "synthaudio.live.child" in c.cmdline()
-        )
-        child.kill()
-
+def faults(folder, args):
     results = []
-    for name, harm in [("unplugged", Card.unplug), ("frozen", Card.freeze), ("killed", kill_child)]:
+    for name, harm in [("unplugged", Card.unplug), ("frozen", Card.freeze)]:
         with plugged_in(folder) as card:
             player = sa.Player("kick")
             time.sleep(0.5)
@@ -144,7 +168,7 @@ def faults(folder, seconds):
     return "; ".join(results)
 
 
-def commands(folder, seconds):
+def commands(folder, args):
     """What each call costs the game, at 60 frames a second."""
     with plugged_in(folder), sa.Player(MUSIC) as player:
         voice, costs = player.play("pedal", gate=math.inf), []
@@ -157,7 +181,7 @@ def commands(folder, seconds):
             lambda: player.clock,
             player.events,
         ]
-        for _ in range(round(min(seconds, 20) * 60)):
+        for _ in range(round(min(args.seconds, 20) * 60)):
             for call in calls:
                 began = time.perf_counter()
                 call()
@@ -170,7 +194,31 @@ def commands(folder, seconds):
     )
 
 
-def memory(folder, seconds):
+def memory(folder, args):
+    """A game that plays the music, with all its processes. Shared pages count once (PSS)."""
+    script = f"import synthaudio as sa; p = sa.Player({MUSIC!r}); print(flush=True); input()"
+
+    def megabytes(checkout):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        with subprocess.Popen([sys.executable, "-c", script], cwd=checkout, **pipes) as game:
+            game.stdout.readline()
+            time.sleep(min(args.seconds, 10))
+            first = psutil.Process(game.pid)
+            sizes = [each.memory_full_info() for each in (first, *first.children(recursive=True))]
+            game.communicate(b"\n")
+        return np.sum([(size.rss, size.pss) for size in sizes], axis=0) / 2**20
+
+    with plugged_in(folder):
+        cold, warm = megabytes(ROOT), megabytes(ROOT)
+        said = f"{warm[0]:.0f} MB resident, {warm[1]:.0f} MB PSS (the run before: {cold[0]:.0f} MB)"
+        if args.against:
+            other = megabytes(args.against)
+            shares = zip(warm / other, other, strict=True)
+            said += "; " + " and ".join(f"{share:.0%} of {size:.0f} MB" for share, size in shares)
+    return said
+
+
+def growth(folder, args):
     """An hour of engine time, with 60 commands a second."""
     engine, sizes = sa.Engine(MUSIC), []
     scenes = ["march", "battle", "shop", "finale"]
@@ -188,14 +236,23 @@ def memory(folder, seconds):
 
 
 CASES = {
-    case.__name__: case for case in (memory, control, game, in_process, watch, faults, commands)
+    case.__name__: case
+    for case in (memory, growth, control, game, latency, watch, faults, commands)
 }
+
+
+def run(name, args):
+    with tempfile.TemporaryDirectory() as folder:
+        print(f"{name}: {CASES[name](Path(folder), args)}", flush=True)
+
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("cases", nargs="*", help=", ".join(CASES))
     parser.add_argument("--seconds", type=float, default=60)
+    parser.add_argument("--against", type=Path, help="another checkout, to compare memory with")
     args = parser.parse_args()
-    for name in args.cases or CASES:
-        with tempfile.TemporaryDirectory() as folder:
-            print(f"{name}: {CASES[name](Path(folder), args.seconds)}", flush=True)
+    for name in args.cases or CASES:  # each in a new process, as some leave PortAudio stuck
+        case = multiprocessing.get_context("spawn").Process(target=run, args=(name, args))
+        case.start()
+        case.join()

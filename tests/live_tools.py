@@ -8,14 +8,22 @@ import subprocess
 import sys
 import time
 from ctypes.util import find_library
+from functools import wraps
 from queue import Queue
 from threading import Thread
+from unittest import mock
 
 import numpy as np
 import pytest
 import soundfile
 from support import RATE, ROOT
 
+import synthaudio as sa
+from synthaudio.api.live.audition import Audition
+from synthaudio.api.live.stream import Stream
+from synthaudio.runtime.live.output import LOOKAHEAD
+
+DELAY = round(LOOKAHEAD * RATE)  # frames, of the safety limiter
 PATIENCE = 30  # seconds. Only a failing test waits this long, so a busy machine does no harm
 
 GAME = """
@@ -57,6 +65,54 @@ def wait_for(condition):
 def pitch_of(audio):
     spectrum = abs(np.fft.rfft(audio[:, 0] * np.hanning(len(audio))))
     return spectrum.argmax() * RATE / len(audio)
+
+
+def in_own_process(test):
+    """Runs a test in a new Python, as it may hang, or leave PortAudio unfit for the next."""
+
+    @wraps(test)
+    def outside(**fixtures):
+        name = os.environ["PYTEST_CURRENT_TEST"].removesuffix(" (call)")
+        program = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", name]
+        options = {"cwd": ROOT, "env": {**os.environ, "IN_OWN_PROCESS": "1"}, "text": True}
+        result = subprocess.run(program, capture_output=True, timeout=4 * PATIENCE, **options)
+        assert result.returncode == 0, result.stdout + result.stderr
+        if "1 passed" not in result.stdout:
+            pytest.skip(result.stdout)
+
+    return test if "IN_OWN_PROCESS" in os.environ else outside
+
+
+def fill(output, frames, block=256):
+    """Calls an output as a sound card would, and returns the sound."""
+    out = np.empty(2 * frames, np.float32)
+    for first in range(0, len(out), 2 * block):
+        output.fill(out[first : first + 2 * block], np.zeros(3), 0)
+    output.heard(True)
+    return out.reshape(-1, 2)
+
+
+class Cardless(sa.Player):
+    """A player whose sound is made only when the test asks, so that its timing is exact."""
+
+    def __init__(self, *arguments, **options):
+        with mock.patch.object(Stream, "start"):
+            super().__init__(*arguments, **options)
+
+    def reopen(self):
+        with mock.patch.object(Stream, "start"):
+            super().reopen()
+
+    def render(self, frames, block=256):
+        return fill(self._output, frames, block)
+
+    def all_events(self):
+        time.sleep(0.05)  # they are held back until their block would have been heard
+        return self.events()
+
+
+class CardlessAudition(Cardless, Audition):
+    pass
 
 
 class Card:

@@ -17,7 +17,7 @@ class Logged(NamedTuple):
 
 class Journal:
     events: Ring[Event]
-    obeyed: Ring[Obeyed]  # for a take
+    obeyed: Ring[Obeyed]  # for a take, which keeps its beginning when it is full
     log: list[Logged]  # every cue, for MIDI export
     last_performance: int
     _logs: bool
@@ -33,5 +33,5 @@ class Journal:
             self.log.append(Logged(performance, cue))
         if isinstance(cue, Event) and performance == 0:
             self.events.push(cue)
-        elif isinstance(cue, Obeyed):
+        elif isinstance(cue, Obeyed) and self.obeyed.count < self.obeyed.capacity:
             self.obeyed.push(cue)

@@ -1,30 +1,13 @@
-"""Whatever happens to the device or to either process, the game is told and goes on."""
+"""Whatever happens to the device or to the sound, the game is told and goes on."""
 
+import ctypes
 import math
-import sys
-import time
 
-import psutil
 import pytest
-from live_tools import Running, wait_for
-from support import ROOT, command
+from live_tools import Running, in_own_process, wait_for
+from support import command
 
 import synthaudio as sa
-from synthaudio.live.outbox import ROOM
-
-
-def audio_process(parent=None):
-    (child,) = [
-        c for c in psutil.Process(parent).children() if "synthaudio" in str(c.cmdline()[3:4])
-    ]
-    return child
-
-
-def is_gone(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def assert_told(player, cause):
@@ -44,6 +27,7 @@ def test_without_portaudio_it_says_what_to_install(tmp_path, monkeypatch, game):
         assert "apt install libportaudio2" in result.stderr and result.stderr.count("\n") == 1
 
 
+@in_own_process
 def test_a_lost_device_is_reported_and_reopening_restores_the_settings(plug_in, game):
     first = plug_in()
     with sa.Player(game, record=True) as player:
@@ -63,46 +47,29 @@ def test_a_lost_device_is_reported_and_reopening_restores_the_settings(plug_in, 
         assert (knob.at, knob.value, knob.fade) == (0, 500, 0)
 
 
+@in_own_process
 def test_a_frozen_device_is_reported_may_thaw_and_cannot_hang_close(card, game):
     player = sa.Player(game)
-    child = audio_process()
     card.freeze()
     assert_told(player, "stopped taking sound")
     card.freeze(False)
     wait_for(lambda: player.error is None)
     card.freeze()
     assert_told(player, "stopped taking sound")
+    player.scene("wild")
     player.close()
-    assert is_gone(child)
+    card.freeze(False)
+    player.reopen()
+    wait_for(lambda: player.clock.scene == "wild")
+    player.close()
 
 
-def test_a_dead_audio_process_is_reported_and_replaced(card, game):
-    with sa.Player(game) as player:
-        audio_process().kill()
-        assert_told(player, "the audio process died with status -9")
-        player.reopen()
-        wait_for(player.peak)
-
-
-@pytest.mark.parametrize("ending", ["exits", "is killed", "is killed while the device is frozen"])
-def test_the_audio_process_goes_with_the_game(card, game, ending):
-    script = f"import synthaudio as sa; sa.Player({str(game)!r}); print('playing'); input()"
-    with Running("-c", script) as running:
-        running.line_with("playing")
-        child = audio_process(running.process.pid)
-        if "frozen" in ending:
-            card.freeze()
-        if ending == "exits":
-            print(file=running.process.stdin, flush=True)
-            assert running.status() == 0
-        running.process.kill()
-        wait_for(lambda: is_gone(child))
-
-
-def test_a_frozen_device_cannot_hang_the_exit_of_a_game_that_is_not_isolated(card, game):
+@pytest.mark.parametrize("thaws", [False, True])
+def test_a_frozen_device_cannot_hang_or_crash_the_exit_of_a_game(card, game, thaws):
     script = f"""
-import time, synthaudio as sa
-player = sa.Player({str(game)!r}, isolated=False)
+import atexit, time, synthaudio as sa
+atexit.register(input, "closed\\n")  # the first to be registered is the last to run
+player = sa.Player({str(game)!r})
 print("playing")
 while not player.error:
     time.sleep(0.01)
@@ -110,50 +77,24 @@ while not player.error:
     with Running("-c", script) as running:
         running.line_with("playing")
         card.freeze()
-        assert running.status() == 0
-
-
-def test_without_isolation_a_lost_device_and_a_crash_are_reported_and_mended(card, game):
-    script = f"""
-import os, pathlib, sys, synthaudio as sa
-sys.path.append({str(ROOT / "tests")!r})
-from live_tools import Card, wait_for
-from synthaudio.live.deck import Deck
-
-player = sa.Player({str(game)!r}, isolated=False)
-print("playing")
-print(wait_for(lambda: player.error))
-other = Card(pathlib.Path({str(game.parent)!r}))
-os.environ.update(other.environment)
-player.reopen()
-print("back", wait_for(player.peak))
-Deck.render = lambda *_: 1 / 0
-print(wait_for(lambda: player.error))
-player.close()
-other.close()
-"""
-    with Running("-c", script) as running:
-        running.line_with("playing")
-        card.unplug()
-        for text in ("the output device has", "back", "engine failed: ZeroDivisionError"):
-            running.line_with(text)
-        assert running.status() == 0
-
-
-def test_a_frozen_program_is_not_started_a_second_time(card, game):
-    script = f"""
-import sys, synthaudio as sa
-sys.frozen, sys.executable = True, "the-game-itself"
-sa.Player({str(game)!r}).close()
-"""
-    with Running("-c", script) as running:
+        running.line_with("closed")
+        card.freeze(not thaws)
+        print(file=running.process.stdin, flush=True)
         assert running.status() == 0, running.said
 
 
-def test_an_interpreter_that_cannot_start_is_explained(monkeypatch, game):
-    monkeypatch.setattr(sys, "executable", str(game.with_name("missing")))
-    with pytest.raises(sa.DeviceError, match="isolated=False"):
-        sa.Player(game)
+@in_own_process
+def test_a_fault_in_the_callback_is_reported_and_reopening_mends_it(card, game):
+    with sa.Player(game) as player:
+        player.scene("wild")
+        wait_for(lambda: player.clock.scene == "wild")
+        # No input is known to cause one, so spoil the rate, by which every block divides.
+        word, _ = player._output._kind.fields["_rate"]
+        ctypes.c_int64.from_address(player._output.address + 8 * word).value = 0
+        assert_told(player, "the audio engine failed")
+        player.reopen()
+        wait_for(player.peak)
+        assert (player.error, player.clock.scene) == (None, "wild")
 
 
 def test_a_voice_that_turns_to_nan_is_reported_and_the_rest_plays_on(card):
@@ -165,25 +106,3 @@ def test_a_voice_that_turns_to_nan_is_reported_and_the_rest_plays_on(card):
         assert "instruments.bad" in fault.name and "NaN" in fault.name
         player.peak()
         assert wait_for(player.peak) == 0.25 and player.error is None
-
-
-def test_a_flood_loses_plays_but_no_release_or_scene(card, game):
-    with sa.Player(game, record=True) as player:
-        held, child = player.play("hum", gate=math.inf), audio_process()
-        child.suspend()  # so that nothing is taken, however slow this machine
-        for step in range(6 * ROOM):
-            player.play("blip", gate=0).release()
-            held.move((step, 0, 0))
-        held.release()
-        player.scene("wild")
-        assert len(player._link._outbox) < 2 * ROOM
-        assert any("too fast" in event.name for event in player.events())
-        child.resume()
-        wait_for(lambda: player.clock.scene == "wild")
-        time.sleep(0.05)
-    *_, moved, released, entered = player.take().timeline
-    assert (moved.position[0], released.release, entered.scene) == (
-        6 * ROOM - 1,
-        moved.move,
-        "wild",
-    )

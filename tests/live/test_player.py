@@ -6,7 +6,7 @@ import time
 import numpy as np
 import psutil
 import pytest
-from live_recordings import match, stretches
+from live_recordings import match
 from live_tools import Running, wait_for
 from support import RATE, lone, peak_db
 
@@ -57,15 +57,25 @@ def test_the_clock_and_events_wait_until_the_sound_is_heard(card, game):
         assert 0 < player.load < 1 and player.peak() > 0.01
 
 
-def test_a_stall_is_counted_as_an_underrun(card, game):
-    with sa.Player(game, latency=0.05) as player:
-        play_for(player, 0.3)
-        before, children = player.underruns, psutil.Process().children()
-        for child in (child for child in children if "python" in child.name()):
-            child.suspend()
-            time.sleep(0.4)
-            child.resume()
-        assert wait_for(lambda: player.underruns > before)
+def test_a_stall_is_counted_as_an_underrun_and_not_blamed_on_the_device(card, game):
+    script = f"""
+import time, synthaudio as sa
+with sa.Player({str(game)!r}, latency=0.05) as player:
+    time.sleep(0.3)
+    before = player.underruns
+    input("playing\\n")
+    while player.underruns == before:
+        time.sleep(0.01)
+    time.sleep(0.2)
+    print("faults", [event.name for event in player.events() if event.kind == "fault"])
+"""
+    with Running("-c", script) as running:
+        running.line_with("playing")
+        psutil.Process(running.process.pid).suspend()  # as Ctrl-Z does
+        time.sleep(1)
+        psutil.Process(running.process.pid).resume()
+        print(file=running.process.stdin, flush=True)
+        assert running.line_with("faults") == "faults []"
 
 
 def test_pause_volume_and_the_limiter(card):
@@ -126,7 +136,7 @@ print("apart", mark.at - play.at)
         assert float(game.line_with("apart").split()[1]) > 1
 
 
-def test_a_users_node_plays_although_the_child_cannot_import_it(card):
+def test_a_users_own_node_plays(card):
     class Halved(sa.Processor):
         def tick(self, state, input):
             return input / 2
@@ -136,18 +146,26 @@ def test_a_users_node_plays_although_the_child_cannot_import_it(card):
         assert wait_for(player.peak) == 0.25
 
 
-def test_without_isolation_no_process_is_started(card, game):
+@pytest.mark.parametrize("isolated", [True, False])
+def test_isolated_is_accepted_and_no_process_is_started(card, game, isolated):
+    before = psutil.Process().children()
+    with sa.Player(game, isolated=isolated) as player:
+        wait_for(player.peak)
+        assert psutil.Process().children() == before
+        assert player.latency < 0.02
+
+
+def test_a_player_that_nothing_refers_to_plays_on(card, game):
     script = f"""
-import time, synthaudio as sa
-with sa.Player({str(game)!r}, isolated=False, latency=0.2) as player:
-    while player.clock.seconds < 0.6:
-        time.sleep(0.02)
-    print("playing", sa.Player.devices())
-    input()
+import gc, time, numpy, synthaudio as sa
+from synthaudio.compiler import llvm
+sa.Player({str(game)!r}, latency=0.2)
+llvm.forget()
+gc.collect()
+litter = [numpy.full(size, numpy.nan) for size in range(1, 3000)]  # over whatever has been freed
+time.sleep(1.5)
 """
     with Running("-c", script) as running:
-        assert running.line_with("playing") == "playing ['default']"
-        assert not psutil.Process(running.process.pid).children()
-        print(file=running.process.stdin, flush=True)
-        assert running.status() == 0
-    assert sum(end - start for start, end in stretches(card.recording())) > RATE / 2
+        assert running.status() == 0, running.said
+    found = match(card.recording(), sa.Engine(game).render(20 * RATE))
+    assert found.difference_db < -80 and found.seconds > 1

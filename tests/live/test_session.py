@@ -9,10 +9,7 @@ import pytest
 from support import RATE, difference_db, lone, pull
 
 import synthaudio as sa
-from synthaudio.engine.session import MAX_WAITING
-from synthaudio.live.messages import Order, Pause, Volume
-from synthaudio.live.outbox import ROOM, Outbox, Settings
-from synthaudio.preset import commands
+from synthaudio.runtime.engine import MAX_WAITING
 
 STEADY = {"nodes": {"out": 0.25}}
 
@@ -97,7 +94,7 @@ def test_music_that_is_too_dense_stops_and_the_rest_keeps_its_time(inside):
     heard = pull(engine, RATE // 2)
     assert difference_db(heard[:, 0], np.arange(RATE // 2) / RATE) < -120
     assert "fall within a second" in faults(engine)[0]
-    assert not engine._session.conductor.plays.wholes
+    assert not engine._engine.performance.nested.keys
 
 
 def test_a_flood_of_commands_for_later_still_lets_a_release_and_a_scene_through():
@@ -106,54 +103,20 @@ def test_a_flood_of_commands_for_later_still_lets_a_release_and_a_scene_through(
     pull(engine, 256)
     for _ in range(MAX_WAITING + 100):
         engine.mark("later", at=1000)
-    assert len(engine._session.conductor.agenda) == MAX_WAITING
+    waiting = sum(slot.is_waiting for slot in engine._engine.performance.sequencer.inbox.slots)
+    assert waiting == MAX_WAITING - 1, "the next beat waits too"
     held.release()
     engine.scene("end")
     assert not pull(engine, 1024)[-1].any() and engine.clock.scene == "end"
     assert len(faults(engine)) == 1
 
 
-def test_the_outbox_is_bounded_and_keeps_the_last_word_on_each_subject():
-    outbox = Outbox()
-    for n in range(5 * ROOM):
-        outbox.put(Order(commands.Move(f"#{n}", position=(0, 0, 0))))
-        outbox.put(Order(commands.Set("x", value=n)))
-    assert not outbox.put(Order(commands.Play("it")))
-    assert outbox.put(Order(commands.Release("#1"))) and outbox.put(Pause(True))
-    *_, last_set, release, pause = kept = outbox.take(10 * ROOM)
-    assert len(kept) == 2 * ROOM + 2
-    assert (last_set.command.value, release.command.release, pause) == (5 * ROOM - 1, "#1", (True,))
-
-
-def test_settings_keep_what_lasts_in_the_order_in_which_it_was_said():
-    settings = Settings()
-    for message in [
-        Order(commands.Enter("old")),
-        Order(commands.Set("x", value=1, voice="#1")),
-        Order(commands.SetTempo(60), 500.0),
-        Volume(0.5, 2),
-        Order(commands.Enter("new", fade=1), "bar"),
-        Order(commands.Fade("drums", value=0)),
-    ]:
-        settings.note(message)
-    settings.heard_scene("new")
-    volume, scene, fader = settings.restored()
-    assert (volume, scene.at, scene.command.fade, fader.command.fader) == (
-        (0.5, 0),
-        "now",
-        0,
-        "drums",
-    )
-    settings.heard_scene("next")
-    assert settings.restored()[-1].command.scene == "next"
-
-
 def test_memory_stays_flat_under_steady_commands(game):
-    """`benchmarks/gaps.py memory` does this for an hour, and measures the whole process."""
+    """`benchmarks/gaps.py growth` does this for an hour, and measures the whole process."""
     whole = lone(0.1, gate=0.01).replace(master={"gain": 0.5})
     engine = sa.Engine(sa.load(game).replace(use={"whole": whole}), rate=8000)
 
-    def objects_after(rounds):
+    def used_after(rounds):
         for step in range(rounds):
             engine.play("hum", gate=math.inf).move((1, 0, step))  # never released, so stolen
             engine.play("blip", at="beat").set("pitch", 300)
@@ -163,8 +126,10 @@ def test_memory_stays_flat_under_steady_commands(game):
             engine.render(800)
             engine.events()
         gc.collect()
-        return sys.getallocatedblocks()
+        return sys.getallocatedblocks(), engine._engine.instance.pool.touched
 
     # What is finished is forgotten in batches, so compare the lows.
-    _, early, late = (min(objects_after(60) for _ in range(8)) for _ in range(3))
-    assert late - early < 480, "one object left behind in each round would make 480"
+    _, early, late = (np.min([used_after(60) for _ in range(8)], axis=0) for _ in range(3))
+    objects, pool_bytes = late - early
+    assert objects < 480, "one object left behind in each round would make 480"
+    assert pool_bytes < 8 * 480, "and so many words"

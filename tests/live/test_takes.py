@@ -1,4 +1,4 @@
-"""Takes, from a session that is driven as the audio process drives it."""
+"""A take renders to the sound that was played."""
 
 import math
 import random
@@ -6,36 +6,24 @@ import random
 import mido
 import numpy as np
 import pytest
+from live_tools import DELAY, Cardless
 from support import RATE, difference_db, lone
 
 import synthaudio as sa
-from synthaudio.api.controls import Controls
-from synthaudio.api.engine import live_plan
-from synthaudio.api.live.takes import Take
-from synthaudio.engine.session import Session
-from synthaudio.live.messages import Performance
+from synthaudio.api.live.recording import Recording
 from synthaudio.schema.limits import BYTES
 
 
-class Recorder(Controls):
+class Recorder(Cardless):
     def __init__(self, preset, seed=None, params=None, scene=None):
-        super().__init__(preset, seed, params, scene)
-        plan = live_plan(self, RATE)
-        self.performance = Performance(plan, self._seed, self._params, scene, record=True)
-        self.session, self.blocks = Session(*self.performance), []
-
-    def _send(self, command, at):
-        return self.session.submit(command, at)
+        super().__init__(preset, seed=seed, params=params, scene=scene, record=True)
+        self.blocks = []
 
     def render(self, frames):
-        self.blocks.append(self.session.render(frames).T)
-
-    def take(self):
-        session = self.session
-        return Take(self._preset, self.performance, session.position.seconds, session.obeyed)
+        self.blocks.append(super().render(frames, block=3000))
 
     def difference_from(self, take):
-        heard = np.concatenate(self.blocks)
+        heard = np.concatenate(self.blocks)[DELAY:]
         return difference_db(heard, sa.render(take)[: len(heard)])
 
 
@@ -73,13 +61,14 @@ def improvise(player, dice):
         player.render(dice.choice([0, 256, 256, 3000]))
 
 
+@pytest.mark.filterwarnings("ignore:.*voice is cut off")
 @pytest.mark.parametrize("seed", range(6))
 def test_any_commands_replay_from_the_saved_take(game, tmp_path, seed):
     game.with_name("both.toml").write_text(f'extends = "{game.name}"\nuse.zap = "{game.name}"')
     player = Recorder(game.with_name("both.toml"), seed, {"pitch": 150, "zap.pitch": 700}, "wild")
     improvise(player, random.Random(seed))
     (tmp_path / "takes").mkdir()
-    player.take().save(tmp_path / "takes" / "one.toml")
+    player.save_take(tmp_path / "takes" / "one.toml")
     assert player.difference_from(tmp_path / "takes" / "one.toml") < -100
 
 
@@ -88,7 +77,7 @@ def test_a_take_goes_to_midi(game, tmp_path):
     player.render(RATE // 2)
     player.play("blip", note="C2")
     player.render(RATE // 2)
-    sa.save_midi(player.take().preset(), tmp_path / "take.mid")
+    sa.save_midi(player.take(), tmp_path / "take.mid")
     now, onsets = 0, []
     for message in mido.MidiFile(tmp_path / "take.mid"):
         now += message.time
@@ -99,7 +88,7 @@ def test_a_take_goes_to_midi(game, tmp_path):
 def test_a_lone_instrument_that_was_never_played_stays_silent(tmp_path):
     player = Recorder("kick")
     player.render(4800)
-    player.take().save(tmp_path / "take.toml")
+    player.save_take(tmp_path / "take.toml")
     assert 'extends = "kick"' in (tmp_path / "take.toml").read_text()
     assert not sa.render(tmp_path / "take.toml").any()
 
@@ -107,15 +96,15 @@ def test_a_lone_instrument_that_was_never_played_stays_silent(tmp_path):
 def test_what_cannot_be_saved_is_refused_and_nothing_is_lost(game, tmp_path):
     before = game.read_bytes()
     with pytest.raises(sa.PresetError, match="another name"):
-        Recorder(game).take().save(game)
+        Recorder(game).save_take(game)
     assert game.read_bytes() == before
 
     built = Recorder(lone(0.1))
     built.play("it")
     built.render(4800)
     with pytest.raises(sa.PresetError, match=r"built in Python.*take\(\)"):
-        built.take().save(tmp_path / "take.toml")
-    assert built.difference_from(built.take().preset()) < -100
+        built.save_take(tmp_path / "take.toml")
+    assert built.difference_from(built.take()) < -100
 
 
 def test_a_take_that_is_too_long_to_load_is_saved_with_a_warning(game, tmp_path):
@@ -124,5 +113,17 @@ def test_a_take_that_is_too_long_to_load_is_saved_with_a_warning(game, tmp_path)
         player.mark("x" * 10_000)
     player.render(256)
     with pytest.warns(UserWarning, match="will not load.*bytes"):
-        player.take().save(tmp_path / "take.toml")
+        player.save_take(tmp_path / "take.toml")
     assert (tmp_path / "take.toml").stat().st_size > BYTES.maximum
+
+
+def test_a_take_that_is_full_ends_there_and_says_so(game, monkeypatch):
+    monkeypatch.setattr(Recording, "LONGEST", 4)
+    player = Recorder(game)
+    for step in range(12):
+        player.mark(f"m{step}")
+        player.render(RATE // 10)
+    take = player.take()
+    assert [entry.mark for entry in take.timeline[1:]] == ["m0", "m1", "m2", "m3"]
+    assert take.duration == 0.4
+    assert sum("the take ends here" in event.name for event in player.events()) == 1

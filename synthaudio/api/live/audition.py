@@ -37,8 +37,8 @@ class Audition(Player):
         self._opening, self._swaps = self._opening._replace(is_endless=is_endless), self._swaps + 1
         self._recent[self._swaps] = self._reports
 
-    def _reports_of(self, swaps: int) -> Reports:
-        return self._recent[swaps]
+    def _reports_of(self, swaps: int) -> Reports | None:
+        return self._recent.get(swaps)
 
     @property
     def finished(self) -> bool:

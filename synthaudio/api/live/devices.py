@@ -6,6 +6,7 @@ import gc
 import subprocess
 import sys
 from ast import literal_eval
+from contextlib import suppress
 from threading import RLock
 from typing import Any, NamedTuple
 
@@ -14,9 +15,8 @@ from synthaudio.schema.errors import shown
 
 _BLOCKS = (2048, 1024, 512, 256, 128, 64)
 _WASAPI = "Windows WASAPI"
-_LIST = (
-    "from synthaudio.api.live.devices import outputs; print(ascii([tuple(d) for d in outputs()]))"
-)
+_LIST = f"from {__name__} import _listed; print(ascii([tuple(device) for device in _listed()]))"
+_LISTING = 15  # seconds for another process to do that
 
 _scanning = RLock()  # no command takes it
 
@@ -54,26 +54,42 @@ def _rescan() -> bool:
     """
     if not (audio := sys.modules.get("sounddevice")):
         return True
-    streams = (each for each in gc.get_objects() if issubclass(type(each), audio._StreamBase))
-    if any(getattr(stream, "_ptr", None) for stream in streams):
+    if _may_have_streams(audio):
         return False
     audio._terminate()
     audio._initialize()
     return True
 
 
+def _may_have_streams(audio: Any) -> bool:
+    """Neither library counts its streams, so they are looked for among Python's objects."""
+    objects, base = gc.get_objects(), audio._StreamBase
+    if not any(each is base for each in objects):  # `gc.freeze` has hidden it, and maybe a stream
+        return True
+    streams = [vars(each) for each in objects if issubclass(type(each), base)]
+    # One that failed to open has a pointer too, but no sample rate.
+    return any(stream.get("_ptr") and "_samplerate" in stream for stream in streams)
+
+
 def outputs() -> list[Device]:
     """Return the devices that could play stereo at the last scan, or raise `DeviceError`."""
+    return _at_least_one(_listed())
+
+
+def _listed() -> list[Device]:
     audio = _portaudio()
     systems = audio.query_hostapis()
     # Windows's usual system, MME, wants 40 to 90 ms of latency.
     quick = [system["default_output_device"] for system in systems if system["name"] == _WASAPI]
     default = next((number for number in quick if number >= 0), audio.default.device[1])
-    found = [
+    return [
         Device(number, device["name"], systems[device["hostapi"]]["name"], number == default)
         for number, device in enumerate(audio.query_devices())
         if device["max_output_channels"] >= 2
     ]
+
+
+def _at_least_one(found: list[Device]) -> list[Device]:
     if not found:
         raise DeviceError(
             "there is no stereo output device; connect one or start the sound server,"
@@ -87,8 +103,12 @@ def present_outputs() -> list[Device]:
     with _scanning:
         if _rescan() or getattr(sys, "frozen", False):
             return outputs()
-    scan = subprocess.run([sys.executable, "-c", _LIST], capture_output=True, text=True)
-    return [*map(Device._make, literal_eval(scan.stdout))] if scan.returncode == 0 else outputs()
+    try:
+        program = [sys.executable, "-c", _LIST]
+        said = subprocess.run(program, capture_output=True, check=True, timeout=_LISTING).stdout
+    except (OSError, subprocess.SubprocessError):
+        return outputs()
+    return _at_least_one([*map(Device._make, literal_eval(said.splitlines()[-1].decode()))])
 
 
 def by_preference(devices: list[Device]) -> list[Device]:
@@ -124,7 +144,7 @@ def _open(device: Device, choice: Choice, callback: int, context: int) -> Any:
     )
     try:
         # sounddevice's public classes take only Python callbacks.
-        return audio._StreamBase(
+        stream = audio._StreamBase(
             "output",
             choice.rate,
             block,
@@ -144,6 +164,22 @@ def _open(device: Device, choice: Choice, callback: int, context: int) -> Any:
         raise DeviceError(
             f'cannot play on "{device.name}" at {choice.rate} Hz ({error.args[0]}); try another device'
         ) from None
+    if device.system == "ALSA":
+        _raise_priority(audio, stream)
+    return stream
+
+
+def _raise_priority(audio: Any, stream: Any) -> None:
+    """Ask for a real-time thread, where the system allows it. Windows and macOS give one unasked."""
+    with suppress(OSError, AttributeError):
+        pointer = ctypes.c_void_p(int(audio._ffi.cast("uintptr_t", stream._ptr)))
+        ctypes.CDLL(audio._libname).PaAlsa_EnableRealtimeScheduling(pointer, 1)
+
+
+def forget_threads() -> None:
+    """Call this in a forked child, where a thread that was scanning will never finish."""
+    global _scanning
+    _scanning = RLock()
 
 
 def abandon() -> None:

@@ -20,7 +20,6 @@ from synthaudio.plan.output import output_for
 from synthaudio.preset.commands import Command
 from synthaudio.preset.loading.loader import Preset
 from synthaudio.runtime.commands import Mark, Request, voice_of
-from synthaudio.runtime.live.output import Volume
 from synthaudio.schema.errors import PresetError, at_key
 from synthaudio.schema.kinds import LiteralNumber
 
@@ -67,8 +66,8 @@ class Player(Controls):
             self._opening, Recording.LONGEST * self._records, is_compiled=True
         )
         self._engines = [engine]
-        self._stream = Stream(output_for(engine, self._plan.rate), self._engines)
-        self._output = self._stream.output
+        self._output = output_for(engine, self._plan.rate)
+        self._stream = Stream(self._output, self._engines)
 
     def _note(self, number: int, command: Command) -> None:
         if self._recording and (
@@ -81,12 +80,10 @@ class Player(Controls):
         if stream.has_stopped:  # only settings matter now, for `reopen`
             if not (voice_of(request.command) or isinstance(request.command, Mark)):
                 stream.output.post(request)
-                stream.output.retire()
+                stream.output.hand_over()
             return False
-        if (
-            not (has_room := stream.output.post(request))
-            and time.monotonic() > self._complained + 1
-        ):
+        has_room = stream.output.post(request)
+        if not has_room and time.monotonic() > self._complained + 1:
             self._complained = time.monotonic()
             stream.troubles.append("commands are coming too fast; some are dropped")
         return has_room
@@ -106,26 +103,26 @@ class Player(Controls):
         with at_key("value"):
             value = _VOLUME.read(value)
         with at_key("fade"):
-            self._output.send(Volume(value, _FADE.read(fade)))
+            self._output.set_volume(value, _FADE.read(fade))
         self._volume = value
 
     @property
     def clock(self) -> Position:
         """Return what is being heard now, to within a block."""
         report = self._output.heard(False)
-        return self._reports_of(report.swaps).position(report.position)
+        return (self._reports_of(report.swaps) or self._reports).position(report.position)
 
     def events(self) -> list[Event]:
         """Return the beats, marks, scene changes and faults heard since the last call."""
         heard = iter(self._output.next_event, None)
-        events = [self._reports_of(swaps).event(event) for _, swaps, event in heard]
+        events = [names.event(e) for _, swaps, e in heard if (names := self._reports_of(swaps))]
         with suppress(IndexError):
             while trouble := self._stream.troubles.popleft():
                 seconds, bar, beat, phase, *_ = self.clock
                 events.append(Event("fault", trouble, seconds, bar, beat + phase))
         return events
 
-    def _reports_of(self, swaps: int) -> Reports:
+    def _reports_of(self, swaps: int) -> Reports | None:
         """Return what puts names to the reports of the engine that played after so many swaps."""
         return self._reports
 

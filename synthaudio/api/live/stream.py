@@ -34,6 +34,7 @@ class Stream:
         self.latency, self.has_stopped = 0.0, False
         self._stop, self._begun = SimpleQueue[None](), SimpleQueue[None]()
         self._thread: Thread | None = None
+        self._card: Any = None  # while it is open and can be found, no rescan will close it
 
     def start(self, choice: devices.Choice) -> None:
         """Return once sound is being made, or raise `DeviceError`."""
@@ -55,25 +56,35 @@ class Stream:
             atexit.register(_close_all)
 
     def close(self) -> None:
-        thread, self._thread = self._thread, None
-        if thread:
-            self._stop.put(None)
-            if thread is not current_thread():
-                thread.join(self.latency + _DRAIN + _CLOSING)
-                self._retire()
-                if thread.is_alive():  # a frozen device may yet call back, even as Python exits
-                    ctypes.pythonapi.Py_IncRef(ctypes.py_object(self))
-                    devices.abandon()
+        """Fade out and stop. It may be called again while it waits, as by a signal handler."""
+        self._stop.put(None)
+        if not self._thread:
+            self._retire()
+        if self._thread is current_thread():  # the garbage collector may run on any thread
+            return
+        # Not `join`, which takes a lock, and after Ctrl-C can take the thread for finished.
+        deadline = time.monotonic() + self.latency + _DRAIN + _CLOSING
+        while not self.has_stopped and time.monotonic() < deadline:
+            time.sleep(0.002)
+        if not self.has_stopped:
+            self._abandon()
 
     def _retire(self) -> None:
+        self.output.retire()
+        self.output.hand_over()
         self.has_stopped = True
-        if not self.output.crash:
-            self.output.retire()
+        self.output.hand_over()  # what another thread has sent meanwhile
+
+    def _abandon(self) -> None:
+        """Give up on a card that cannot be closed. It may yet call back, even as Python exits."""
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(self))
+        devices.abandon()
+        self._retire()
 
     def _run(self, choice: devices.Choice) -> None:
         try:
             callback = Callback(self.output)
-            card = devices.open_stream(choice, callback.address, callback.context)
+            self._card = card = devices.open_stream(choice, callback.address, callback.context)
             try:
                 self.latency = card.latency + LOOKAHEAD
                 self.output.set_latency(card.latency)
@@ -123,11 +134,10 @@ def _close_all() -> None:
 
 def _disown_all() -> None:
     """A forked child has none of the threads, and must not touch its parent's sound card."""
-    if _open:
-        devices.abandon()
+    devices.forget_threads()
     while _open:
         stream = _open.pop()
-        stream._thread, stream.has_stopped = None, True
+        stream._abandon()
         stream.error = DeviceError("this player belongs to the process that opened it")
 
 

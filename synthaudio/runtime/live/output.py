@@ -35,7 +35,7 @@ class Swap(NamedTuple):
 
 
 # A play's params travel ahead of it, one by one.
-Message = Request | Override | Volume | Swap
+Message = Request | Override | Swap
 
 
 class Report(NamedTuple):
@@ -66,8 +66,10 @@ class Output:
     _latency: float
     _is_paused: Atomic
     _is_retired: Atomic
+    _is_filling: Atomic  # it stays set after a crash, and in a child that was forked in mid-block
     _swaps: int
     _messages: Ring[Message]
+    _volume: Ring[Volume]  # only the latest, so that a flood neither loses it nor is made of it
     _params: list[Override]
     _reports: Ring[Report]
     _events: Ring[TimedEvent]
@@ -81,12 +83,13 @@ class Output:
     def __init__(self, engine: Engine, limiter: list[Stage], rate: int, clock: SystemClock) -> None:
         self.stage, self._rate = OutputStage(engine, limiter, rate), rate
         self.crash = self.made = self.frame = self.underruns = self.swaps_done = 0
-        self._is_paused = self._is_retired = self._swaps = 0
+        self._is_paused = self._is_retired = self._is_filling = self._swaps = 0
         self.load = self._latency = self._peak = 0.0
         self._messages, self._reports = Ring[Message](3 * ROOM + 1), Ring[Report](_MOST_BLOCKS)
         self._events, self._faults = Ring[TimedEvent](MAX_EVENTS), Ring[TimedEvent](MAX_EVENTS)
         self._audio_clock, self._game_clock = Stopwatch(clock), Stopwatch(clock)
         self._heard = Report(0.0, 0, engine.position(), 0.0, False)
+        self._volume = Ring[Volume](1)
         self._params = []
 
     # The sound card's thread
@@ -94,9 +97,14 @@ class Output:
     @exported
     def fill(self, out: Floats, times: Doubles, flags: int) -> None:
         """Fill the card's buffer. `times` are PortAudio's: of the input, of now, and of the output."""
+        self._is_filling = 1
         if self._is_retired:
             out[:] = 0
-            return
+        else:
+            self._fill(out, times, flags)
+        self._is_filling = 0
+
+    def _fill(self, out: Floats, times: Doubles, flags: int) -> None:
         began, ahead = self._audio_clock.seconds(), times.item(2) - times.item(1)
         if not times.item(1) or not 0 < ahead < self._latency + 1:  # some drivers do not know
             ahead = self._latency
@@ -108,15 +116,16 @@ class Output:
                 part, began + ahead + LOOKAHEAD + 0.5 * (first + 0.5 * len(part)) / self._rate
             )
         seconds = 0.5 * len(out) / self._rate
-        self.load += (
-            self._audio_clock.seconds() - began - self.load * seconds
-        )  # over about a second
+        spent = self._audio_clock.seconds() - began
+        self.load += spent - self.load * seconds  # an average over about a second
         self.made += 1
 
     def _obey(self, most: int) -> None:
         stage = self.stage
         is_paused = self._is_retired != 0 or stage.stands_still
         stage.set_paused(self._is_paused != 0)
+        if volume := self._volume.pop():
+            stage.set_volume(volume.value, volume.fade)
         for _ in range(min(most, self._messages.count)):
             message = self._messages.pop()
             match message:
@@ -128,8 +137,6 @@ class Output:
                         command = command._replace(params=self._params)
                     stage.engine.submit(message._replace(command=command), is_paused)
                     self._params.clear()
-                case Volume():
-                    stage.set_volume(message.value, message.fade)
                 case Swap():
                     stage.swap(message.engine)
                     message.engine.drop_events()
@@ -170,6 +177,10 @@ class Output:
         return True
 
     @exported
+    def set_volume(self, value: float, fade: float) -> None:
+        self._volume.push(Volume(value, fade))
+
+    @exported
     def set_paused(self, is_paused: bool) -> None:
         self._is_paused = is_paused
 
@@ -179,9 +190,14 @@ class Output:
 
     @exported
     def retire(self) -> None:
-        """Once the card has stopped, hand the engine all that was sent, for the game to look at."""
+        """Give the card only silence from now on, and leave the engine to the game's threads."""
         self._is_retired = 1
-        self._obey(self._messages.capacity)
+
+    @exported
+    def hand_over(self) -> None:
+        """Give a retired engine all that was sent, unless the card's thread is still inside it."""
+        if self._is_retired and not self._is_filling:
+            self._obey(self._messages.capacity)
 
     @exported
     def heard(self, at_once: bool) -> Report:

@@ -59,11 +59,12 @@ class Inbox:
         """While paused, a setting replaces an earlier one of its subject, so that none pile up."""
         command = request.command
         subject = _subject_of(command) if is_paused and _is_now(request.at) else NONE
+        if earlier := self._settings.get(subject):
+            if not isinstance(command, Enter):  # asking again for a scene does nothing
+                earlier.request = request
+            return
         if isinstance(command, Enter):  # it sets faders, so what follows must stay after it
             self._settings.clear()
-        if earlier := self._settings.get(subject):
-            earlier.request = request
-            return
         index = self._free_slot()
         slot = self.slots[index]
         slot.request, slot.moment, slot.is_waiting = request, self._moment_of(request.at), True
@@ -156,4 +157,6 @@ def _subject_of(command: Command) -> int:
             return 4 + 8 * command.voice
         case SetVoice():
             return 5 + 8 * (command.name + (command.voice << 20))
+        case Enter():
+            return 6 + 8 * command.scene
     return NONE
