@@ -45,7 +45,9 @@ def opening() -> dict[str, float]:
     from synthaudio.preset.finding import bundled_names
 
     taken = sa.load("necromancer").use
-    effects = [n for n in bundled_names() if not (sa.load(n).tracks or n.startswith((*taken,)))][:40]
+    effects = [n for n in bundled_names() if not (sa.load(n).tracks or n.startswith((*taken,)))][
+        :40
+    ]
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "game.toml")
         path.write_text(f'extends = "necromancer"\n[use]\n{"".join(_uses(effects))}')
@@ -70,7 +72,9 @@ def render_kick() -> dict[str, float]:
 
 
 WORK = {
-    **{name: lambda name=name: workload(name) for name in ("poly", "fm", "reverb", "reverb-lowlat")},
+    **{
+        name: lambda name=name: workload(name) for name in ("poly", "fm", "reverb", "reverb-lowlat")
+    },
     "game": lambda: in_a_game(changes=False),
     "slowest-block": lambda: in_a_game(changes=True),
     "opening": opening,
@@ -96,19 +100,29 @@ def measured(work: str, path: Path, cache: Path) -> dict[str, float]:
 def compare(works: list[str], revision: str, runs: int, folder: Path) -> None:
     archive = subprocess.run(["git", "archive", revision], cwd=HERE.parent, capture_output=True)
     tarfile.open(fileobj=io.BytesIO(archive.stdout)).extractall(folder / "source", filter="data")
-    then, now = installed(folder / "source", folder / "then"), installed(HERE.parent, folder / "now")
-    print(f"the first run, which compiles the runtime: {measured('kick', now, folder / 'bare')['s']:.1f} s")
+    then, now = (
+        installed(folder / "source", folder / "then"),
+        installed(HERE.parent, folder / "now"),
+    )
+    print(
+        f"the first run, which compiles the runtime: {measured('kick', now, folder / 'bare')['s']:.1f} s"
+    )
     for work in works:
         best: dict[str, dict[str, float]] = {"then": {}, "cold": {}, "warm": {}}
         for _ in range(runs):
             shutil.rmtree(folder / "cache", ignore_errors=True)
             shutil.copytree(folder / "bare", folder / "cache")
             for side, figures in best.items():
-                for unit, value in measured(work, then if side == "then" else now, folder / "cache").items():
+                for unit, value in measured(
+                    work, then if side == "then" else now, folder / "cache"
+                ).items():
                     figures[unit] = min(value, figures.get(unit, value))
         for unit, warm in best["warm"].items():
             old, cold = best["then"][unit], best["cold"][unit]
-            print(f"{work:14} {warm:6.3f} {unit} (cold {cold:.3f}): {warm / old:.2f} of {old:.3f}", flush=True)
+            print(
+                f"{work:14} {warm:6.3f} {unit} (cold {cold:.3f}): {warm / old:.2f} of {old:.3f}",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """A virtual sound card, and a small preset to play on it."""
 
+import ctypes
 import json
 import os
 import shutil
@@ -21,6 +22,7 @@ from support import RATE, ROOT
 import synthaudio as sa
 from synthaudio.api.live.audition import Audition
 from synthaudio.api.live.stream import Stream
+from synthaudio.plan.machine import Callback
 from synthaudio.runtime.live.output import LOOKAHEAD
 
 DELAY = round(LOOKAHEAD * RATE)  # frames, of the safety limiter
@@ -84,12 +86,17 @@ def in_own_process(test):
 
 
 def fill(output, frames, block=256):
-    """Calls an output as a sound card would, and returns the sound."""
-    out = np.empty(2 * frames, np.float32)
-    for first in range(0, len(out), 2 * block):
-        output.fill(out[first : first + 2 * block], np.zeros(3), 0)
+    """Calls an output's callback as PortAudio would, and returns the sound."""
+    callback, pointer, count = Callback(output), ctypes.c_void_p, ctypes.c_ulong
+    signature = ctypes.CFUNCTYPE(ctypes.c_int, pointer, pointer, count, pointer, count, pointer)
+    call, times = signature(callback.address), np.zeros(3)
+    out = np.empty((frames, 2), np.float32)
+    for first in range(0, frames, block):
+        part = out[first : first + block]
+        call(None, part.ctypes.data, len(part), times.ctypes.data, 0, callback.context)
+        callback.raise_if_crashed()
     output.heard(True)
-    return out.reshape(-1, 2)
+    return out
 
 
 class Cardless(sa.Player):

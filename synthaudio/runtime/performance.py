@@ -152,7 +152,8 @@ class Performance:
             self._stage.workspace.faults.report(NO_MEMORY)
             self.sequencer.plays.nested.pop(cue.id)
             return
-        region = Region()
+        with self._context.region:  # so it comes from this engine's pool, whoever is calling
+            region = Region()
         with region:
             context = self._context._replace(region=region)
             self.nested.put(cue.id, Nested(cue, self, self._own, context, self._stage))
