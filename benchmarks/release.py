@@ -99,13 +99,14 @@ def measured(work: str, path: Path, cache: Path) -> dict[str, float]:
 
 def compare(works: list[str], revision: str, runs: int, folder: Path) -> None:
     archive = subprocess.run(["git", "archive", revision], cwd=HERE.parent, capture_output=True)
-    tarfile.open(fileobj=io.BytesIO(archive.stdout)).extractall(folder / "source", filter="data")
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+        files.extractall(folder / "source", filter="data")
     then, now = (
         installed(folder / "source", folder / "then"),
         installed(HERE.parent, folder / "now"),
     )
     print(
-        f"the first run, which compiles the runtime: {measured('kick', now, folder / 'bare')['s']:.1f} s"
+        f"the first run takes {measured('kick', now, folder / 'bare')['s']:.1f} s"
     )
     for work in works:
         best: dict[str, dict[str, float]] = {"then": {}, "cold": {}, "warm": {}}

@@ -1,12 +1,14 @@
 """These are the commands as methods, the same on `Engine` and `Player`."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
 from typing import Any
 
+import numpy as np
+
 from synthaudio.api.events import Reports
-from synthaudio.dsp.graph.node import SEED
+from synthaudio.dsp.graph.node import LONGEST, SEED
 from synthaudio.dsp.graph.signal import Signal
 from synthaudio.music.time import BarBeat, Time
 from synthaudio.plan.commands import Commands
@@ -15,7 +17,7 @@ from synthaudio.plan.plan import Plan
 from synthaudio.plan.times import bar_beat_of
 from synthaudio.preset import commands
 from synthaudio.preset.checks.references import check_name
-from synthaudio.preset.commands import Command
+from synthaudio.preset.commands import COORDINATE, Command
 from synthaudio.preset.loading.loader import Preset, load
 from synthaudio.preset.names import find_playable
 from synthaudio.preset.options import RATE
@@ -30,6 +32,7 @@ from synthaudio.schema.kinds import expected
 Source = str | os.PathLike[str] | Preset
 At = str | float | BarBeat
 _TIME = Time()
+_PLAIN = frozenset((float, int, np.float64))
 
 
 class Controls:
@@ -37,6 +40,8 @@ class Controls:
 
     A wrong name or value raises `PresetError` at once. A param is held within its range.
     """
+
+    _records = False  # whether `_note` needs to hear of every command
 
     def _load(
         self,
@@ -75,6 +80,13 @@ class Controls:
         self._note(number, command)
         return self._send(Request(self._commands.converted(command), time, number))
 
+    def _issue_plain(self, command: runtime_commands.Command) -> None:
+        """Send a command for now whose numbers are known to be in range, without the usual checks.
+
+        A game may move its sounds thousands of times a second, and this way is ten times quicker.
+        """
+        self._send(Request(command, Quantum.NOW, next(self._requests)))
+
     def _note(self, number: int, command: Command) -> None:
         """Hear of a command that is about to be sent under this number."""
 
@@ -94,7 +106,7 @@ class Controls:
         at: At = "now",
     ) -> "Voice":
         """Play an instrument, or a used preset whole. `gate=math.inf` holds it until released."""
-        voice = f"#{next(self._voices)}"
+        voice = next(self._voices)
         command = commands.Play(
             name,
             note=note,
@@ -106,7 +118,7 @@ class Controls:
             layer=layer,
             seed=seed,
             params=params,
-            voice=voice,
+            voice=f"#{voice}",
         )
         found = self._plan.names.playable.get(command.play)
         knobs = (found or find_playable(self._preset, command.play)).preset.knobs
@@ -115,7 +127,7 @@ class Controls:
             command = command.replace(
                 params={n: _held(knobs, n, v) for n, v in command.params.items()}
             )
-        return Voice(self._issue if self._issue(command, at) else _ignore, voice, knobs)
+        return Voice(self, voice, knobs, is_dropped=not self._issue(command, at))
 
     def set(self, name: str, value: float, *, fade: float = 0, at: At = "now") -> None:
         """Move a param."""
@@ -145,7 +157,21 @@ class Controls:
         self, position: Sequence[float], forward: Sequence[float] = (0, 0, -1), *, at: At = "now"
     ) -> None:
         """Move the listener, in metres: +x is right, +y up, and it faces -z at first."""
-        self._issue(commands.Listen(position, forward=forward), at)
+        place, way = _plain_point(position), _plain_point(forward)
+        if place and way and at == "now" and not self._records:
+            self._issue_plain(runtime_commands.Listen(place, way))
+        else:
+            self._issue(commands.Listen(position, forward=forward), at)
+
+
+def _plain_point(point: Any) -> tuple[float, float, float] | None:
+    """Return a point if it is plainly a valid one. Anything else is left to the usual checks."""
+    if point.__class__ in (tuple, list) and len(point) == 3:
+        x, y, z = point
+        are_numbers = x.__class__ in _PLAIN and y.__class__ in _PLAIN and z.__class__ in _PLAIN
+        if are_numbers and abs(x) + abs(y) + abs(z) <= COORDINATE.high:
+            return float(x), float(y), float(z)
+    return None
 
 
 def _items(value: Any) -> Iterable[Any]:
@@ -174,17 +200,23 @@ def _in_range(knobs: Mapping[str, Param], command: commands.Set) -> commands.Set
     return command if value == command.value else command.replace(value=value)
 
 
-def _ignore(command: Command, at: At) -> None:
-    """Drop a command for a voice that a flood has dropped, as it would only crowd out others."""
-
-
 class Voice:
     """A voice is a sound that `play` has started. Once it has finished, its methods do nothing."""
 
     def __init__(
-        self, issue: Callable[[Command, At], object], name: str, knobs: Mapping[str, Param]
+        self, controls: Controls, number: int, knobs: Mapping[str, Param], is_dropped: bool
     ) -> None:
-        self._issue, self._name, self._knobs = issue, name, knobs
+        self._controls, self._number, self._name, self._knobs = (
+            controls,
+            number,
+            f"#{number}",
+            knobs,
+        )
+        self._is_dropped = is_dropped  # by a flood, so its commands would only crowd out others
+
+    def _issue(self, command: Command, at: At) -> None:
+        if not self._is_dropped:
+            self._controls._issue(command, at)
 
     def release(self, *, at: At = "now") -> None:
         """Close its gate. If it has not begun yet, it never will."""
@@ -197,4 +229,9 @@ class Voice:
 
     def move(self, position: Sequence[float], *, fade: float = 0, at: At = "now") -> None:
         """Move it in space, in a straight line that takes `fade` seconds and at least 50 ms."""
-        self._issue(commands.Move(self._name, position=position, fade=fade), at)
+        point, controls = _plain_point(position), self._controls
+        is_plain = at == "now" and fade.__class__ in _PLAIN and 0 <= fade <= LONGEST
+        if point and is_plain and not (controls._records or self._is_dropped):
+            controls._issue_plain(runtime_commands.Move(self._number, point, float(fade)))
+        else:
+            self._issue(commands.Move(self._name, position=position, fade=fade), at)

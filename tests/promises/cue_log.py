@@ -6,7 +6,7 @@ from collections import defaultdict
 from contextlib import contextmanager
 from unittest.mock import patch
 
-from synthaudio.api.controls import Controls
+from synthaudio.api.engine import Engine
 from synthaudio.api.events import Reports
 from synthaudio.plan.plan import Plan
 from synthaudio.plan.programs import BUILT_IN_CONTROLS
@@ -15,6 +15,14 @@ from synthaudio.runtime import cues
 from synthaudio.runtime.core.controls import LISTENER_X, NOTE, PAN, VELOCITY, Own, X, at_rest
 from synthaudio.runtime.core.ramp import NEVER, Ramp
 from synthaudio.runtime.core.time import QUARTER
+
+_VERBS = {
+    "SetVoice": "set",
+    "Listen": "listener",
+    "Fade": "fader",
+    "Enter": "scene",
+    "SetTempo": "tempo",
+}
 
 
 def number(value):
@@ -114,7 +122,7 @@ def _add_lines(log, plan, engine, marks, verbs):
 def logged():
     """Gather the lines of each sequencer that runs, by the ids of the plays that lead to it."""
     log, started, verbs, marks = defaultdict(list), [], defaultdict(dict), defaultdict(dict)
-    start, number_mark = Plan.start, Reports.number_mark
+    start, number_mark, send = Plan.start, Reports.number_mark, Engine._send
 
     def logging_start(plan, opening, logs_cues=False):
         engine = start(plan, opening, logs_cues=True)
@@ -126,13 +134,15 @@ def logged():
         marks[reports._plan][found := number_mark(reports, name)] = name
         return found
 
-    def note_verb(controls, request, command):
-        verbs[controls._plan][request] = next(iter(command.fields))
+    def note_verb(engine, request):
+        name = type(request.command).__name__
+        verbs[engine._plan][request.number] = _VERBS.get(name, name.lower())
+        return send(engine, request)
 
     with (
         patch.object(Plan, "start", logging_start),
         patch.object(Reports, "number_mark", note_mark),
-        patch.object(Controls, "_note", note_verb),
+        patch.object(Engine, "_send", note_verb),
         patch("synthaudio.api.cut_voices._warn"),  # its probes are no part of the performance
     ):
         yield log

@@ -62,3 +62,12 @@ def test_written_and_midi_chords_have_a_voice_for_each_note(tmp_path):
     (tmp_path / "a.mid").write_bytes(smf(chords))
     for track in ({"notes": "1+4 Q 2+10 Q"}, {"file": tmp_path / "a.mid"}):
         np.testing.assert_allclose(told(0.25, 0.75, **track), [[5, 12], [0.5, 1.5]], atol=1e-4)
+
+
+def test_a_note_comes_back_with_what_it_was_given_before_it_was_covered():
+    engine = sa.Engine(lone(["note", "k"], params={"k": 0.1}, legato=True))
+    engine.play("it", note=2, gate=1).set("k", 0.7, at=0.1)
+    engine.play("it", note=12, gate=0.3, at=0.2)
+    np.testing.assert_allclose(
+        pull(engine, RATE)[[19_200, 36_000]], [[12, 0.1], [2, 0.7]], atol=1e-6
+    )

@@ -15,6 +15,7 @@ from synthaudio.compiler.subset.library import address
 from synthaudio.compiler.subset.typesystem import (
     FLOAT,
     FOREIGN,
+    INT,
     NONE,
     WIDE,
     Array,
@@ -27,6 +28,8 @@ from synthaudio.compiler.subset.typesystem import (
 
 _WORD, _DOUBLE, _TWO_WORDS = struct.Struct("q"), struct.Struct("d"), struct.Struct("qq")
 _HEADER = struct.Struct("5q")
+_BYTE = ctypes.c_char.from_buffer
+_EMPTY_LIST = (ctypes.c_int64 * 5)()  # it has no region, so it can never grow
 _PAGE = 2**16
 _NO_RESERVE = 0x4000  # without this flag, Linux refuses a mapping larger than its memory
 
@@ -125,37 +128,56 @@ def encoder_for(kind: Type) -> Encoder:
     return lambda value, store: _WORD.pack(value)
 
 
-def row_encoder(kinds: Sequence[Type]) -> Encoder:
-    encoders = [encoder_for(kind) for kind in kinds]
-    return lambda values, store: b"".join(
-        [encode(value, store) for encode, value in zip(encoders, values, strict=True)]
-    )
+def row_encoder(kinds: Sequence[Type], before: bytes = b"", after: bytes = b"") -> Encoder:
+    """Return the encoder of a tuple. It is written out as source, to be quick for commands."""
+    names: dict[str, Any] = {"word": _WORD.pack, "double": _DOUBLE.pack}
+
+    def source(kind: Type, value: str) -> str:
+        if kind in (INT, FLOAT):
+            return f"{'word' if kind == INT else 'double'}({value})"
+        if isinstance(kind, Tuple):
+            return ", ".join(source(item, f"{value}[{n}]") for n, item in enumerate(kind.items))
+        names[name := f"encode{len(names)}"] = encoder_for(kind)
+        if isinstance(kind, Union) and FLOAT in kind.members:
+            tag, padding = _tag_and_padding(kind, FLOAT)
+            quick = f"{tag!r} + double({value}) + {padding!r}"
+            return f"({quick} if {value}.__class__ is float else {name}({value}, store))"
+        return f"{name}({value}, store)"
+
+    parts = filter(None, (repr(before), source(Tuple(tuple(kinds)), "row"), repr(after)))
+    encoder: Encoder = eval(f"lambda row, store: b''.join(({', '.join(parts)}))", names)
+    return encoder
 
 
 def _array_encoder(kind: Array) -> Encoder:
     def encode(array: Any, store: Store) -> bytes:
-        if array.dtype != kind.dtype or array.ndim != 1 or not array.flags.c_contiguous:
+        flags = array.flags
+        if array.dtype != kind.dtype or array.ndim != 1 or not flags.c_contiguous:
             raise TypeError(f"expected a flat {kind}")
-        store.keep(array)
-        return _TWO_WORDS.pack(address(array), len(array))
+        if flags.writeable and array.size:  # this way is several times quicker
+            return _TWO_WORDS.pack(ctypes.addressof(_BYTE(store.keep(array))), array.size)
+        return _TWO_WORDS.pack(address(store.keep(array)), array.size)
 
     return encode
+
+
+def _tag_and_padding(kind: Union, member: Type) -> tuple[bytes, bytes]:
+    return _WORD.pack(kind.members.index(member)), bytes(8 * (kind.size - 1 - member.size))
 
 
 def _union_encoder(kind: Union) -> Encoder:
-    options: dict[type, tuple[bytes, Encoder, bytes]] = {}
-    for number, member in enumerate(kind.members):
-        padding = bytes(8 * (kind.size - 1 - member.size))
-        option = _WORD.pack(number), encoder_for(member), padding
-        options[_python_class(member)] = option
-        if member == FLOAT:
-            options.setdefault(int, option)
+    classes = {_python_class(member): member for member in kind.members}
 
-    def encode(value: Any, store: Store) -> bytes:
-        option = options.get(value.__class__) or options[float]  # as for numpy's floats
-        return option[0] + option[1](value, store) + option[2]
+    @cache
+    def encoder_of(cls: type) -> Encoder:
+        member = classes.get(cls) or classes[float]  # as for an int, or for numpy's floats
+        tag, padding = _tag_and_padding(kind, member)
+        if isinstance(member, Tuple):
+            return row_encoder(member.items, tag, padding)
+        encode = encoder_for(member)
+        return lambda value, store: tag + encode(value, store) + padding
 
-    return encode
+    return lambda value, store: encoder_of(value.__class__)(value, store)
 
 
 def _python_class(kind: Type) -> Any:
@@ -168,29 +190,33 @@ def _python_class(kind: Type) -> Any:
 
 
 def _list_encoder(kind: List) -> Encoder:
+    item, size = encoder_for(kind.item), 8 * kind.item.size
+
     def encode(items: Any, store: Store) -> bytes:
         def body(start: int) -> bytes:
-            first, item = start + _HEADER.size, encoder_for(kind.item)
+            first = start + _HEADER.size
             header = _HEADER.pack(first, len(items), len(items), first, 0)
             return b"".join([header, *[item(each, store) for each in items]])
 
-        return _WORD.pack(store.place(items, _HEADER.size + 8 * kind.item.size * len(items), body))
+        if not items:
+            return _WORD.pack(ctypes.addressof(_EMPTY_LIST))
+        return _WORD.pack(store.place(items, _HEADER.size + size * len(items), body))
 
     return encode
 
 
 def _object_encoder(kind: Object) -> Encoder:
     @cache
-    def layout() -> tuple[int, list[tuple[str, Encoder]]]:  # late, as a class may hold itself
-        return 8 * kind.body_size, [(name, encoder_for(t)) for name, (_, t) in kind.fields.items()]
+    def layout() -> tuple[int, list[str], Encoder]:  # late, as a class may hold itself
+        return 8 * kind.body_size, [*kind.fields], row_encoder([t for _, t in kind.fields.values()])
 
     def encode(value: Any, store: Store) -> bytes:
         if isinstance(value, Handle):
             return _WORD.pack(value.address)
-        size, fields = layout()
+        size, names, fields = layout()
 
         def body(start: int) -> bytes:
-            return b"".join([field(getattr(value, name), store) for name, field in fields])
+            return fields([getattr(value, name) for name in names], store)
 
         return _WORD.pack(store.place(value, size, body))
 

@@ -3,7 +3,7 @@
 import ctypes
 import struct
 from collections.abc import Callable, Sequence
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import Any, Protocol, TypeVar, cast, overload
 
 import numpy as np
@@ -58,57 +58,79 @@ class Instance(Interpreter):
 
     def __init__(self, code: Code, size: int) -> None:
         self.code, self.pool, self._store = code, Pool(size), Store()
-        self._callers: dict[str, Callable[..., Any]] = {}
 
     def new(self, cls: Callable[..., T], *arguments: Any) -> T:
         """Make an object. Python's objects among the arguments are copied, and kept."""
-        return cast("T", self.call(entries_of(cls)["__init__"], *arguments, store=self._store))
+        return cast("T", self.method(entries_of(cls)["__init__"], None, self._store)(*arguments))
 
-    def call(self, entry: Entry, *arguments: Any, store: Store | None = None) -> Any:
-        """Without a `store`, the copies of the arguments last only until the call returns."""
+    def method(
+        self, entry: Entry, owner: int | None, store: Store | None = None
+    ) -> Callable[..., Any]:
+        """Return an entry as a function, bound to the object at the address `owner` if it has one.
+
+        Without a `store`, the copies of its arguments last only until it returns.
+        """
         function, encoder, decode, buffer = _prepared(entry, self.code)
-        store = store or Store()
-        words = buffer()
-        words.raw = store.encode(arguments, encoder)
-        if fault := function(self.pool.region, words):
-            raise Fault(self.code.faults[fault - 1])
-        return decode(words.raw, 0, self)
+        region, first = self.pool.region, b"" if owner is None else _WORD.pack(owner)
+        count = len(entry.parameters) - (owner is not None)
+
+        def call(*arguments: Any) -> Any:
+            if len(arguments) != count:
+                raise TypeError(f"{entry.symbol} takes {count} arguments")
+            words, copies = buffer(), store or Store()
+            words.raw = first + copies.encode(arguments, encoder)
+            if fault := function(region, words):
+                raise Fault(self.code.faults[fault - 1])
+            return decode(words, 0, self)
+
+        return call
 
 
 @cache
 def _prepared(entry: Entry, code: Code) -> tuple[Any, Any, Decoder, Any]:
     size = max(entry.result.size, sum(kind.size for kind in entry.parameters), 1)
+    encoder = row_encoder(entry.parameters[not entry.constructs :])
     function = _ENTRY(code.address_of(entry.symbol))
-    return (
-        function,
-        row_encoder(entry.parameters),
-        _decoder_for(entry.result),
-        ctypes.c_char * (8 * size),
-    )
+    return function, encoder, _decoder_for(entry.result), ctypes.c_char * (8 * size)
+
+
+class _Members:
+    """This knows how to read each field of one class. It is made once, as types hash slowly."""
+
+    def __init__(self, kind: Object) -> None:
+        self.kind = kind
+
+    @cached_property
+    def fields(self) -> dict[str, tuple[int, int, Decoder]]:
+        fields = self.kind.fields.items()
+        return {
+            name: (8 * word, 8 * kind.size, _decoder_for(kind)) for name, (word, kind) in fields
+        }
 
 
 class Proxy(Handle):
     """This stands for a compiled object. Each read of a field looks at the object anew."""
 
-    def __init__(self, kind: Object, address: int, instance: Instance) -> None:
-        self._kind, self.address, self.instance = kind, address, instance
+    def __init__(self, members: _Members, address: int, instance: Instance) -> None:
+        self._members, self.address, self.instance = members, address, instance
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
-        return self._kind.cls
+        return self._members.kind.cls
 
     def __getattr__(self, name: str) -> Any:
-        if name in self._kind.fields:
-            word, kind = self._kind.fields[name]
-            return _read(self.address + 8 * word, kind, self.instance)
-        if name not in entries_of(self._kind.cls):
-            raise AttributeError(f"{self._kind} has no field or exported method {name}")
-        return partial(self.instance.call, entries_of(self._kind.cls)[name], self)
+        if field := self._members.fields.get(name):
+            offset, size, decode = field
+            return decode(ctypes.string_at(self.address + offset, size), 0, self.instance)
+        if not (entry := entries_of(self.__class__).get(name)):
+            raise AttributeError(f"{self._members.kind} has no field or exported method {name}")
+        setattr(self, name, method := self.instance.method(entry, self.address))
+        return method
 
 
 class _ListProxy(Sequence[Any]):
-    def __init__(self, item: Type, header: int, instance: Instance) -> None:
-        self._item, self._header, self._instance = item, header, instance
+    def __init__(self, decode: Decoder, size: int, header: int, instance: Instance) -> None:
+        self._decode, self._size, self._header, self._instance = decode, size, header, instance
 
     def __len__(self) -> int:
         return ctypes.c_int64.from_address(self._header + 8).value
@@ -119,18 +141,14 @@ class _ListProxy(Sequence[Any]):
     def __getitem__(self, index: slice) -> list[Any]: ...
     def __getitem__(self, index: int | slice) -> Any:
         first, length = _TWO_WORDS.unpack(ctypes.string_at(self._header, 16))
-        size, chosen = 8 * self._item.size, range(length)[index]
+        size, decode, chosen = self._size, self._decode, range(length)[index]
         if isinstance(chosen, int):
-            return _read(first + size * chosen, self._item, self._instance)
-        content, decode = ctypes.string_at(first, size * length), _decoder_for(self._item)
+            return decode(ctypes.string_at(first + size * chosen, size), 0, self._instance)
+        content = ctypes.string_at(first, size * length)
         return [decode(content, size * number, self._instance) for number in chosen]
 
     def __iter__(self) -> Any:
         return iter(self[:])
-
-
-def _read(address: int, kind: Type, instance: Instance) -> Any:
-    return _decoder_for(kind)(ctypes.string_at(address, 8 * kind.size), 0, instance)
 
 
 def _word(content: bytes, at: int) -> Any:
@@ -150,14 +168,16 @@ def _decoder_for(kind: Type) -> Decoder:
         cls = getattr(kind, "cls", bool)
         return lambda content, at, _: cls(_word(content, at))
     if isinstance(kind, Object):
-        return lambda content, at, instance: Proxy(kind, _word(content, at), instance)
+        members = _Members(kind)
+        return lambda content, at, instance: Proxy(members, _word(content, at), instance)
     if isinstance(kind, List):
-        return lambda content, at, instance: _ListProxy(kind.item, _word(content, at), instance)
+        item = _decoder_for(kind.item), 8 * kind.item.size
+        return lambda content, at, instance: _ListProxy(*item, _word(content, at), instance)
     if isinstance(kind, Array):
         return partial(_array, kind.dtype)
     if isinstance(kind, Union):
-        members = [_decoder_for(member) for member in kind.members]
-        return lambda content, at, instance: members[_word(content, at)](content, at + 8, instance)
+        options = [_decoder_for(member) for member in kind.members]
+        return lambda content, at, instance: options[_word(content, at)](content, at + 8, instance)
     if isinstance(kind, Tuple):
         items = [(_decoder_for(item), 8 * kind.span(n).start) for n, item in enumerate(kind.items)]
         make = kind.cls._make if kind.cls else tuple
