@@ -289,7 +289,7 @@ def test_a_channel_plays_the_same_alone_as_among_others(file, seed):
 
     def steps(*tracks):
         preset = sa.load(file(smf("83 7f ff 01 00", *tracks)))  # the first keeps the length
-        return [list(each.pattern.steps(None, {})) for each in preset.tracks]
+        return [[column.tobytes() for column in each.pattern.rows()] for each in preset.tracks]
 
     tracks = [track(channel) for channel in range(4)]
     assert steps(*tracks) == [steps(one)[0] for one in tracks]
