@@ -105,9 +105,7 @@ def compare(works: list[str], revision: str, runs: int, folder: Path) -> None:
         installed(folder / "source", folder / "then"),
         installed(HERE.parent, folder / "now"),
     )
-    print(
-        f"the first run takes {measured('kick', now, folder / 'bare')['s']:.1f} s"
-    )
+    print(f"the first run takes {measured('kick', now, folder / 'bare')['s']:.1f} s")
     for work in works:
         best: dict[str, dict[str, float]] = {"then": {}, "cold": {}, "warm": {}}
         for _ in range(runs):

@@ -8,6 +8,7 @@ from typing import Any
 from synthaudio.compiler import cache as disk
 from synthaudio.compiler import llvm
 from synthaudio.compiler.machine_code import MachineCode, cached, compile_classes
+from synthaudio.compiler.subset.image import Store
 from synthaudio.compiler.subset.instances import Fault, Instance, Interpreter
 from synthaudio.runtime.engine import Engine
 from synthaudio.runtime.live.output import Output
@@ -36,7 +37,7 @@ define i32 @callback(ptr %in, i64 %out, i32 %frames, i64 %times, i32 %flags, ptr
 }"""
 
 
-def machine(size: int, is_compiled: bool = False) -> Interpreter:
+def machine(size: int, is_compiled: bool = False, store: Store | None = None) -> Interpreter:
     """Return something on which to make the runtime's objects, with this many bytes for them.
 
     With SYNTHAUDIO_INTERPRET set, the runtime is not compiled, and a debugger can step through it.
@@ -44,7 +45,7 @@ def machine(size: int, is_compiled: bool = False) -> Interpreter:
     """
     if os.environ.get("SYNTHAUDIO_INTERPRET") and not is_compiled:
         return Interpreter()
-    return Instance(runtime_code(llvm.host()), size)
+    return Instance(runtime_code(llvm.host()), size, store)
 
 
 @cache

@@ -2,6 +2,8 @@
 
 import zlib
 from collections.abc import Iterable
+from fractions import Fraction
+from functools import lru_cache
 
 import numpy as np
 
@@ -25,7 +27,7 @@ from synthaudio.runtime.patterns.melody import Melody
 from synthaudio.runtime.patterns.recorded import Recorded
 from synthaudio.runtime.patterns.sources import Pattern
 from synthaudio.runtime.patterns.steps import CUT, Step, Tone
-from synthaudio.runtime.patterns.written import Group, Grouping, Written
+from synthaudio.runtime.patterns.written import Group, Grouping, Leaf, Written
 
 # What each kind of row in a MIDI pattern stands for: its controls, then a cut, then a note.
 _ROW_KINDS = np.array([*(getattr(controls, name.upper()) for name in CONTROLS), CUT, controls.NOTE])
@@ -61,7 +63,9 @@ class Patterns:
         match pattern:
             case patterns.Series():
                 parts = [
-                    _step(p) if isinstance(p, patterns.Step) else self._group(p)
+                    _leaf(p.tones, *p.length.as_integer_ratio())
+                    if isinstance(p, patterns.Step)
+                    else self._group(p)
                     for p in pattern.parts
                 ]
                 return Group(Grouping.SERIES, parts)
@@ -114,6 +118,8 @@ def _classes(pitches: Iterable[int]) -> int:
     return sum(set(map(class_of, pitches)))
 
 
-def _step(step: patterns.Step) -> Step:
-    tones = [Tone(*tone) for tone in step.tones]
-    return Step(tones if len(tones) > 1 else tones[0] if tones else None, ticks(step.length))
+@lru_cache(maxsize=4096)
+def _leaf(written: tuple[patterns.Tone, ...], top: int, bottom: int) -> Leaf:
+    tones = [Tone(*tone) for tone in written]
+    content = tones if len(tones) > 1 else tones[0] if tones else None
+    return Leaf(Step(content, ticks(Fraction(top, bottom))))

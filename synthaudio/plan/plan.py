@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from synthaudio.compiler.subset.image import Store
 from synthaudio.plan import memory
 from synthaudio.plan.catalogue import Catalogue
 from synthaudio.plan.machine import machine
@@ -31,7 +32,7 @@ class Plan:
         )
         self.score = score_for(self.names, rate, self.marks)
         self.patch, self.longest_block, self.is_stereo = silent_patch(self.names), 0, False
-        self._room = memory.SILENT_ROOM
+        self._room, self._store = memory.SILENT_ROOM, Store()
 
     def compile(self, seed: int, style: Style) -> None:
         built = PatchBuilder(self.names, self.params, seed, style, self.troubles)
@@ -53,6 +54,5 @@ class Plan:
         setup = Setup(
             self.score, self.patch, params, opening, self.longest_block, longest_take, logs_cues
         )
-        return machine(self._room + memory.QUEUE_BYTES + 64 * longest_take, is_compiled).new(
-            Engine, setup
-        )
+        size = self._room + memory.QUEUE_BYTES + 64 * longest_take
+        return machine(size, is_compiled, self._store).new(Engine, setup)

@@ -54,10 +54,13 @@ class Interpreter:
 
 
 class Instance(Interpreter):
-    """This runs the subset compiled, with a pool of `size` bytes. It lives while its objects do."""
+    """This runs the subset compiled, with a pool of `size` bytes. It lives while its objects do.
 
-    def __init__(self, code: Code, size: int) -> None:
-        self.code, self.pool, self._store = code, Pool(size), Store()
+    Instances that share a `store` share the copies of the Python objects that they are given.
+    """
+
+    def __init__(self, code: Code, size: int, store: Store | None = None) -> None:
+        self.code, self.pool, self._store = code, Pool(size), store or Store()
 
     def new(self, cls: Callable[..., T], *arguments: Any) -> T:
         """Make an object. Python's objects among the arguments are copied, and kept."""

@@ -16,9 +16,16 @@ class Grouping(IntEnum):
 
 
 @dataclass(eq=False)
+class Leaf:
+    """A leaf holds a step, so that all the places where it is written can share one copy."""
+
+    step: Step
+
+
+@dataclass(eq=False)
 class Group:
     grouping: Grouping
-    parts: "list[Step | Group]"
+    parts: "list[Leaf | Group]"
     times: int = 1
 
 
@@ -69,7 +76,7 @@ class WrittenSource:
             if place.next < place.end:
                 self._stack.append(place._replace(next=place.next + 1))
                 part = place.group.parts[place.next % len(place.group.parts)]
-                if isinstance(part, Step):
-                    return Step(None, part.length) if place.is_muted else part
+                if isinstance(part, Leaf):
+                    return Step(None, part.step.length) if place.is_muted else part.step
                 self._enter(part, place.is_muted)
         return None
