@@ -59,12 +59,15 @@ class ControlRate:
         branches = self._branches()
         bent, curving = [branches != self._cell("#branches", I32)], [tape.constant(False, BOOL)]
         self.updates["#branches"] = branches
+        # An interval that is more than twice the last shows less of its bend, so it is held tighter.
+        interval: Lanes = self.interval
+        leap = np.maximum(1.5 * interval / np.maximum(interval + self.previous, 1), 1)
         for number, value in enumerate(self.slow):
             if value.dtype == BOOL:
                 self._hold(f"#{number}", value)
             else:
                 bend, allowed = self._interpolate(f"#{number}", value)
-                bent.append(bend > allowed)
+                bent.append(bend * leap > allowed)
                 curving.append(bend > allowed * 0.24)  # doubling an interval quadruples its bend
         self.too_long = reduce(or_, bent) & alive
         self.long_enough = reduce(or_, curving) & alive

@@ -17,7 +17,14 @@ from synthaudio.compiler.kernels.control_rate import LONGEST_INTERVAL, ControlRa
 from synthaudio.compiler.kernels.instructions import Assembler, Scope, operations
 from synthaudio.compiler.kernels.layout import ALIVE, FAULT, Layout
 from synthaudio.compiler.kernels.passes import Passes
-from synthaudio.compiler.kernels.rows import CHUNK, INTERVAL, NEXT_INTERVAL, POSITION, SCRATCH_ROWS
+from synthaudio.compiler.kernels.rows import (
+    CHUNK,
+    INTERVAL,
+    NEXT_INTERVAL,
+    POSITION,
+    RESUME_SHIFT,
+    SCRATCH_ROWS,
+)
 from synthaudio.compiler.kernels.traced_program import TracedProgram
 from synthaudio.dsp.graph.maths import LookupTable
 from synthaudio.dsp.graph.trace import BOOL, F32, F64, I32, UpdateRate, Value
@@ -140,7 +147,8 @@ class LoopEmitter(Assembler):
         """Emit code that picks the next interval. One of length 0 only reads the slow values."""
         control = self.control
         self.write("plan:")
-        wanted = self._counter(NEXT_INTERVAL)
+        counter = self._counter(NEXT_INTERVAL)
+        wanted = self(f"and i64 {counter}, {2**RESUME_SHIFT - 1}")
         self.write(f"""br label %try
             try:
             %length = phi i64 [{wanted}, %plan], [%half, %try]
@@ -159,7 +167,12 @@ class LoopEmitter(Assembler):
             f"call i64 @llvm.umin(i64 {self('shl i64 %length, 1')}, i64 {LONGEST_INTERVAL})"
         )
         following = self(f"select i1 {stay}, i64 %length, i64 {doubled}")
-        self._set_counter(NEXT_INTERVAL, self(f"call i64 @llvm.umax(i64 {following}, i64 1)"))
+        resumed = self(f"lshr i64 {counter}, {RESUME_SHIFT}")
+        following = self(f"call i64 @llvm.umax(i64 {following}, i64 {resumed})")
+        is_first, second = self("icmp eq i64 %length, 0"), self(f"or i64 {counter}, 1")
+        self._set_counter(
+            NEXT_INTERVAL, self(f"select i1 {is_first}, i64 {second}, i64 {following}")
+        )
         self._set_counter(INTERVAL, "%length")
         self._set_counter(POSITION, "0")
         self.write("br label %interval")

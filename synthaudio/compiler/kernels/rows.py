@@ -6,3 +6,5 @@ SOUNDING, FAILED = 1, 2  # bits of a run's result
 # Rows of counters, before the cells. Zeroing them starts a new interval from scratch.
 INTERVAL, POSITION, NEXT_INTERVAL = range(3)
 COUNTERS = 3
+# Above this bit, NEXT_INTERVAL may hold a length to go back to once the new slopes are known.
+RESUME_SHIFT = 16

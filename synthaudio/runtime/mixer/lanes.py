@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from synthaudio.compiler.kernels.rows import COUNTERS
+from synthaudio.compiler.kernels.rows import COUNTERS, INTERVAL, NEXT_INTERVAL, RESUME_SHIFT
 from synthaudio.compiler.subset.library import Doubles, Floats, Ints, Words, address
 from synthaudio.runtime.core.ramp import Ramp
 from synthaudio.runtime.mixer.blocks import Workspace
@@ -73,14 +73,21 @@ class Lanes:
             self.put(lane, row, 0.0)
 
     def _clear_cells(self, lane: int) -> None:
-        for row in range(COUNTERS, self.kernel.cell_rows):
+        for row in range(self.kernel.cell_rows):
             self._cells[self._index(lane, row, self.kernel.cell_rows)] = 0
-        self.restart_interval(lane)
+        for row in range(COUNTERS):
+            self._cells[self._counter(lane, row)] = 0
 
     def restart_interval(self, lane: int) -> None:
         """Make a lane's group work out its slow values afresh, as it must when an input changes."""
-        for row in range(COUNTERS):
-            self._cells[self._index(lane & -self.kernel.width, row, self.kernel.cell_rows)] = 0
+        planned = self._cells.item(self._counter(lane, NEXT_INTERVAL))
+        self._cells[self._counter(lane, INTERVAL)] = 0
+        self._cells[self._counter(lane, NEXT_INTERVAL)] = (
+            planned >> RESUME_SHIFT or planned
+        ) << RESUME_SHIFT
+
+    def _counter(self, lane: int, row: int) -> int:
+        return self._index(lane & -self.kernel.width, row, self.kernel.cell_rows)
 
     def cell(self, lane: int, row: int) -> int:
         return self._cells.item(self._index(lane, row, self.kernel.cell_rows))
