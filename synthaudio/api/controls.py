@@ -32,6 +32,7 @@ from synthaudio.schema.kinds import expected
 Source = str | os.PathLike[str] | Preset
 At = str | float | BarBeat
 _TIME = Time()
+_NOW, _record = Quantum.NOW, tuple.__new__  # a NamedTuple's own constructor is three times slower
 _PLAIN = frozenset((float, int, np.float64))
 
 
@@ -85,7 +86,7 @@ class Controls:
 
         A game may move its sounds thousands of times a second, and this way is ten times quicker.
         """
-        self._send(Request(command, Quantum.NOW, next(self._requests)))
+        self._send(_record(Request, (command, _NOW, next(self._requests))))
 
     def _note(self, number: int, command: Command) -> None:
         """Hear of a command that is about to be sent under this number."""
@@ -232,6 +233,8 @@ class Voice:
         point, controls = _plain_point(position), self._controls
         is_plain = at == "now" and fade.__class__ in _PLAIN and 0 <= fade <= LONGEST
         if point and is_plain and not (controls._records or self._is_dropped):
-            controls._issue_plain(runtime_commands.Move(self._number, point, float(fade)))
+            controls._issue_plain(
+                _record(runtime_commands.Move, (self._number, point, float(fade)))
+            )
         else:
             self._issue(commands.Move(self._name, position=position, fade=fade), at)

@@ -12,6 +12,7 @@ from promises.projections import difference_db
 from promises.surface import PINNED, surface
 
 import synthaudio as sa
+from synthaudio.compiler.subset.instances import Instance
 from synthaudio.dsp.effects.effect import EFFECT_TYPES
 from synthaudio.dsp.graph.node import NODE_TYPES
 from synthaudio.music.generators import GENERATOR_TYPES
@@ -52,6 +53,19 @@ def test_an_old_performance_sounds_the_same(name):
     assert len(now.audio) == pytest.approx(then["shape"][0], abs=0 if now.reports else 960)
     if name in SHAPES:
         assert_same_outline(outline(name), SHAPES[name])
+
+
+UNCOMPILED = ["footstep", "legato(0)", "stealing(0)", "rack(0)", "space(0)", "commands(0)"]
+UNCOMPILED += [f"improvised({seed})" for seed in range(6)]
+
+
+@pytest.mark.parametrize("name", UNCOMPILED)
+def test_the_runtime_gives_the_same_sound_as_plain_python(name, monkeypatch):
+    monkeypatch.setenv("SYNTHAUDIO_INTERPRET", "1")
+    monkeypatch.setattr(Instance, "new", None)
+    then, now = SOUNDS[name], perform.__wrapped__(name)
+    assert (now.cues, now.reports) == (then["cues"], then["reports"])
+    assert difference_db(now.audio, then) < ROUNDING_DB
 
 
 def assert_same_outline(now, then):

@@ -59,7 +59,7 @@ class ControlRate:
         branches = self._branches()
         bent, curving = [branches != self._cell("#branches", I32)], [tape.constant(False, BOOL)]
         self.updates["#branches"] = branches
-        # An interval that is more than twice the last shows less of its bend, so it is held tighter.
+        # An interval of more than twice the last shows less of its bend, so it is held tighter.
         interval: Lanes = self.interval
         leap = np.maximum(1.5 * interval / np.maximum(interval + self.previous, 1), 1)
         for number, value in enumerate(self.slow):

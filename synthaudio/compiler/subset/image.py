@@ -44,31 +44,30 @@ class Store:
     """
 
     def __init__(self) -> None:
-        self._kept: list[object] = []
+        self.kept: list[object] = []
         self._addresses: dict[int, int] = {}
-        self._waiting: list[tuple[int, Callable[[], bytes]]] = []
+        self.waiting: list[tuple[int, Callable[[], bytes]]] = []
         self._next = self._end = 0
 
-    def encode(self, value: Any, encoder: Encoder) -> bytes:
-        words = encoder(value, self)
-        while self._waiting:  # a queue, and not recursion, since objects may nest deeply
-            start, body = self._waiting.pop()
+    def finish(self) -> None:
+        """Fill in the copies that have been placed. They are queued, as they may nest deeply."""
+        while self.waiting:
+            start, body = self.waiting.pop()
             ctypes.memmove(start, content := body(), len(content))
-        return words
 
     def keep(self, owner: T) -> T:
-        self._kept.append(owner)
+        self.kept.append(owner)
         return owner
 
     def place(self, value: object, size: int, body: Callable[[int], bytes]) -> int:
         """Return the address of a value's copy, which `body` will fill in if it is new."""
         if id(value) not in self._addresses:
             if self._next + size > self._end:
-                self.keep(page := np.empty(max(size, min(_PAGE, 64 * len(self._kept))), np.uint8))
+                self.keep(page := np.empty(max(size, min(_PAGE, 64 * len(self.kept))), np.uint8))
                 self._next, self._end = address(page), address(page) + len(page)
             start, self._next = self._next, self._next + size
             self._addresses[id(value)] = start
-            self._waiting.append((start, lambda: body(start)))
+            self.waiting.append((start, lambda: body(start)))
             self.keep(value)
         return self._addresses[id(value)]
 

@@ -28,7 +28,7 @@ T = TypeVar("T")
 Decoder = Callable[[bytes, int, "Instance"], Any]  # it reads from that byte on
 
 # PYFUNCTYPE keeps the GIL, so a call is atomic to other Python threads and to signal handlers.
-_ENTRY = ctypes.PYFUNCTYPE(ctypes.c_int64, ctypes.c_int64, ctypes.c_void_p)
+_ENTRY = ctypes.PYFUNCTYPE(ctypes.c_int64, ctypes.c_int64, ctypes.c_int64)
 _WORD, _DOUBLE, _TWO_WORDS = struct.Struct("q"), struct.Struct("d"), struct.Struct("qq")
 
 
@@ -75,16 +75,24 @@ class Instance(Interpreter):
         """
         function, encoder, decode, buffer = _prepared(entry, self.code)
         region, first = self.pool.region, b"" if owner is None else _WORD.pack(owner)
-        count = len(entry.parameters) - (owner is not None)
+        # A call can interrupt another, as from a signal handler, so each borrows its own buffer.
+        spares: list[tuple[Any, int, Store]] = []
 
         def call(*arguments: Any) -> Any:
-            if len(arguments) != count:
-                raise TypeError(f"{entry.symbol} takes {count} arguments")
-            words, copies = buffer(), store or Store()
-            words.raw = first + copies.encode(arguments, encoder)
-            if fault := function(region, words):
+            try:
+                words, address, copies = spare = spares.pop()
+            except IndexError:
+                words, copies = buffer(), store or Store()
+                spare = words, (address := ctypes.addressof(words)), copies
+            words.raw = first + encoder(arguments, copies)
+            if copies.waiting:
+                copies.finish()
+            if fault := function(region, address):
                 raise Fault(self.code.faults[fault - 1])
-            return decode(words, 0, self)
+            result = decode(words, 0, self)
+            if not copies.kept:
+                spares.append(spare)
+            return result
 
         return call
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from synthaudio.compiler.kernels.rows import SCRATCH_ROWS
-from synthaudio.compiler.subset.library import Floats, Region, address, peak
+from synthaudio.compiler.subset.library import Floats, Region, peak
 from synthaudio.runtime.core.faults import Faults
 from synthaudio.runtime.mixer.patch import Kernel
 
@@ -115,8 +115,8 @@ class Workspace:
         self.lent += 1
         return block
 
-    def scratch_for(self, kernel: Kernel) -> int:
-        """Return the address of a kernel's scratch memory.
+    def scratch_for(self, kernel: Kernel) -> Floats:
+        """Return a kernel's scratch memory.
 
         A kernel finds and leaves zeros in its first rows, where it sums its lanes, and may leave
         anything in the rest. So all kernels share one stretch, with that boundary in one place.
@@ -125,4 +125,4 @@ class Workspace:
         if (needed := _SUM_ROWS + kernel.buffers * row) > len(self._scratch):
             with self._region:
                 self._scratch = np.zeros(needed, np.float32)
-        return address(self._scratch[_SUM_ROWS - kernel.channels * row :])
+        return self._scratch[_SUM_ROWS - kernel.channels * row :]

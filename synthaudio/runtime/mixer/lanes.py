@@ -20,6 +20,7 @@ class Lanes:
     _inputs: Doubles
     _cells: Ints
     _lines: Floats  # a node masks what the lane's last voice left in them
+    _scratch: Floats
     _shift: int  # from a lane to its group
 
     def __init__(self, kernel: Kernel, count: int, workspace: Workspace) -> None:
@@ -33,7 +34,8 @@ class Lanes:
         self._header = header = np.zeros(_TABLES + len(kernel.tables), np.int64)
         header[_INPUTS], header[_CELLS] = address(self._inputs), address(self._cells)
         header[_LINES] = address(self._lines)
-        header[_SCRATCH] = workspace.scratch_for(kernel)
+        self._scratch = workspace.scratch_for(kernel)
+        header[_SCRATCH] = address(self._scratch)
         for index, table in enumerate(kernel.tables):
             header[_TABLES + index] = address(table)
 
