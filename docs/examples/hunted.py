@@ -4,14 +4,20 @@ Arrow keys walk. Space opens or shuts a door. In the lift, 1 to 9 choose a floor
 """
 
 import math
-from pathlib import Path
 
 import pygame
 from pygame import Vector2
 
 import synthaudio as sa
 
-PRESET = Path(__file__).with_name("hunted.toml")
+MUSIC = ["kick", "bass", "violin", "horn", "bell", "tom"]
+EFFECTS = ["footstep", "door_creak", "door_latch", "elevator_door", "elevator_motion"]
+PRESET = sa.Preset(
+    extends="stalker",
+    use=MUSIC + EFFECTS,  # a list replaces the one that it extends, so the music's is given again
+    layers={"world": {"gain": 0.4, "sends": {"corridor": 1}}},
+    master={"gain": 0.8},
+)
 LENGTH, WIDTH, LIFT = 40, 4, 37  # metres; the lift is the corridor's far end
 SIGHT, STRIDE = 7, 0.9
 PACE = {"patrol": 1.2, "search": 1.6, "chase": 3.2}  # the hunter's; yours is 4

@@ -9,6 +9,7 @@ from synthaudio.preset.finding import BUNDLED
 # The package imports its modules on first use, and compiles its runtime from the source.
 hiddenimports = collect_submodules("synthaudio", lambda name: "pyinstaller" not in name)
 module_collection_mode = "pyz+py"
+excludedimports = ["matplotlib"]  # it is large, and a program that wants plots can import it
 datas = [(str(BUNDLED / "*.toml"), "synthaudio/presets")]
 datas += collect_data_files("synthaudio", includes=["**/*.html"])
 # tomli's compiled module has a hash in its name, which changes with its version.
