@@ -4,8 +4,10 @@ import argparse
 import gc
 import os
 import sys
+import threading
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from typing import Any, NoReturn
 
@@ -88,5 +90,11 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     status = run_interruptibly(lambda: run(sys.argv[1:]))
+    if status == INTERRUPTED and any(
+        t.name == "synthaudio compiler" for t in threading.enumerate()
+    ):
+        with suppress(OSError):
+            sys.stdout.flush()
+        os._exit(status)  # LLVM cannot be interrupted, and Python would wait for it
     gc.freeze()  # nothing is worth collecting on the way out
     sys.exit(status)

@@ -12,7 +12,7 @@ def pytest_sessionstart(session):
     if hasattr(config, "workerinput"):
         return
     if hasattr(config, "cache"):
-        folder = config.cache.mkdir("synthaudio")
+        folder = config.cache.mkdir("synthaudio") / "private"
     else:
         folder = tempfile.mkdtemp(prefix="synthaudio-")
         config.add_cleanup(lambda: shutil.rmtree(folder, ignore_errors=True))

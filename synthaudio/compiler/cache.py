@@ -7,8 +7,12 @@ processes can share the folder. If it cannot be used, nothing is kept.
 
 import hashlib
 import os
+import re
+import stat
 import sys
-from contextlib import suppress
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
@@ -18,12 +22,18 @@ from synthaudio.schema.files import replacing
 
 MAX_BYTES = 2**28
 _TRIM_EVERY = MAX_BYTES // 16  # bytes written
+_LONGEST_WAIT, _POLL = 30, 0.05  # seconds
+_OURS = re.compile(r"[0-9a-f]{64}|\..*\.part")  # the names of entries, whole or half written
 _PACKAGE = Path(__file__).parent.parent
 _written_since_trim = _TRIM_EVERY
 
 
-def folder() -> Path:
-    return Path(os.environ.get("SYNTHAUDIO_CACHE") or user_cache_path("synthaudio", False))
+def folder() -> Path | None:
+    """Return the folder of the entries, or None if nothing can be kept."""
+    with suppress(OSError):
+        if os.access(path := _private_folder(), os.W_OK):
+            return path
+    return None
 
 
 def key_of(*parts: object) -> str:
@@ -52,6 +62,8 @@ def read(key: str) -> bytes | None:
 
 def write(key: str, content: bytes) -> None:
     global _written_since_trim
+    if len(content) > MAX_BYTES // 2:
+        return
     with suppress(OSError):
         if _written_since_trim + len(content) >= _TRIM_EVERY:
             _written_since_trim = 0
@@ -59,6 +71,33 @@ def write(key: str, content: bytes) -> None:
         with replacing(_private_folder() / key) as file:
             file.write(_digest(key.encode(), content) + content)
         _written_since_trim += len(content)
+
+
+@contextmanager
+def in_turn() -> Iterator[None]:
+    """Wait while another process is in this block, though not for ever, as it may be stopped."""
+    with ExitStack() as stack:
+        with suppress(OSError):
+            descriptor = os.open(_private_folder() / "lock", os.O_CREAT | os.O_RDWR, 0o600)
+            stack.callback(os.close, descriptor)
+            for _ in range(round(_LONGEST_WAIT / _POLL)):
+                with suppress(BlockingIOError, PermissionError):
+                    _set_lock(descriptor, True)
+                    stack.callback(_set_lock, descriptor, False)  # a fork may share it
+                    break
+                time.sleep(_POLL)
+        yield
+
+
+def _set_lock(descriptor: int, is_held: bool) -> None:
+    if sys.platform == "win32":
+        import msvcrt
+
+        msvcrt.locking(descriptor, msvcrt.LK_NBLCK if is_held else msvcrt.LK_UNLCK, 1)
+    else:
+        import fcntl
+
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB if is_held else fcntl.LOCK_UN)
 
 
 def _digest(*parts: bytes) -> bytes:
@@ -70,20 +109,36 @@ def _digest(*parts: bytes) -> bytes:
 
 def _private_folder() -> Path:
     """Return the folder of the entries, or raise `OSError` if someone else could write there."""
-    path = folder() / "compiled"
-    path.mkdir(0o700, parents=True, exist_ok=True)
+    path = (home := _home()) / "compiled"
+    home.mkdir(0o700, parents=True, exist_ok=True)
     if sys.platform != "win32":
-        status = path.stat()
-        if status.st_uid != os.getuid() or status.st_mode & 0o022:
+        # Whoever can rename things in the outer folder can swap the inner one for their own.
+        outer = home.stat()
+        is_open = outer.st_mode & 0o022 and not outer.st_mode & stat.S_ISVTX
+        if is_open or outer.st_uid not in (0, os.getuid()):
+            raise PermissionError(home)
+    path.mkdir(0o700, exist_ok=True)
+    if sys.platform != "win32":
+        inner = path.lstat()
+        if inner.st_uid != os.getuid() or inner.st_mode & 0o022 or path.is_symlink():
             raise PermissionError(path)
     return path
 
 
+def _home() -> Path:
+    if named := os.environ.get("SYNTHAUDIO_CACHE"):
+        return Path(named)
+    with suppress(RuntimeError):
+        if (path := user_cache_path("synthaudio", False)).is_absolute():
+            return path
+    raise FileNotFoundError("the user has no home folder")
+
+
 def _trim(path: Path, room: int) -> None:
     entries = []
-    for entry in path.iterdir():
+    for entry in (each for each in path.iterdir() if _OURS.fullmatch(each.name)):
         with suppress(OSError):  # another process may be trimming too
-            entries.append((entry.stat().st_mtime, entry.stat().st_size, entry))
+            entries.append(((status := entry.stat()).st_mtime, status.st_size, entry))
     for _, size, entry in sorted(entries, reverse=True):
         if (room := room - size) < 0:
             with suppress(OSError):

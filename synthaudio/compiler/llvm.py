@@ -3,7 +3,9 @@
 import os
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, lru_cache, partial
+from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
 
 import llvmlite
@@ -95,22 +97,25 @@ _compiler = cache(_machine)
 
 @lru_cache(maxsize=256)
 def assemble(text: str, target: Target) -> bytes:
-    """Compile a kernel to object code. LLVM's optimiser is not run, as the tracer has done its work."""
+    """Compile a kernel to object code. The tracer has done the optimiser's work."""
     if "windows" in target.triple and "@run(" in text:
         text = text.replace("define i32 @run(", "define internal i32 @loop(", 1) + _STACK_PROBE
     key = disk.key_of(text.encode(), target, VERSION)
     if not (code := disk.read(key)):
         with uninterrupted():
             emit = partial(_compiler(target).emit_object, binding.parse_assembly(text))
-            code = emit() if text.count("\n") < _FITS_ANY_STACK else _on_large_stack(emit)
+            code = emit() if text.count("\n") < _FITS_ANY_STACK else _on_own_thread(emit)
             del emit
         disk.write(key, code)
     return code
 
 
-@uninterrupted()
 def optimise_and_assemble(text: str, target: Target) -> bytes:
-    """Compile code that is written plainly, with its variables in memory and its calls not inlined."""
+    """Compile plain code, whose variables are in memory. Ctrl-C ends the wait, but not the work."""
+    return _on_own_thread(partial(_optimised, text, target))
+
+
+def _optimised(text: str, target: Target) -> bytes:
     module, machine = binding.parse_assembly(text), _compiler(target)
     module.triple, module.data_layout = target.triple, str(machine.target_data)
     module.verify()
@@ -123,17 +128,29 @@ def optimise_and_assemble(text: str, target: Target) -> bytes:
     return bytes(machine.emit_object(module))
 
 
-def _on_large_stack(work: Callable[[], bytes]) -> bytes:
+def _on_own_thread(work: Callable[[], bytes]) -> bytes:
     """Run `work` on a 64 MB stack, as LLVM's recursion needs about 100 bytes a line of text."""
-    results: list[bytes] = []
-    thread = threading.Thread(target=lambda: results.append(work()), daemon=True)
-    usual = threading.stack_size(64 * 2**20)
-    try:
-        thread.start()
-    finally:
-        threading.stack_size(usual)
-    thread.join()
-    return results[0]
+    outcome: SimpleQueue[bytes | Exception] = SimpleQueue()
+
+    def run() -> None:
+        try:
+            outcome.put(work())
+        except Exception as error:
+            outcome.put(error)
+
+    # Python must wait for this thread as it exits, or LLVM would be torn down beneath it.
+    thread = threading.Thread(target=run, name="synthaudio compiler", daemon=False)
+    with uninterrupted():
+        usual = threading.stack_size(64 * 2**20)
+        try:
+            thread.start()
+        finally:
+            threading.stack_size(usual)
+    while True:
+        with suppress(Empty):  # on Windows, Ctrl-C cannot end a wait
+            if isinstance(result := outcome.get(timeout=0.05), Exception):
+                raise result
+            return result
 
 
 @lru_cache(maxsize=256)
@@ -144,11 +161,22 @@ def _loaded(code: bytes) -> Any:
     return loader
 
 
-@uninterrupted()
-def link(code: bytes, name: str | None = "run") -> Foreign:
-    """Load object code, and return its function of that name. The code lives as long as that."""
-    loader = _loaded(code)
-    return Foreign(loader.get_function_address(name) if name else 0, loader)
+class Library:
+    """This is object code that has been loaded. It stays so for as long as this lives."""
+
+    @uninterrupted()
+    def __init__(self, code: bytes) -> None:
+        self._loader = _loaded(code)
+
+    @uninterrupted()
+    def address_of(self, symbol: str) -> int:
+        return int(self._loader.get_function_address(symbol))
+
+
+def link(code: bytes, name: str = "run") -> Foreign:
+    """Load object code, and return its function of that name."""
+    library = Library(code)
+    return Foreign(library.address_of(name), library)
 
 
 @uninterrupted()

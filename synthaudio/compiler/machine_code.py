@@ -6,15 +6,12 @@ from collections.abc import Callable, Sequence
 from synthaudio.compiler import cache, llvm
 
 
-class MachineCode:
+class MachineCode(llvm.Library):
     """This is the loaded code of some classes. `faults` describes each fault, counted from 1."""
 
     def __init__(self, code: bytes, faults: Sequence[str]) -> None:
+        super().__init__(code)
         self.code, self.faults = code, faults
-        self._loaded = llvm.link(code, None)  # the code lives only as long as this
-
-    def address_of(self, symbol: str) -> int:
-        return llvm.link(self.code, symbol).address
 
 
 def compile_classes(classes: Sequence[type], extra: str = "") -> MachineCode:
@@ -28,8 +25,10 @@ def compile_classes(classes: Sequence[type], extra: str = "") -> MachineCode:
 def cached(source: str, compile: Callable[[], MachineCode]) -> MachineCode:
     """Return the code that the cache holds for this key of its source, or else compile it."""
     key = cache.key_of(source, llvm.host(), llvm.VERSION)
-    if entry := cache.read(key):
-        return MachineCode(*pickle.loads(entry))
-    compiled = compile()
-    cache.write(key, pickle.dumps((compiled.code, compiled.faults)))
-    return compiled
+    if not (entry := cache.read(key)):
+        with cache.in_turn():
+            if not (entry := cache.read(key)):  # another process may have just compiled it
+                compiled = compile()
+                cache.write(key, pickle.dumps((compiled.code, compiled.faults)))
+                return compiled
+    return MachineCode(*pickle.loads(entry))

@@ -48,14 +48,24 @@ def machine(size: int, is_compiled: bool = False, store: Store | None = None) ->
     return Instance(runtime_code(llvm.host()), size, store)
 
 
+def load_runtime() -> None:
+    """Have the runtime ready now, so that processes which start later need not compile it."""
+    if not os.environ.get("SYNTHAUDIO_INTERPRET"):
+        runtime_code(llvm.host())
+
+
 @cache
 def runtime_code(_cpu: llvm.Target) -> MachineCode:
     return cached(disk.source_key("runtime", "compiler", "dsp/graph") + CALLBACK, _compile)
 
 
 def _compile() -> MachineCode:
-    message = "synthaudio is compiling its runtime for this machine, to keep in %s"
-    logging.getLogger("synthaudio").warning(message, disk.folder())
+    if folder := disk.folder():
+        sequel = f"it will be kept in {folder}"
+    else:
+        sequel = "to do that only once, set SYNTHAUDIO_CACHE to a folder that only you can write to"
+    message = "synthaudio is compiling its runtime for this machine, which takes a few seconds; %s"
+    logging.getLogger("synthaudio").warning(message, sequel)
     return compile_classes(EXPORTED, CALLBACK)
 
 

@@ -3,9 +3,11 @@
 import io
 import math
 import pickle
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -21,6 +23,7 @@ from synthaudio.schema.record import Record
 
 REACH = 32  # frames of the slower clock that the resampling filter sees on each side
 _MOST_PHASES = 1024
+_FIXED_PACKAGES = ("synthaudio", "numpy", *sys.stdlib_module_names)
 
 
 KernelMaker = Callable[[Any, Sequence[str], int, bytes | None], Kernel]
@@ -69,13 +72,11 @@ class _RecipePickler(pickle.Pickler):
     """This refuses what the package's own source does not determine: files, and users' nodes."""
 
     def reducer_override(self, value: Any) -> Any:
-        if isinstance(value, Path):
+        # A class or function is pickled by its name, which says nothing of its code.
+        maker = value if isinstance(value, type | FunctionType) else type(value)
+        if isinstance(value, Path) or maker.__module__.partition(".")[0] not in _FIXED_PACKAGES:
             raise pickle.PicklingError
-        if not isinstance(value, Record):
-            return NotImplemented
-        if not type(value).__module__.startswith("synthaudio."):
-            raise pickle.PicklingError
-        return type(value), (value.given,)
+        return (type(value), (value.given,)) if isinstance(value, Record) else NotImplemented
 
 
 def _written_recipe(program: KernelProgram) -> bytes | None:

@@ -9,8 +9,10 @@ from specimens import EFFECTS, NODES, as_effect, modulated, specimen
 from support import difference_db, peak_db
 
 import synthaudio as sa
-from synthaudio.compiler import llvm
-from synthaudio.engine.plan import kernel_for
+from synthaudio.compiler import cache, llvm
+from synthaudio.compiler.subset.translation import translate
+from synthaudio.plan.machine import CALLBACK, EXPORTED
+from synthaudio.plan.voicings import kernel_for
 
 NEEDS = {"x86-64": "sse2", "x86-64-v3": "avx2", "x86-64-v4": "avx512dq"}
 TARGETS = [
@@ -91,9 +93,25 @@ def test_code_for_another_machine_needs_no_library(everything, target, monkeypat
     texts, assemble = set(), llvm.assemble
     monkeypatch.setattr(llvm.Target, "lanes", target.lanes)
     monkeypatch.setattr(llvm, "assemble", lambda text, on: texts.add(text) or assemble(text, on))
-    afresh(everything)
+    with monkeypatch.context() as cold:
+        cold.setattr(cache, "read", lambda key: None)
+        cold.setattr(cache, "write", lambda key, content: None)
+        afresh(everything)
     assert len(texts) >= 3  # the voices, the effects, and the reverb's transforms
     for text in texts:
         assert unresolved(assemble(text, target)) == set()
     needy = "define float @f(float %x) {\n%y = call float @llvm.sin(float %x)\nret float %y\n}"
     assert unresolved(assemble(needy, target)) & {"sinf", "_sinf"}
+
+
+@pytest.fixture(scope="module")
+def runtime_text():
+    return translate(EXPORTED).text + CALLBACK
+
+
+# Plain x86-64 lacks SSE4, and so has no instruction for floor. Each of these takes seconds.
+@pytest.mark.parametrize(
+    "target", [TARGETS[n] for n in (2, 4, 5, 6)], ids="{0.triple}-{0.cpu}".format
+)
+def test_the_runtime_for_another_machine_needs_no_library(runtime_text, target):
+    assert unresolved(llvm.optimise_and_assemble(runtime_text, target)) == set()

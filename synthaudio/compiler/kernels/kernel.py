@@ -32,7 +32,9 @@ def compiled_kernel(
     """Compile a program. A `recipe`, which must determine it, lets a later run skip the tracing."""
     target = llvm.host()
     width = 1 if voices == 1 else 4 if voices <= 4 else min(target.lanes, 8 if voices <= 8 else 16)
-    source = cache.source_key("schema", "dsp", "music", "preset", "compiler", "plan")
+    source = cache.source_key(
+        "schema", "dsp", "music", "preset", "compiler", "plan", "runtime/core"
+    )
     key = cache.key_of(recipe, width, target, llvm.VERSION, np.__version__, source)
     if recipe and (kernel := _from_cache(key)):
         return kernel

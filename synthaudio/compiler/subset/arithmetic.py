@@ -1,23 +1,20 @@
-"""Arithmetic and comparison, which give CPython's result or else a fault."""
+"""Arithmetic gives CPython's result or else a fault."""
 
 import ast
 
-from synthaudio.compiler.subset.conversions import convert, is_whole, items_of, present
+from synthaudio.compiler.subset.conversions import convert, is_whole, present
 from synthaudio.compiler.subset.typesystem import (
     BOOL,
     FLOAT,
     INT,
     WIDE,
-    Object,
     OutsideSubset,
-    Tuple,
 )
 from synthaudio.compiler.subset.writer import Value, Writer, integer
 
 _OF_FLOATS = {ast.Add: "fadd", ast.Sub: "fsub", ast.Mult: "fmul", ast.Div: "fdiv"}
 _CHECKED = {ast.Add: "sadd", ast.Sub: "ssub", ast.Mult: "smul"}
 _BITWISE = {ast.BitAnd: "and", ast.BitOr: "or", ast.BitXor: "xor"}
-_TESTS = {ast.Eq: "eq", ast.NotEq: "ne", ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge"}
 _OVERFLOW, _BY_ZERO = "the integer is too large", "division by zero"
 Operator = type[ast.operator]
 
@@ -43,9 +40,13 @@ def to_int(out: Writer, value: Value) -> Value:
     """Round towards zero, as `int` does."""
     value = number(out, value)
     if value.type == FLOAT:
-        size = out(f"call double @llvm.fabs(double {out.double(value)})")
-        out.require(out(f"fcmp olt double {size}, {2**63}.0"), "the float has no 64-bit integer")
-        return integer(out(f"fptosi double {out.double(value)} to i64"))
+        x = out.double(value)
+        above, below = (
+            out(f"fcmp oge double {x}, {-(2**63)}.0"),
+            out(f"fcmp olt double {x}, {2**63}.0"),
+        )
+        out.require(out(f"and i1 {above}, {below}"), "the float has no 64-bit integer")
+        return integer(out(f"fptosi double {x} to i64"))
     if value.type == WIDE:
         low, high = value.words
         out.require(out.compare("eq", out(f"ashr i64 {low}, 63"), high), _OVERFLOW)
@@ -170,38 +171,3 @@ def negative(out: Writer, value: Value) -> Value:
     if value.type == FLOAT:
         return out.from_double(out(f"fneg double {out.double(value)}"))
     return binary(out, ast.Sub, integer(0), value)
-
-
-def compare(out: Writer, op: type[ast.cmpop], a: Value, b: Value) -> str:
-    """Return the condition. Tuples compare item by item, and objects by identity."""
-    if op not in _TESTS:
-        raise OutsideSubset("`in` works only on a tuple that is written out")
-    if op is ast.NotEq:
-        return out.negated(compare(out, ast.Eq, a, b))
-    a, b, test = present(out, a), present(out, b), _TESTS[op]
-    if isinstance(a.type, Tuple):
-        result = "true" if test in ("eq", "le", "ge") else "false"
-        for x, y in reversed(list(zip(items_of(a), items_of(b), strict=True))):
-            same, decided = compare(out, ast.Eq, x, y), compare(out, op, x, y)
-            result = out(f"select i1 {same}, i1 {result}, i1 {decided}")
-        return result
-    if isinstance(a.type, Object) and test == "eq":
-        return out.compare("eq", a.word, convert(out, b, a.type).word)
-    a, b = number(out, a), number(out, b)
-    if FLOAT in (a.type, b.type):
-        left, right = (out.double(_exactly_float(out, each)) for each in (a, b))
-        return out(f"fcmp o{test} double {left}, {right}")
-    test = test if test == "eq" else f"s{test}"
-    if WIDE in (a.type, b.type):
-        return out.compare(test, out.i128(a), out.i128(b), "i128")
-    return out.compare(test, a.word, b.word)
-
-
-def _exactly_float(out: Writer, value: Value) -> Value:
-    """Python compares an integer with a float exactly, which a conversion can do only to 2**53."""
-    if value.type == FLOAT:
-        return value
-    value = to_int(out, value)
-    small = out.compare("ule", out(f"add i64 {value.word}, {2**53}"), str(2**54))
-    out.require(small, "the integer is too large to compare with a float")
-    return convert(out, value, FLOAT)

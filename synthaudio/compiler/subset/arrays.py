@@ -30,6 +30,11 @@ def dtype_of(array: Value) -> np.dtype[np.generic]:
     return array.type.dtype
 
 
+def address(array: Value) -> Value:
+    dtype_of(array)
+    return integer(array.words[0])
+
+
 def _element(array: Value) -> str:
     return _ELEMENTS[dtype_of(array).name]
 
@@ -141,6 +146,8 @@ def _reduce(
     out: Writer, arrays: Sequence[Value], element: str, fold: Callable[..., str], gather: str
 ) -> str:
     """Fold each lane on its own, and then gather the lanes. Both begin from zero."""
+    if dtype_of(arrays[0]) != np.float32:
+        raise OutsideSubset(f"expected an array of float32, not {arrays[0].type}")
     sweep, kind = _Sweep(out, arrays), f"<{_LANES} x {element}>"
     lanes, total = out.scratch(kind), out.scratch(f"<1 x {element}>")
     out.write(f"store {kind} zeroinitializer, ptr {lanes}")

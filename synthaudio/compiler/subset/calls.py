@@ -7,8 +7,6 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any, Protocol, TypeVar, get_args, get_origin
 
-import numpy as np
-
 from synthaudio.compiler.subset import arrays, support
 from synthaudio.compiler.subset.conversions import (
     constant,
@@ -31,11 +29,14 @@ from synthaudio.compiler.subset.typesystem import (
     Tuple,
     Type,
     Union,
+    array_of,
     hints_of,
+    refuse_special,
     resolve,
 )
 from synthaudio.compiler.subset.writer import NOTHING, Value, integer
 
+_OF_REGIONS = {"free": support.free_region, "has_room": support.has_room}
 _signature = cache(inspect.signature)
 
 
@@ -59,7 +60,7 @@ class Calls(Loops):
             return self._foreign(self.value(node.func), node)
         if result := self.intrinsic(function, node):
             return result
-        if function is deque and not node.args:
+        if function is deque and not node.args and not node.keywords:
             return self.new_list(ast.List([], ast.Load()), wanted)
         if function is list and len(node.args) == 1:
             copy = ast.parse(f"[item for item in {ast.unparse(node.args[0])}]", mode="eval").body
@@ -72,6 +73,8 @@ class Calls(Loops):
 
     def _arguments(self, function: Any, node: ast.Call, *first: Value) -> list[Value]:
         """Work out the arguments in their written order, and return them in the declared one."""
+        if inspect.isfunction(function):
+            _check_plain(function)
         if any(isinstance(argument, ast.Starred) for argument in node.args):
             raise OutsideSubset("a * in a call is not in the subset")
         signature, named = _signature(function), {k.arg or "**": k.value for k in node.keywords}
@@ -87,6 +90,7 @@ class Calls(Loops):
         ]
 
     def invoke(self, function: Any, *arguments: Value) -> Value:
+        _check_plain(function)
         hints, names = hints_of(function), list(_signature(function).parameters)
         owner = arguments[0].type if names[:1] == ["self"] else None
         bindings = dict(owner.bindings) if isinstance(owner, Object) else {}
@@ -107,25 +111,31 @@ class Calls(Loops):
         if isinstance(kind, Union):
             members = members_with(kind, str(node.keywords[0].arg) if name == "_replace" else name)
             return dispatch(self.out, owner, members, lambda one: self._method(one, name, node))
+        if node.keywords and (isinstance(kind, List | Array) or kind in (REGION, FOREIGN)):
+            raise OutsideSubset(f"{name}() takes no keywords in the subset")
         if isinstance(kind, List):
             return self._list_method(owner, kind.item, name, node.args)
         if isinstance(kind, Array):
             return self._array_method(owner, name, node.args)
-        if kind == REGION:
-            function = {"free": support.free_region, "has_room": support.has_room}[name]
-            return self.invoke(function, integer(owner.word), *map(self.value, node.args))
-        if isinstance(kind, Tuple) and name == "_replace":
+        if kind == REGION and name in _OF_REGIONS:
+            return self.invoke(_OF_REGIONS[name], integer(owner.word), *map(self.value, node.args))
+        if isinstance(kind, Tuple) and kind.cls and name == "_replace" and not node.args:
             items = items_of(owner)
             for keyword in node.keywords:
+                if keyword.arg not in kind.cls._fields:
+                    raise OutsideSubset(f'{kind} has no field "{keyword.arg}"')
                 index = kind.cls._fields.index(keyword.arg)
                 items[index] = self.value_as(keyword.value, kind.items[index])
             return tuple_of(items, kind.cls)
-        if inspect.isfunction(method := getattr(getattr(kind, "cls", None), name, None)):
+        method = inspect.getattr_static(getattr(kind, "cls", None), name, None)
+        if inspect.isfunction(method):
             return self.invoke(method, *self._arguments(method, node, owner))
         return self._foreign(self.attribute(owner, name), node)
 
     def _foreign(self, function: Value, node: ast.Call) -> Value:
         out = self.out
+        if node.keywords:
+            raise OutsideSubset("a Foreign function takes no keywords")
         target = out(f"inttoptr i64 {convert(out, function, FOREIGN).word} to ptr")
         words = ", ".join(f"i64 {self.value_as(argument, INT).word}" for argument in node.args)
         return integer(out(f"sext i32 {out(f'call i32 {target}({words})')} to i64"))
@@ -137,8 +147,12 @@ class Calls(Loops):
             return Value(REGION, self.invoke(support.new_region, integer(self.out.region)).words)
         if not isinstance(kind, Object):
             raise OutsideSubset(f"`{ast.unparse(node.func)}` cannot be called in the subset")
-        instance, initialise = self.allocate(kind), vars(kind.cls)["__init__"]
-        self.invoke(initialise, *self._arguments(initialise, node, instance))
+        refuse_special(kind, "__new__")
+        instance, initialise = self.allocate(kind), inspect.getattr_static(kind.cls, "__init__")
+        if inspect.isfunction(initialise):
+            self.invoke(initialise, *self._arguments(initialise, node, instance))
+        elif node.args or node.keywords:
+            raise OutsideSubset(f"{kind} takes no arguments")
         return instance
 
     def home(self) -> Value:
@@ -148,8 +162,13 @@ class Calls(Loops):
         return integer(self.out.region)
 
     def allocate(self, kind: Object) -> Value:
-        size = integer(kind.body_size)
-        return Value(kind, self.invoke(support.allocate_zeros, self.home(), size).words)
+        size = integer(max(kind.body_size, 1))  # so that no two objects have one address
+        instance = Value(kind, self.invoke(support.allocate_zeros, self.home(), size).words)
+        for name in kind.fields:
+            default = getattr(kind.cls, name, UNKNOWN)
+            if default is not UNKNOWN and not inspect.ismemberdescriptor(default):
+                self.write(self.field(instance, name), constant(self.out, default))
+        return instance
 
     def new_list(self, node: ast.List | ast.ListComp, wanted: Type | None) -> Value:
         header = self.invoke(support.new_list, self.home())
@@ -208,10 +227,23 @@ class Calls(Loops):
             case "item", [index]:
                 return arrays.read(self.out, array, self.checked_index(array, index))
             case "view", [dtype]:
-                kind = Array(np.dtype(self.known(dtype)))
+                kind = array_of(self.known(dtype))
                 if kind.dtype.itemsize == arrays.dtype_of(array).itemsize:
                     return Value(kind, array.words)
         raise OutsideSubset(f"an array's {name}() is not in the subset, with these arguments")
+
+
+@cache
+def _check_plain(function: Any) -> None:
+    code, name = function.__code__, function.__qualname__
+    if code.co_freevars or code.co_name == "<lambda>" or hasattr(function, "__wrapped__"):
+        raise OutsideSubset(f"{name} is a closure, a lambda or decorated, or uses super()")
+    if code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS):
+        raise OutsideSubset(f"{name} has a * among its parameters")
+    if code.co_flags & (inspect.CO_GENERATOR | inspect.CO_COROUTINE):
+        raise OutsideSubset(f"{name} is a generator or a coroutine")
+    if code.co_filename.startswith("<"):
+        raise OutsideSubset(f"{name} has no source file; write it out")
 
 
 def _bind(hint: Any, kind: Type, bindings: dict[TypeVar, Type]) -> None:

@@ -9,8 +9,10 @@ from synthaudio.compiler.subset.typesystem import (
     ATOMIC,
     BOOL,
     FLOAT,
+    FOREIGN,
     INT,
     NONE,
+    REGION,
     WIDE,
     Array,
     Enum,
@@ -20,6 +22,7 @@ from synthaudio.compiler.subset.typesystem import (
     Tuple,
     Type,
     Union,
+    refuse_special,
     resolve,
     union_of,
 )
@@ -61,8 +64,19 @@ def is_whole(kind: Type) -> bool:
 
 def _widens(source: Type, target: Type) -> bool:
     if isinstance(source, Tuple) and isinstance(target, Tuple):
-        return source.cls is None and len(source.items) == len(target.items)
+        if source.cls not in (None, target.cls) and target.cls:
+            return False
+        pairs = zip(source.items, target.items, strict=False)
+        return len(source.items) == len(target.items) and all(_may_fit(*pair) for pair in pairs)
     return is_whole(source) and target in (INT, ATOMIC, WIDE, FLOAT)
+
+
+def _may_fit(source: Type, target: Type) -> bool:
+    return any(_slot_for(member, target) for member in members_of(source))
+
+
+def members_of(kind: Type) -> tuple[Type, ...]:
+    return kind.members if isinstance(kind, Union) else (kind,)
 
 
 def convert(out: Writer, value: Value, target: Type) -> Value:
@@ -116,7 +130,7 @@ def _expect(out: Writer, value: Value, members: Sequence[Type]) -> None:
 
 def _slot_for(source: Type, target: Type) -> Type | None:
     """Return the member of `target`, or `target` itself, that can hold a `source`."""
-    options = target.members if isinstance(target, Union) else (target,)
+    options = sorted(members_of(target), key=lambda option: option == FLOAT)  # it may round
     return source if source in options else next((o for o in options if _widens(source, o)), None)
 
 
@@ -132,6 +146,8 @@ def holds(out: Writer, value: Value, members: Sequence[Type]) -> str:
     numbers = [n for n, member in enumerate(value.type.members) if member in members]
     if len(numbers) == 1:
         return out.compare("eq", value.words[0], str(numbers[0]))
+    if len(value.type.members) > 63:
+        raise OutsideSubset("a union has at most 63 members")
     mask = sum(1 << n for n in numbers)
     return out(f"trunc i64 {out(f'lshr i64 {mask}, {value.words[0]}')} to i1")
 
@@ -200,6 +216,7 @@ def truth(out: Writer, value: Value) -> str:
     if isinstance(kind, Union):
         each = dispatch(out, value, kind.members, lambda one: out.boolean(truth(out, one)))
         return truth(out, each)
+    refuse_special(kind, "__bool__", "__len__")
     if kind == FLOAT:
         return out(f"fcmp une double {out.double(value)}, 0.0")
     if kind == WIDE:
@@ -208,6 +225,6 @@ def truth(out: Writer, value: Value) -> str:
         return out.compare("ne", out.load(out.pointers(value.word, 1, 1))[0], "0")
     if isinstance(kind, Array):
         raise OutsideSubset("an array is neither true nor false; test its len()")
-    if isinstance(kind, Tuple | Object) or kind == NONE:
+    if isinstance(kind, Tuple | Object) or kind in (NONE, REGION, FOREIGN):
         return "true" if kind != NONE and getattr(kind, "items", True) else "false"
     return out.compare("ne", value.word, "0")

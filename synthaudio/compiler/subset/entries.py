@@ -1,9 +1,11 @@
 """An entry is an exported method: a way into compiled code from outside."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, NamedTuple
 
-from synthaudio.compiler.subset.typesystem import Object, Type, hints_of, resolve
+from synthaudio.compiler.subset.typesystem import Object, OutsideSubset, Type, hints_of, resolve
 
 
 class Entry(NamedTuple):
@@ -23,12 +25,27 @@ class Entry(NamedTuple):
         return f"{self.owner.cls.__name__}_{self.function.__name__}"
 
 
+@contextmanager
+def blaming(function: Any, line: Callable[[], int] = int) -> Iterator[None]:
+    """Turn any failure into a refusal that names the function's file, and `line` or its first."""
+    try:
+        yield
+    except Exception as error:
+        code, is_foreseen = function.__code__, isinstance(error, OutsideSubset)
+        cause = error if is_foreseen else f"this cannot be compiled ({error!r})"
+        refusal = OutsideSubset(f"{code.co_filename}:{line() or code.co_firstlineno}: {cause}")
+        raise refusal from (None if is_foreseen else error)
+
+
 @cache
 def entries_of(cls: type) -> dict[str, Entry]:
     entries, owner = {}, Object(cls)
     for name, function in vars(cls).items():
         if getattr(function, "is_exported", False):
-            *parameters, result = map(resolve, hints_of(function).values())
+            with blaming(function):
+                if "return" not in hints_of(function):
+                    raise OutsideSubset(f'{function.__qualname__} needs a type for "return"')
+                *parameters, result = map(resolve, hints_of(function).values())
             if name == "__init__":
                 entries[name] = Entry(owner, function, tuple(parameters), owner)
             else:

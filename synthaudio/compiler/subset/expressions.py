@@ -5,18 +5,20 @@ import builtins
 import operator
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from types import ModuleType
 from typing import Any, NamedTuple
 
 from synthaudio.compiler.subset import arithmetic, arrays, support
 from synthaudio.compiler.subset.arrays import Formula
+from synthaudio.compiler.subset.comparisons import compare, same_item
 from synthaudio.compiler.subset.conversions import (
     as_sequence,
+    common_type,
     constant,
     convert,
     dispatch,
     first_of,
-    holds,
     items_of,
     present,
     truth,
@@ -26,7 +28,6 @@ from synthaudio.compiler.subset.typesystem import (
     ATOMIC,
     BOOL,
     INT,
-    NONE,
     REGION,
     Array,
     List,
@@ -35,6 +36,7 @@ from synthaudio.compiler.subset.typesystem import (
     Tuple,
     Type,
     Union,
+    refuse_special,
 )
 from synthaudio.compiler.subset.writer import Value, Writer, integer
 
@@ -54,6 +56,7 @@ class Place(NamedTuple):
 
     type: Type
     pointers: list[str]
+    is_variable: bool = False  # and so may be read before it is assigned
 
 
 class Expressions:
@@ -105,7 +108,8 @@ class Expressions:
                 ) is not UNKNOWN:
                     return _FOLDED[type(op)](a, b)
             case ast.Subscript(owner, argument) if isinstance(o := self.known(owner), type):
-                return o[self.known(argument)]  # type: ignore[index]
+                parts = argument.elts if isinstance(argument, ast.Tuple) else [argument]
+                return o[tuple(map(self.known, parts))]  # type: ignore[index]
         return UNKNOWN
 
     def value(self, node: ast.expr, wanted: Type | None = None) -> Value:
@@ -133,6 +137,7 @@ class Expressions:
         """Try conditions in turn until one gives `stops_at`, and return the last that was tried."""
         out, done = self.out, self.out.new_label()
         result = out.variable(1)
+        out.store(result, [str(int(not stops_at))])
         for test in tests:
             outcome = test()
             out.store(result, out.boolean(outcome).words)
@@ -147,9 +152,13 @@ class Expressions:
             return constant(out, known)
         match node:
             case ast.Name(name):
+                if name == "_":
+                    raise OutsideSubset('"_" cannot be read')
                 if name not in self.variables:
                     raise OutsideSubset(f'"{name}" is read before it is assigned')
-                return self.read(self.variables[name])
+                if (place := self.variables[name]).is_variable:
+                    out.require_marked(place.pointers[0], f'"{name}" has not been assigned')
+                return self.read(place)
             case ast.Attribute(owner, name):
                 return self.attribute(self.value(owner), name)
             case ast.Subscript(owner, index):
@@ -157,8 +166,8 @@ class Expressions:
             case ast.Call():
                 return self.call(node, wanted)
             case ast.Tuple(items):
-                kinds = wanted.items if isinstance(wanted, Tuple) else [None] * len(items)
-                return tuple_of([self.value(*pair) for pair in zip(items, kinds, strict=True)])
+                kinds = [*getattr(wanted, "items", ()), *[None] * len(items)]
+                return tuple_of([self.value(*pair) for pair in zip(items, kinds, strict=False)])
             case ast.List() | ast.ListComp():
                 return self.new_list(node, wanted)
             case ast.BinOp():
@@ -211,19 +220,13 @@ class Expressions:
 
         def link(op: ast.cmpop, right: ast.expr) -> str:
             out, left = self.out, operands[-1]
-            if isinstance(op, ast.In | ast.NotIn) and isinstance(right, ast.Tuple):
-                options = [self.value(item) for item in right.elts]
-                tests = [lambda o=o: arithmetic.compare(out, ast.Eq, left, o) for o in options]
+            is_search = isinstance(op, ast.In | ast.NotIn) and len(node.ops) == 1
+            if is_search and isinstance(right, ast.Tuple):
+                tests = [partial(same_item, out, left, self.value(item)) for item in right.elts]
                 found = self.short_circuit(tests, stops_at=True)
                 return found if isinstance(op, ast.In) else out.negated(found)
             operands.append(other := self.value(right))
-            if not isinstance(op, ast.Is | ast.IsNot):
-                return arithmetic.compare(out, type(op), left, other)
-            if other.type == NONE:
-                same = holds(out, left, [NONE])
-            else:
-                same = arithmetic.compare(out, ast.Eq, left, other)
-            return same if isinstance(op, ast.Is) else out.negated(same)
+            return compare(out, type(op), left, other)
 
         links = zip(node.ops, node.comparators, strict=True)
         tests = [lambda pair=pair: link(*pair) for pair in links]
@@ -240,6 +243,8 @@ class Expressions:
             self.out.write(f"store atomic i64 {words[0]}, ptr {place.pointers[0]} release, align 8")
         else:
             self.out.store(place.pointers, words)
+        if place.is_variable:
+            self.out.mark(place.pointers[0])
 
     def attribute(self, owner: Value, name: str) -> Value:
         kind = owner.type
@@ -250,12 +255,16 @@ class Expressions:
             return items_of(owner)[int(kind.cls._fields.index(name))]
         if isinstance(getter := getattr(getattr(kind, "cls", None), name, None), property):
             return self.invoke(getter.fget, owner)
-        return self.read(self.field(owner, name))
+        value = self.read(self.field(owner, name))
+        if isinstance(value.type, Object | List) and not _is_set_at_first(kind, name):
+            self.out.require(self.out.compare("ne", value.word, "0"), f'"{name}" has not been set')
+        return value
 
     def field(self, owner: Value, name: str) -> Place:
         owner = present(self.out, owner)
         if not isinstance(owner.type, Object) or name not in owner.type.fields:
             raise OutsideSubset(f'{owner.type} declares no field "{name}"')
+        refuse_special(owner.type, "__getattribute__")
         first, kind = owner.type.fields[name]
         return Place(kind, self.out.pointers(owner.word, first, kind.size))
 
@@ -270,9 +279,11 @@ class Expressions:
         return self.out.load(self.out.pointers(sequence.word, support.LIST_LENGTH, 1))[0]
 
     def checked_index(self, sequence: Value, index: ast.expr) -> str:
+        return self.within(sequence, self.value_as(index, INT).word)
+
+    def within(self, sequence: Value, word: str) -> str:
         """Only a constant may count from the end: a negative variable is taken for a bug."""
-        out, word = self.out, self.value_as(index, INT).word
-        length = self.length(sequence)
+        out, length = self.out, self.length(sequence)
         if word.startswith("-"):
             word = out(f"add i64 {length}, {word}")
         out.require(out.compare("ult", word, length), "the index is out of range")
@@ -287,11 +298,13 @@ class Expressions:
         return Place(kind, out.pointers(address, 0, kind.size))
 
     def tuple_item(self, items: Value, index: str) -> Value:
-        result, *others = options = items_of(items)
+        if not (options := items_of(items)):
+            raise OutsideSubset("the tuple is empty")
+        kind = common_type([option.type for option in options])
+        result, *others = (convert(self.out, option, kind) for option in options)
         for number, other in enumerate(others, 1):
-            words = convert(self.out, other, options[0].type).words
             chosen = self.out.compare("eq", index, str(number))
-            result = Value(result.type, self.out.select(chosen, words, result.words))
+            result = Value(result.type, self.out.select(chosen, other.words, result.words))
         return result
 
     def _item(self, sequence: Value, index: ast.expr) -> Value:
@@ -300,7 +313,11 @@ class Expressions:
         if not isinstance(sequence.type, Tuple):
             return self.read(self.list_item(sequence, self.checked_index(sequence, index)))
         if (number := self.known(index)) is not UNKNOWN:
-            return items_of(sequence)[int(number)]
+            if not isinstance(number, int) or not -len(items := items_of(sequence)) <= number < len(
+                items
+            ):
+                raise OutsideSubset(f"{sequence.type} has no item {number!r}")
+            return items[number]
         return self.tuple_item(sequence, self.checked_index(sequence, index))
 
     def slice(self, array: Value, bounds: ast.Slice) -> Value:
@@ -309,6 +326,11 @@ class Expressions:
         start = self.value_as(bounds.lower, INT).word if bounds.lower else "0"
         stop = self.value_as(bounds.upper, INT).word if bounds.upper else array.words[1]
         return arrays.sliced(self.out, array, start, stop)
+
+
+def _is_set_at_first(owner: Any, name: str) -> bool:
+    """Tell whether `__init__` mentions a field. Checking every read would swell the code."""
+    return name in getattr(getattr(owner.cls.__init__, "__code__", None), "co_names", ())
 
 
 def members_with(kind: Union, name: str) -> list[Type]:

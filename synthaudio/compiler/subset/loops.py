@@ -25,9 +25,9 @@ class _Iterable(NamedTuple):
 
 class Loops(Expressions):
     @contextmanager
-    def each(self, target: ast.expr, source: ast.expr) -> Iterator[Exits]:
+    def each(self, target: ast.expr, iterable: _Iterable) -> Iterator[Exits]:
         """Run the code that is written in this block once for each item."""
-        out, iterable = self.out, self._iterable(source)
+        out = self.out
         counter, exits = out.variable(1), Exits(out.new_label(), out.new_label())
         out.store(counter, ["0"])
         out.begin(exits.again)
@@ -44,23 +44,28 @@ class Loops(Expressions):
         if not isinstance(node, ast.GeneratorExp | ast.ListComp) or len(node.generators) > 1:
             raise OutsideSubset("expected a comprehension with one `for`")
         (clause,), variables, names = node.generators, self.variables, self.local_names
+        iterable = self.iterable(clause.iter)
         own = {name.id for name in ast.walk(clause.target) if isinstance(name, ast.Name)}
         self.variables = {name: place for name, place in variables.items() if name not in own}
         self.local_names = names | own
-        with self.each(clause.target, clause.iter) as exits:
+        with self.each(clause.target, iterable) as exits:
             for test in clause.ifs:
                 self.out.jump_unless(self.condition(test), exits.again)
             yield node.elt, exits
-        self.variables, self.local_names = variables, names
+        assigned = {name: place for name, place in self.variables.items() if name not in own}
+        self.variables, self.local_names = variables | assigned, names
 
-    def _iterable(self, node: ast.expr) -> _Iterable:
+    def iterable(self, node: ast.expr) -> _Iterable:
         out = self.out
         function = self.known(node.func) if isinstance(node, ast.Call) else UNKNOWN
         arguments = getattr(node, "args", [])
+        fits = 0 < len(arguments) <= (3 if function is range else 1)
+        if function in (range, enumerate, reversed) and (getattr(node, "keywords", ()) or not fits):
+            raise OutsideSubset(f"{function.__name__}() is not in the subset, with these arguments")
         if function is range:
             return self._range(arguments)
-        if function is enumerate and len(arguments) == 1:
-            inner = self._iterable(arguments[0])
+        if function is enumerate:
+            inner = self.iterable(arguments[0])
             return _Iterable(inner.has, lambda n: tuple_of([integer(n), inner.item(n)]))
         items = as_sequence(out, self.value(arguments[0] if function is reversed else node))
         last = out(f"sub i64 {self.length(items)}, 1")

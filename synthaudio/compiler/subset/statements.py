@@ -9,17 +9,20 @@ from typing import Any
 from synthaudio.compiler.subset import arithmetic, arrays
 from synthaudio.compiler.subset.arrays import Formula
 from synthaudio.compiler.subset.calls import Linker
+from synthaudio.compiler.subset.comparisons import compare
 from synthaudio.compiler.subset.conversions import convert, holds, items_of, member_of, present
 from synthaudio.compiler.subset.expressions import Place
 from synthaudio.compiler.subset.intrinsics import Intrinsics
 from synthaudio.compiler.subset.loops import Exits
 from synthaudio.compiler.subset.typesystem import (
+    INT,
     NONE,
     REGION,
     Array,
     Bindings,
     OutsideSubset,
     Type,
+    refuse_special,
     resolve,
 )
 from synthaudio.compiler.subset.writer import NOTHING, Value, Writer
@@ -51,7 +54,8 @@ class Function(Intrinsics):
             self.out.require("false", "the function ends without a result")
 
     def _define(self, name: str, value: Value) -> None:
-        self.variables[name] = Place(value.type, self.out.variable(value.type.size))
+        size = value.type.size
+        self.variables[name] = Place(value.type, self.out.variable(size), size > 0)
         self.write(self.variables[name], value)
 
     def _block(self, statements: Sequence[ast.stmt]) -> None:
@@ -75,7 +79,11 @@ class Function(Intrinsics):
                     self.assign(each, result)
             case ast.AnnAssign(ast.Name(name), hint, ast.expr() as value):
                 kind = resolve(eval(ast.unparse(hint), self.globals), self.bindings)
-                self._define(name, self.value_as(value, kind))
+                if name in self.variables and self.variables[name].type != kind:
+                    raise OutsideSubset(
+                        f'"{name}" already has the type {self.variables[name].type}'
+                    )
+                self.assign(node.target, self.value_as(value, kind))
             case ast.AugAssign():
                 self._augmented(node)
             case ast.Delete([ast.Subscript(items, index)]):
@@ -85,6 +93,8 @@ class Function(Intrinsics):
                 out.give_back(convert(out, result, out.result).words)
             case ast.Assert(test, message):
                 cause = self.known(message) if message else f"`{ast.unparse(test)}` is false"
+                if not isinstance(cause, str):
+                    raise OutsideSubset("the message of an assert must be constant text")
                 out.require(self.condition(test), cause)
             case ast.If(test, body, otherwise):
                 other, done = out.new_label(), out.new_label()
@@ -100,7 +110,7 @@ class Function(Intrinsics):
                 self._loop_body(body, exits)
                 out.end(f"br label %{exits.again}", exits.done)
             case ast.For(target, source, body, []):
-                with self.each(target, source) as exits:
+                with self.each(target, self.iterable(source)) as exits:
                     self._loop_body(body, exits)
             case ast.Continue():
                 out.jump(self._loops[-1].again)
@@ -155,24 +165,35 @@ class Function(Intrinsics):
             case ast.Name(name) if name in self.variables:
                 return self.variables[name]
             case ast.Attribute(owner, name):
-                return self.field(self.value(owner), name)
-            case ast.Subscript(owner, index):
-                items = self.value(owner)
-                return self.list_item(items, self.checked_index(items, index))
+                refuse_special((value := present(self.out, self.value(owner))).type, "__setattr__")
+                return self.field(value, name)
         raise OutsideSubset(f"`{ast.unparse(target)}` cannot be assigned in the subset")
 
     def _augmented(self, node: ast.AugAssign) -> None:
-        if isinstance(node.target, ast.Subscript) and isinstance(node.target.slice, ast.Slice):
-            array = self.value(node.target)
-            arrays.assign(self.out, array, Formula(type(node.op), array, self.formula(node.value)))
-        else:
-            before = self.read(place := self._place(node.target))
-            operand = self.value(node.value)
-            self.write(place, arithmetic.binary(self.out, type(node.op), before, operand))
+        out, op, target = self.out, type(node.op), node.target
+        match target:
+            case ast.Subscript(_, ast.Slice()):
+                array = self.value(target)
+                arrays.assign(out, array, Formula(op, array, self.formula(node.value)))
+            case ast.Subscript(owner, index):
+                items = present(out, self.value(owner))
+                word = self.value_as(index, INT).word
+                before = self.read(self.list_item(items, self.within(items, word)))
+                after = arithmetic.binary(out, op, before, self.value(node.value))
+                # The operand may have moved the list's items, or removed some.
+                self.write(self.list_item(items, self.within(items, word)), after)
+            case _:
+                place = self._place(target)
+                before = self.value(target) if isinstance(target, ast.Name) else self.read(place)
+                self.write(place, arithmetic.binary(out, op, before, self.value(node.value)))
 
     def _match(self, node: ast.Match) -> None:
         out, subject, done = self.out, self.value(node.subject), self.out.new_label()
         for case in node.cases:
+            if isinstance(case.pattern, ast.MatchClass) and not self.instances(
+                subject, case.pattern.cls
+            ):
+                continue
             out.jump_unless(self._fits(case.pattern, subject), other := out.new_label())
             with self._captures(case.pattern, subject, node.subject):
                 if case.guard:
@@ -188,10 +209,10 @@ class Function(Intrinsics):
             case ast.MatchSingleton(None):
                 return holds(self.out, subject, [NONE])
             case ast.MatchValue(value):
-                return arithmetic.compare(self.out, ast.Eq, subject, self.value(value))
+                return compare(self.out, ast.Eq, subject, self.value(value))
             case ast.MatchClass(cls, _, []):
-                return holds(self.out, subject, self.classes(cls))
-            case ast.MatchOr(options):
+                return holds(self.out, subject, self.instances(subject, cls))
+            case ast.MatchOr(options) if not any(getattr(o, "patterns", ()) for o in options):
                 tests = [lambda option=option: self._fits(option, subject) for option in options]
                 return self.short_circuit(tests, stops_at=True)
         raise OutsideSubset(f"the pattern `{ast.unparse(pattern)}` is not in the subset")
@@ -201,17 +222,20 @@ class Function(Intrinsics):
         """Within a case, the subject has the type that was matched, and its captures are named."""
         outer = dict(self.variables)
         if isinstance(pattern, ast.MatchClass):
-            member = member_of(subject, *self.classes(pattern.cls))
-            if isinstance(named, ast.Name):
+            first, *others = self.instances(subject, pattern.cls)
+            member = subject if others else member_of(subject, first)
+            if isinstance(named, ast.Name) and named.id in outer:
                 place = outer[named.id]
-                first = 0 if place.type == member.type else 1
-                pointers = place.pointers[first : first + member.type.size]
+                start = 0 if place.type == member.type else 1
+                pointers = place.pointers[start : start + member.type.size]
                 self.variables[named.id] = Place(member.type, pointers)
             items = items_of(member) if pattern.patterns else []
+            if len(pattern.patterns) > len(items):
+                raise OutsideSubset(f"{member.type} has only {len(items)} items")
             for capture, item in zip(pattern.patterns, items, strict=False):
                 if not isinstance(capture, ast.MatchAs) or capture.pattern:
                     raise OutsideSubset("only names may stand inside a class pattern")
                 self.assign(ast.Name(capture.name or "_", ast.Store()), item)
         yield
-        if isinstance(named, ast.Name):
+        if isinstance(named, ast.Name) and named.id in outer:
             self.variables[named.id] = outer[named.id]

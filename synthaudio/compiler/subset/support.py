@@ -7,7 +7,7 @@ the list for its size, so every operation is short and none calls the system.
 # The words of a pool's header, which ends with the first free block of each size.
 POOL_NEXT, POOL_END, POOL_SPARE, POOL_FREE = 0, 1, 2, 3
 POOL_HEADER = 1024  # bytes
-# The words of a region, of a block's header and of a list; see `types.LIST_HEADER`.
+# The words of a region, of a block's header and of a list; see `typesystem.LIST_HEADER`.
 REGION_POOL, REGION_BLOCKS, REGION_NEXT, REGION_END = 0, 1, 2, 3
 BLOCK_NEXT, BLOCK_CLASS, BLOCK_SIZE = 0, 1, 2
 LIST_ITEMS, LIST_LENGTH, LIST_ROOM, LIST_BUFFER, LIST_REGION = 0, 1, 2, 3, 4
@@ -27,6 +27,7 @@ def poke(address: int, word: int, value: int) -> None:
 
 
 def take_block(pool: int, needed: int) -> int:
+    assert needed <= peek(pool, POOL_END) - pool, "the pool of memory is used up"
     size, size_class = SMALLEST_BLOCK, 0
     while size < needed:
         size, size_class = size + (size // 4 & -LINE), size_class + 1
@@ -44,6 +45,7 @@ def take_block(pool: int, needed: int) -> int:
 
 def new_region(parent: int) -> int:
     """Make a region, which lies in its own first block."""
+    assert peek(parent, REGION_POOL), "the region has been freed"
     block = take_block(peek(parent, REGION_POOL), SMALLEST_BLOCK)
     region = block + LINE
     poke(block, BLOCK_NEXT, 0)
@@ -56,6 +58,8 @@ def new_region(parent: int) -> int:
 
 def free_region(region: int) -> None:
     pool, block = peek(region, REGION_POOL), peek(region, REGION_BLOCKS)
+    assert pool, "the region has been freed"
+    poke(region, REGION_POOL, 0)
     while block:
         following, free = peek(block, BLOCK_NEXT), POOL_FREE + peek(block, BLOCK_CLASS)
         poke(block, BLOCK_NEXT, peek(pool, free))
@@ -65,11 +69,13 @@ def free_region(region: int) -> None:
 
 
 def has_room(region: int, size: int) -> bool:
+    assert peek(region, REGION_POOL), "the region has been freed"
     return size <= peek(peek(region, REGION_POOL), POOL_SPARE)
 
 
 def allocate(region: int, size: int, alignment: int) -> int:
     assert region, "a list that Python made cannot grow"
+    assert peek(region, REGION_POOL), "the region has been freed"
     assert size >= 0, "the length is negative"
     start = peek(region, REGION_NEXT) + alignment - 1 & -alignment
     if start + size <= peek(region, REGION_END):
@@ -98,6 +104,8 @@ def new_list(region: int) -> int:
 
 
 def reserve_list(header: int, room: int, words: int) -> None:
+    if room <= peek(header, LIST_ROOM):
+        return
     buffer = allocate(peek(header, LIST_REGION), 8 * words * room, 8)
     move_words(buffer, peek(header, LIST_ITEMS), words * peek(header, LIST_LENGTH))
     poke(header, LIST_ITEMS, buffer)
@@ -135,7 +143,7 @@ def make_room(header: int, words: int) -> None:
     """Slide a full list back to the start of its buffer, or else double the buffer."""
     items, length = peek(header, LIST_ITEMS), peek(header, LIST_LENGTH)
     buffer = peek(header, LIST_BUFFER)
-    room = length + (items - buffer) // (8 * words)
+    room = length + (items - buffer) // max(8 * words, 1)
     if 2 * length >= room:
         reserve_list(header, max(2 * room, 4), words)
     else:
@@ -162,7 +170,8 @@ def floor(x: float) -> int:
 
 
 def ceil(x: float) -> int:
-    return -floor(-x)
+    whole = int(x)
+    return whole + 1 if float(whole) < x else whole
 
 
 def round_to_even(x: float) -> int:

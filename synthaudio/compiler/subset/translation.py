@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from synthaudio.compiler.subset import long_arithmetic
-from synthaudio.compiler.subset.entries import Entry, entries_of
+from synthaudio.compiler.subset.entries import Entry, blaming, entries_of
 from synthaudio.compiler.subset.statements import Function
 from synthaudio.compiler.subset.typesystem import Bindings, OutsideSubset, Type, hints_of, resolve
 from synthaudio.compiler.subset.writer import Value, Writer, result_type
@@ -17,7 +17,7 @@ from synthaudio.compiler.subset.writer import Value, Writer, result_type
 _TINY, _SHORT, _CALL = 45, 150, 20  # lines of text
 # The code must not call the C library, nor Windows's stack probe. Faults are rare.
 _FOOTER = """
-attributes #0 = { nounwind "no-builtins" "no-stack-arg-probe" "no-jump-tables"="true" }
+attributes #0 = { nounwind optsize "no-builtins" "no-stack-arg-probe" "no-jump-tables"="true" }
 !0 = !{!"branch_weights", i32 2000, i32 1}
 !1 = !{!"branch_weights", i32 1, i32 2000}
 """
@@ -35,7 +35,8 @@ def translate(classes: Iterable[type]) -> Translation:
     module = _Module()
     for cls in classes:
         for entry in entries_of(cls).values():
-            module.add_entry(entry)
+            with blaming(entry.function):
+                module.add_entry(entry)
     refusals = []
     while module.waiting:
         try:
@@ -80,16 +81,13 @@ class _Module:
     def add_function(
         self, function: Any, parameters: Sequence[Type], bindings: Bindings, symbol: str
     ) -> None:
-        file = inspect.getsourcefile(function) or ""
-        result = resolve(hints_of(function)["return"], bindings)
-        name = Path(file).name
+        code = function.__code__
+        name, result = Path(code.co_filename).name, resolve(hints_of(function)["return"], bindings)
         out = Writer(result, lambda why: self._number(f"{name}:{compiler.line}: {why}"))
         compiler = Function(self, out, function.__globals__, bindings)
-        try:
-            code = function.__code__
-            compiler.compile(code, _definitions(file)[code.co_firstlineno], parameters)
-        except OutsideSubset as error:
-            raise OutsideSubset(f"{file}:{compiler.line}: {error}") from None
+        with blaming(function, lambda: compiler.line):
+            definition = _definitions(inspect.getsourcefile(function) or "")[code.co_firstlineno]
+            compiler.compile(code, definition, parameters)
         self._functions[symbol] = out, sum(kind.size for kind in parameters)
 
     def add_entry(self, entry: Entry) -> None:

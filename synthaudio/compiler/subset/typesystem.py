@@ -1,11 +1,11 @@
 """These are the subset's types. A value of any of them is a row of 64-bit words."""
 
+import enum
 import types
 import typing
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from enum import IntEnum
 from functools import cache, cached_property
 from typing import Annotated, Any, ForwardRef, TypeVar, get_args, get_origin
 
@@ -34,7 +34,7 @@ REGION, FOREIGN = Scalar("Region"), Scalar("Foreign")
 
 @dataclass(frozen=True)
 class Enum:
-    cls: type[IntEnum]
+    cls: type[enum.IntEnum]
     size = 1
 
     def __repr__(self) -> str:
@@ -137,7 +137,34 @@ _ANNOTATED = {"wide": WIDE, "atomic": ATOMIC}
 def union_of(*options: Type) -> Type:
     """Return the type that holds any of these. Its members are in one order, however given."""
     members = {m for option in options for m in getattr(option, "members", (option,))}
+    if len({repr(member) for member in members}) < len(members):
+        raise OutsideSubset("two members of a union have the same name")
     return Union(tuple(sorted(members, key=repr))) if len(members) > 1 else members.pop()
+
+
+def array_of(dtype: Any) -> Array:
+    if dtype not in (np.float32, np.float64, np.int32, np.int64):
+        raise OutsideSubset("an array holds np.float32, np.float64, np.int32 or np.int64")
+    return Array(np.dtype(dtype))
+
+
+def is_instance(kind: Type, cls: Any) -> bool:
+    """Tell whether `isinstance` holds for the values of a type that is not a union."""
+    if isinstance(kind, List):
+        return cls in (list, deque, object)
+    if isinstance(kind, Tuple | Array):
+        return issubclass(getattr(kind, "cls", np.ndarray) or tuple, cls)
+    if isinstance(kind, Enum | Object):
+        return issubclass(kind.cls, cls)
+    classes = (known for known, scalar in _SCALARS.items() if known and scalar == kind)
+    return issubclass(next(classes, int), cls)
+
+
+def refuse_special(kind: Type, *methods: str) -> None:
+    """Refuse a class that gives its own meaning to an operator, which would be ignored."""
+    for method in methods:
+        if isinstance(getattr(getattr(kind, "cls", None), method, None), types.FunctionType):
+            raise OutsideSubset(f"{kind} defines {method}, which is not in the subset")
 
 
 def resolve(hint: Any, bindings: Bindings = types.MappingProxyType({})) -> Type:
@@ -147,10 +174,12 @@ def resolve(hint: Any, bindings: Bindings = types.MappingProxyType({})) -> Type:
         return bindings[hint]
     if isinstance(hint, ForwardRef | str):
         raise OutsideSubset("quote the whole annotation, not a part of it")
-    if origin is Annotated:
+    if origin is Annotated and arguments[1] in _ANNOTATED:
         return _ANNOTATED[arguments[1]]
+    if ... in arguments or origin is Callable:
+        raise OutsideSubset(f"the type {hint} is not in the subset")
     if origin is np.ndarray or getattr(origin, "__name__", "") == "NDArray":
-        return Array(np.dtype((get_args(arguments[-1]) or arguments)[-1]))
+        return array_of((get_args(arguments[-1]) or arguments)[-1])
     inner = tuple(resolve(argument, bindings) for argument in arguments)
     if origin in (types.UnionType, typing.Union):
         return union_of(*inner)
@@ -171,10 +200,14 @@ def _plain(hint: Any) -> Type:
         return _SCALARS[hint]
     if not isinstance(hint, type) or hint.__module__ == "builtins":
         raise OutsideSubset(f"the type {getattr(hint, '__name__', hint)} is not in the subset")
-    if issubclass(hint, IntEnum):
+    if issubclass(hint, enum.IntEnum):
         return Enum(hint)
     if issubclass(hint, tuple):
-        return Tuple(tuple(map(resolve, hints_of(hint).values())), hint)
+        kind = Tuple(tuple(map(resolve, hints_of(hint).values())), hint)
+        refuse_special(kind, "__len__", "__getitem__", "__iter__")
+        return kind
+    if issubclass(hint, enum.Enum):
+        raise OutsideSubset(f"{hint.__name__} must be an IntEnum")
     return Object(hint)
 
 

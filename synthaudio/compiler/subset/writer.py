@@ -1,13 +1,14 @@
 """This module writes the LLVM text of one function, in terms of typed rows of words."""
 
+import re
 import struct
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from synthaudio.compiler.subset.typesystem import BOOL, FLOAT, INT, NONE, WIDE, Type
 
 DEEPEST = 500  # recursive calls, which must fit on the small stack of an audio thread
+_TARGETS = re.compile(r"label %(\w+)")
 
 
 class Value(NamedTuple):
@@ -49,6 +50,11 @@ class Writer:
         self._lines: list[str] = []
         self._faults: list[str] = []
         self._block, self._count = "start", 0
+        # These are the marks that are set on every way to here, and to each label.
+        self._marks: frozenset[str] | None = frozenset()  # None where nothing leads
+        self._marks_at: dict[str, frozenset[str]] = {}
+        self._tested_marks: dict[str, None] = {}
+        self._settings: list[tuple[int, str]] = []  # each mark, and a line after which it is set
 
     def __call__(self, instruction: str) -> str:
         """Add an instruction, and return the register of its result."""
@@ -72,6 +78,7 @@ class Writer:
         lines += [
             "entry:",
             *self._slots,
+            *(f"{mark} = alloca i1\nstore i1 0, ptr {mark}" for mark in self._tested_marks),
             f"%deeper = add i64 {'%depth, 1' if is_recursive else '0, 0'}",
         ]
         faults = self._faults
@@ -81,7 +88,11 @@ class Writer:
             faults = [*faults, f"[{self._number_fault('the recursion is too deep')}, %entry]"]
         else:
             lines += ["br label %start"]
-        lines += ["start:", *self._lines, "unreachable"]
+        body = list(self._lines)
+        for line, mark in self._settings:
+            if mark in self._tested_marks:
+                body[line] += f"\nstore i1 1, ptr {mark}"
+        lines += ["start:", *body, "unreachable"]
         if faults:
             lines += ["fault:", f"%fault.number = phi i64 {', '.join(faults)}"]
             lines += [f"%failed = insertvalue {result} poison, i64 %fault.number, 0"]
@@ -96,13 +107,16 @@ class Writer:
 
     def begin(self, label: str) -> None:
         """Fall through into a new block."""
-        self._lines += [f"br label %{label}", f"{label}:"]
-        self._block = label
+        self.end(f"br label %{label}", label)
 
     def end(self, terminator: str, following: str | None = None) -> None:
         """Finish this block, and go on writing in another, which nothing need lead to."""
         self._block = following or self.new_label()
         self._lines += [terminator, f"{self._block}:"]
+        if (marks := self._marks) is not None:
+            for label in _TARGETS.findall(terminator):
+                self._marks_at[label] = self._marks_at.get(label, marks) & marks
+        self._marks = self._marks_at.get(self._block)
 
     def jump(self, label: str) -> None:
         self.end(f"br label %{label}")
@@ -110,12 +124,6 @@ class Writer:
     def jump_unless(self, condition: str, label: str) -> None:
         onward = self.new_label()
         self.end(f"br i1 {condition}, label %{onward}, label %{label}", onward)
-
-    @contextmanager
-    def when(self, condition: str) -> Iterator[None]:
-        self.jump_unless(condition, after := self.new_label())
-        yield
-        self.begin(after)
 
     def require(self, condition: str, cause: str) -> None:
         """Fault unless the condition holds."""
@@ -156,6 +164,18 @@ class Writer:
         first = len(self._slots)
         self._slots += [f"%s{first + n} = alloca i64" for n in range(size)]
         return [f"%s{first + n}" for n in range(size)]
+
+    def mark(self, variable: str) -> None:
+        """Note that the line just written has assigned the variable with this pointer."""
+        if self._marks is not None and (mark := f"{variable}.set") not in self._marks:
+            self._marks |= {mark}
+            self._settings.append((len(self._lines) - 1, mark))
+
+    def require_marked(self, variable: str, cause: str) -> None:
+        """Fault if the variable is unassigned. Where it cannot be, this writes nothing."""
+        if self._marks is not None and (mark := f"{variable}.set") not in self._marks:
+            self._tested_marks[mark] = None
+            self.require(self(f"load i1, ptr {mark}"), cause)
 
     def scratch(self, kind: str) -> str:
         """Return a pointer to a new local variable of one of LLVM's own types."""

@@ -31,6 +31,7 @@ from synthaudio.io.export.variations import (
     needs_matching,
 )
 from synthaudio.io.sound_files.progress import Progress, no_progress
+from synthaudio.plan.machine import load_runtime
 from synthaudio.preset.loading.loader import Preset, load
 from synthaudio.preset.options import Export
 from synthaudio.schema.errors import Mistake, PresetError, at_key
@@ -157,6 +158,8 @@ class Build:
         jobs = min(jobs, sum(len(plan.variations) for plan in self._due))
         folders = {Path(os.path.realpath(p)).parent for plan in self._due for p in plan.targets}
         try:
+            if jobs > 1 and not executor:
+                load_runtime()
             with closing(LocalPool(jobs, folders)) as pool:
                 self._render(partial(run_on_executor, executor) if executor else pool.run, progress)
         finally:

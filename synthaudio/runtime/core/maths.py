@@ -13,7 +13,7 @@ _ALL_WHOLE = 2.0**52  # a larger float has no fraction
 
 
 def divide(a: float, b: float) -> float:
-    return a / b if b else a * math.inf
+    return a / b if b else a * math.copysign(math.inf, b)
 
 
 def sqrt(x: float) -> float:
@@ -46,8 +46,9 @@ def exp2(x: float) -> float:
     if not abs(x) < 1100:
         return 0.0 if x < 0 else x * math.inf
     whole = round(x)
-    scale = _whole_power(2.0 if whole > 0 else 0.5, abs(whole))
-    return (1 + _exp_minus_one((x - whole) * _LN_2)) * scale
+    base, result = 2.0 if whole > 0 else 0.5, 1 + _exp_minus_one((x - whole) * _LN_2)
+    # 2 ** 1024 would overflow by itself, so one factor is kept apart.
+    return result * base * _whole_power(base, abs(whole) - 1) if whole else result
 
 
 def exp(x: float) -> float:
@@ -69,12 +70,17 @@ def log2(x: float) -> float:
 
 def power(base: float, exponent: float) -> float:
     """Return `base ** exponent`. Whole and half exponents give exact results if they can."""
-    if exponent == floor(exponent) and abs(exponent) <= 1024:
+    is_whole = exponent == floor(exponent)
+    if is_whole and abs(exponent) <= 1024:
         result = _whole_power(base, abs(int(exponent)))
         return result if exponent >= 0 else divide(1.0, result)
+    if -math.inf < base < 0 and not is_whole:
+        return math.nan
     if exponent == 0.5:
-        return sqrt(base)
-    return 1.0 if base == 1 else exp2(exponent * log2(base))
+        return sqrt(abs(base))
+    size = 1.0 if abs(base) == 1 else exp2(exponent * log2(abs(base)))
+    is_odd = is_whole and exponent != 2 * floor(exponent / 2)
+    return math.copysign(size, base) if is_odd else size
 
 
 def sin(x: float) -> float:
