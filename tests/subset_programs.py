@@ -1,4 +1,4 @@
-"""This module writes random programs in the subset, and the same programs with their limits checked.
+"""This module writes random programs in the subset, and copies of them that check their limits.
 
 `LIMIT_int(...)` and its like mark where docs/subset.md allows a fault that CPython would not give.
 """
@@ -220,7 +220,8 @@ BLOCKS = [
     "if {number}:\n{block}\nelif {optional}:\n{block}\nelse:\n{block}",
     "for {name} in range({int} % 5):\n    b ^= {name}\n{loop}",
     "for {name} in range({int} % 9, {small} % 9 - 4, {int} % 7 - 4):\n    b ^= {name}\n{loop}",
-    "for {name}, a in enumerate(range({int}, {int}, {int})):\n    if {name} > 3:\n        break\n{loop}",
+    "for {name}, a in enumerate(range({int}, {int}, {int})):\n"
+    "    if {name} > 3:\n        break\n{loop}",
     "for {name}, b in enumerate(ints):\n    if {name} > 5:\n        break\n{loop}",
     "for a in reversed(ints):\n{loop}",
     "for y in ({float}, {float}):\n{loop}",

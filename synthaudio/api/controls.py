@@ -34,6 +34,7 @@ At = str | float | BarBeat
 _TIME = Time()
 _NOW, _record = Quantum.NOW, tuple.__new__  # a NamedTuple's own constructor is three times slower
 _PLAIN = frozenset((float, int, np.float64))
+_FAR = COORDINATE.high
 
 
 class Controls:
@@ -170,7 +171,7 @@ def _plain_point(point: Any) -> tuple[float, float, float] | None:
     if point.__class__ in (tuple, list) and len(point) == 3:
         x, y, z = point
         are_numbers = x.__class__ in _PLAIN and y.__class__ in _PLAIN and z.__class__ in _PLAIN
-        if are_numbers and abs(x) + abs(y) + abs(z) <= COORDINATE.high:
+        if are_numbers and abs(x) <= _FAR and abs(y) <= _FAR and abs(z) <= _FAR:
             return float(x), float(y), float(z)
     return None
 

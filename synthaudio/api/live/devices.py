@@ -162,7 +162,8 @@ def _open(device: Device, choice: Choice, callback: int, context: int) -> Any:
         )
     except audio.PortAudioError as error:
         raise DeviceError(
-            f'cannot play on "{device.name}" at {choice.rate} Hz ({error.args[0]}); try another device'
+            f'cannot play on "{device.name}" at {choice.rate} Hz ({error.args[0]}); '
+            "try another device"
         ) from None
     if device.system == "ALSA":
         _raise_priority(audio, stream)
@@ -170,7 +171,7 @@ def _open(device: Device, choice: Choice, callback: int, context: int) -> Any:
 
 
 def _raise_priority(audio: Any, stream: Any) -> None:
-    """Ask for a real-time thread, where the system allows it. Windows and macOS give one unasked."""
+    """Ask for a real-time thread, if the system allows it. Windows and macOS give one unasked."""
     with suppress(OSError, AttributeError):
         pointer = ctypes.c_void_p(int(audio._ffi.cast("uintptr_t", stream._ptr)))
         ctypes.CDLL(audio._libname).PaAlsa_EnableRealtimeScheduling(pointer, 1)

@@ -60,7 +60,7 @@ class Player(Controls):
         self._stream.start(self._choice)
 
     def _prepare(self) -> None:
-        """Make a new performance, which takes commands at once but waits for its stream to start."""
+        """Make a new performance, which takes commands at once but waits for its stream."""
         self._recording = Recording(self._plan, self._opening) if self._records else None
         engine = self._plan.start(
             self._opening, Recording.LONGEST * self._records, is_compiled=True
@@ -141,12 +141,12 @@ class Player(Controls):
 
     @property
     def load(self) -> float:
-        """Return the share of the last second that went into making sound. Near 1, there are gaps."""
+        """Return the share of the last second spent making sound. Near 1, there are gaps."""
         return self._output.load
 
     @property
     def underruns(self) -> int:
-        """Count the times that the device has said it ran dry. Drivers miss some, and repeat others."""
+        """Count the times the device said it ran dry. Drivers miss some, and repeat others."""
         return self._output.underruns
 
     @property

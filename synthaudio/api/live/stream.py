@@ -1,4 +1,4 @@
-"""A stream keeps a sound card calling the runtime. Its thread opens, watches and closes the card."""
+"""A stream keeps a sound card calling the runtime. Its thread opens, watches and closes it."""
 
 import atexit
 import ctypes

@@ -58,9 +58,9 @@ class Loops(Expressions):
     def iterable(self, node: ast.expr) -> _Iterable:
         out = self.out
         function = self.known(node.func) if isinstance(node, ast.Call) else UNKNOWN
-        arguments = getattr(node, "args", [])
+        arguments, keywords = getattr(node, "args", []), getattr(node, "keywords", [])
         fits = 0 < len(arguments) <= (3 if function is range else 1)
-        if function in (range, enumerate, reversed) and (getattr(node, "keywords", ()) or not fits):
+        if function in (range, enumerate, reversed) and (keywords or not fits):
             raise OutsideSubset(f"{function.__name__}() is not in the subset, with these arguments")
         if function is range:
             return self._range(arguments)

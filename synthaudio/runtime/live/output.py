@@ -96,7 +96,7 @@ class Output:
 
     @exported
     def fill(self, out: Floats, times: Doubles, flags: int) -> None:
-        """Fill the card's buffer. `times` are PortAudio's: of the input, of now, and of the output."""
+        """Fill the card's buffer. `times` are PortAudio's: of the input, now, and the output."""
         self._is_filling = 1
         if self._is_retired:
             out[:] = 0
@@ -158,7 +158,7 @@ class Output:
     def post(self, request: Request) -> bool:
         """Send a request, and say whether there was room for it."""
         command = request.command
-        # Moves come in streams, and each makes up for the last, so they must not crowd out the rest.
+        # Moves come in streams, and each makes up for the last, so they are dropped first.
         room = ROOM * (1 if isinstance(command, Move | Listen) else allowance(command))
         if isinstance(command, Play):
             room -= len(command.params)

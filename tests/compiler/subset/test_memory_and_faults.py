@@ -140,7 +140,8 @@ def test_the_memory_of_a_freed_region_is_used_again_and_zeroed(subject):
     touched = []
     for _ in range(50):  # which is ten times the pool
         for length in 10, 900, 3000, 100_000:
-            assert not (array := subject.zeros(length)).any()
+            array = subject.zeros(length)
+            assert not array.any()
             array[:] = 1
         subject.renew()
         touched.append(subject.instance.pool.touched)
