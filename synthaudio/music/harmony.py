@@ -1,13 +1,12 @@
 """Generators take their scales, chords and chord progressions from this module."""
 
-import re
 from fractions import Fraction
 from itertools import accumulate
 from typing import Any, NamedTuple
 
+from synthaudio.music.chord_symbols import Chord, read_chord
 from synthaudio.music.notation import read_length
-from synthaudio.music.pitch import LETTER, in_fourth_octave
-from synthaudio.schema.errors import PresetError, shown
+from synthaudio.schema.errors import PresetError
 from synthaudio.schema.kinds import Text
 from synthaudio.schema.limits import SYMBOLS
 
@@ -30,33 +29,11 @@ SCALES = {
     "octatonic": (0, 2, 3, 5, 6, 8, 9, 11),
     "chromatic": tuple(range(12)),
 }
-QUALITIES = {
-    "": (0, 4, 7),
-    "m": (0, 3, 7),
-    "5": (0, 7),
-    "6": (0, 4, 7, 9),
-    "m6": (0, 3, 7, 9),
-    "7": (0, 4, 7, 10),
-    "maj7": (0, 4, 7, 11),
-    "m7": (0, 3, 7, 10),
-    "m7b5": (0, 3, 6, 10),
-    "9": (0, 4, 7, 10, 2),
-    "m9": (0, 3, 7, 10, 2),
-    "add9": (0, 4, 7, 2),
-    "dim": (0, 3, 6),
-    "dim7": (0, 3, 6, 9),
-    "aug": (0, 4, 8),
-    "sus2": (0, 2, 7),
-    "sus4": (0, 5, 7),
-}
-
-# Pitch classes (index modulo 12, so A is 0), the root first.
-Chord = tuple[int, ...]
 
 
 def fitting_scale(tonic: int, chords: tuple[Chord, ...], usual: str) -> str:
     """Return the scale that leaves out fewest of these chords' notes; of equals, the plainest."""
-    steps = [(note - tonic) % 12 for chord in set(chords) for note in chord]
+    steps = [(note - tonic) % 12 for chord in set(chords) for note in chord.classes]
     names = (usual, "minor", "major", "harmonic_minor", *_MODES, "phrygian_dominant")
     return min(names, key=lambda name: sum(step not in SCALES[name] for step in steps))
 
@@ -66,6 +43,7 @@ class Progression(NamedTuple):
 
     chords: tuple[Chord, ...]
     ends: tuple[Fraction, ...]
+    bar_lines: tuple[int, ...] = ()  # how many chords come before each
 
     @property
     def length(self) -> Fraction:
@@ -76,20 +54,14 @@ class Chords(Text):
     def read(self, value: Any) -> Any:
         if isinstance(value, Progression):
             return value
-        words = super().read(value).replace("|", " ").split()
+        # The comma in a symbol such as "C7(b9, #11)" may have a space after it.
+        bars = [bar.split() for bar in super().read(value).replace(", ", ",").split("|")]
+        words = [word for bar in bars for word in bar]
         SYMBOLS.spend(len(words))
         if not words or len(words) % 2:
             raise PresetError('write chords and lengths in turn, as in "Am W F H G H"')
-        lengths = accumulate(map(read_length, words[1::2]))
-        return Progression(tuple(map(_read_chord, words[::2])), tuple(lengths))
-
-
-def _read_chord(word: str) -> Chord:
-    match = re.fullmatch(f"{LETTER}(.*)", word)
-    if not match or match[3] not in QUALITIES:
-        kinds = ", ".join(filter(None, QUALITIES))
-        raise PresetError(
-            f"{shown(word)} is not a chord; write a root, then nothing or one of {kinds}"
+        return Progression(
+            tuple(map(read_chord, words[::2])),
+            tuple(accumulate(map(read_length, words[1::2]))),
+            tuple(count // 2 for count in accumulate(map(len, bars[:-1]))),
         )
-    root = in_fourth_octave(match[1], match[2])
-    return tuple((root + step) % 12 for step in QUALITIES[match[3]])

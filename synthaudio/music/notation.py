@@ -2,12 +2,13 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 from functools import lru_cache
 from numbers import Real
 from typing import Any, NoReturn
 
+from synthaudio.music.chord_symbols import named_chord, read_chord
 from synthaudio.music.patterns import (
     Alternatives,
     Maybe,
@@ -18,7 +19,7 @@ from synthaudio.music.patterns import (
     Step,
     Tone,
 )
-from synthaudio.music.pitch import PITCH_SPAN, named_pitch
+from synthaudio.music.pitch import LETTER, PITCH_SPAN, named_pitch
 from synthaudio.schema.errors import LimitError, PresetError, shown
 from synthaudio.schema.kinds import Text, expected, normalize_name
 from synthaudio.schema.limits import SYMBOLS, Limit
@@ -32,7 +33,11 @@ SHORTEST, LONGEST = Fraction(4, 1024), Fraction(4 * 1024)  # quarter notes
 _LENGTHS = Limit(10_000, "different note lengths")  # exact fractions are slow to make
 _LETTERS = {"w": 1, "h": 2, "q": 4, "e": 8, "s": 16}
 _DECIMAL = r"[0-9]{1,9}(?:\.[0-9]{1,20})?"
-_TOKEN = re.compile(r"[()|?]|\*\s*[0-9]*|[^\s()|?*]+")
+_WORD = r"[^\s()|?*]"
+# Brackets around one word can hold no note and length, so they belong to a chord such as C7(b9).
+_BRACKETED_CHORD = rf"[A-Ga-g]{_WORD}*+(?:\((?:, |[^\s()|?*$])++\){_WORD}*+)+"
+_TOKEN = re.compile(rf"[()|?]|\*\s*[0-9]*|{_BRACKETED_CHORD}|{_WORD}+")
+_RESTS = ("-", "–", "—")
 _HITS = {"x": 1.0, "X": 1.0, "o": 0.5} | {str(digit): digit / 9 for digit in range(1, 10)}
 
 
@@ -71,34 +76,59 @@ def _read_pitch(text: str) -> float | None:
     if pitch is None:
         raise PresetError(
             f"{shown(text)} is not a pitch; write a name with its octave (C4, Bb2), semitones"
-            " from A4, x for the instrument's own, or - for a rest"
+            " from A4, x for the instrument's own, - for a rest, or a chord such as Am or Cmaj"
         )
     if not PITCH_SPAN[0] <= pitch <= PITCH_SPAN[1]:
         raise PresetError(f"{text} is out of range; a pitch counts semitones from A4, not hertz")
     return pitch
 
 
-@lru_cache(maxsize=1024)
-def _read_tones(word: str) -> tuple[Tone, ...]:
-    """Parse a note, chord or rest. A velocity also covers earlier notes that have none."""
-    if word in ("-", "–", "—"):
-        return ()
+def _read_velocity(word: str, otherwise: float) -> float:
+    _, at, strength = word.partition("@")
+    if at and (not re.fullmatch(rf"{_DECIMAL}|\.[0-9]+", strength) or float(strength) > 1):
+        raise PresetError(f"{shown(word)} needs a velocity from 0 to 1 after the @")
+    return float(strength) if at else otherwise
+
+
+def _read_pitches(word: str) -> tuple[Tone, ...]:
+    """Parse pitches that sound together. A velocity also covers earlier ones that have none."""
     members = word.removeprefix("+").split("+")
     if len(members) > MAX_CHORD:
         raise PresetError(f"a chord may have {MAX_CHORD} notes, not {len(members)}")
     tones, velocity = [], 1.0
     for member in reversed(members):
-        pitch, at, strength = member.partition("@")
-        if at:
-            if not re.fullmatch(rf"{_DECIMAL}|\.[0-9]+", strength) or float(strength) > 1:
-                raise PresetError(f"{shown(member)} needs a velocity from 0 to 1 after the @")
-            velocity = float(strength)
-        tones.append((_read_pitch(pitch), velocity))
+        velocity = _read_velocity(member, velocity)
+        tones.append((_read_pitch(member.partition("@")[0]), velocity))
     return tuple(reversed(tones))
 
 
+@lru_cache(maxsize=1024)
+def _read_symbol(word: str) -> tuple[Tone, ...]:
+    """Parse a chord symbol or a rest."""
+    if word in _RESTS:
+        return ()
+    chord, velocity = read_chord(word.partition("@")[0]), _read_velocity(word, 1.0)
+    return ((chord, velocity),) if chord.tones else ()
+
+
+@lru_cache(maxsize=1024)
+def _read_tones(word: str) -> tuple[Tone, ...]:
+    """Parse a note, chord or rest. A word that can be pitches, such as G7, is never a symbol."""
+    if word in _RESTS:
+        return ()
+    try:
+        return _read_pitches(word)
+    except PresetError:
+        symbol = word.partition("@")[0]
+        # A letter alone is more likely a note that lacks its octave.
+        if re.fullmatch(LETTER, symbol) or named_chord(symbol) is None:
+            raise
+    return _read_symbol(word)
+
+
 class _NoteParser:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, read_tones: Callable[[str], tuple[Tone, ...]]) -> None:
+        self.read_tones = read_tones
         self.tokens = _TOKEN.findall(normalize_name(text).replace("−", "-"))
         self.index = 0
         SYMBOLS.spend(len(self.tokens) + text.count("~"))
@@ -118,6 +148,7 @@ class _NoteParser:
     def line(self, depth: int) -> Series:
         """Parse up to the end of an alternative. Outside brackets, | is only a bar line."""
         parts: list[Step | Pattern] = []
+        bar_lines = []
         while self.peek() and not (depth and self.peek() in "|)"):
             token = self.take()
             if token == "(":
@@ -126,15 +157,17 @@ class _NoteParser:
                 parts.append(self.suffixed(Phrase(token[1:])))
             elif token[0] in ")?*":
                 self.fail(f'"{token[0]}" must follow notes in (brackets)')
-            elif token != "|":
+            elif token == "|":
+                bar_lines.append(len(parts))
+            else:
                 parts.append(self.step(token))
         if not parts:
             self.fail("there are no notes here; write a rest as - and its length")
-        return Series(parts)
+        return Series(parts, bar_lines)
 
     def step(self, word: str) -> Step:
         try:
-            tones = _read_tones(word)
+            tones = self.read_tones(word)
             if self.peek()[:1] in "()|?*$":
                 raise PresetError(f"{shown(word)} needs a length after it")
             return Step(tones, read_length(self.take()))
@@ -182,13 +215,26 @@ class Notes(Kind):
             return value
         if isinstance(value, dict) or not isinstance(value, Iterable):
             raise expected('pitches and lengths in turn, such as "A4 Q C5 E"', value)
-        return _NoteParser(value if isinstance(value, str) else " ".join(map(_word, value))).line(0)
+        text = value if isinstance(value, str) else " ".join(map(_word, value))
+        return _NoteParser(text, _read_tones).line(0)
 
     def schema(self, definitions: Schema) -> Schema:
         return {"type": ["string", "array"], "items": {"type": ["number", "string"]}}
 
     def describe(self) -> str:
         return "notes"
+
+
+class ChordChart(Text):
+    """The value is written as notes are, but every word in a pitch's place is a chord symbol."""
+
+    def read(self, value: Any) -> Any:
+        if isinstance(value, Pattern):
+            return value
+        return _NoteParser(super().read(value), _read_symbol).line(0)
+
+    def describe(self) -> str:
+        return "chords"
 
 
 class Length(Kind):

@@ -1,13 +1,20 @@
 """A pattern is the tree of a track's written notes, with its repeats, choices and phrases."""
 
+import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Container, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
 
-# A pitch (None for the instrument's own) and a velocity.
-Tone = tuple[float | None, float]
+from synthaudio.music.chord_symbols import Chord
+from synthaudio.schema.errors import PresetError
+
+MAX_TRANSPOSITION = 128  # semitones
+_TRANSPOSED = re.compile(r"(.+)([-+][0-9]{1,9}(?:\.[0-9]{1,20})?)")
+
+# A pitch (None for the instrument's own) or a chord symbol, which stands alone, and a velocity.
+Tone = tuple[float | Chord | None, float]
 
 
 class Step(NamedTuple):
@@ -22,6 +29,13 @@ class Extent(NamedTuple):
 
     steps: int
     length: Fraction
+    shortest: Fraction  # the least length
+    transposition: tuple[float, float] = (0, 0)  # the least and most that any note is moved by
+
+
+def _transpositions(extents: Sequence[Extent]) -> tuple[float, float]:
+    ends = [end for extent in extents if extent.steps for end in extent.transposition]
+    return min(ends, default=0), max(ends, default=0)
 
 
 class Pattern:
@@ -30,8 +44,13 @@ class Pattern:
     def extent(self, phrases: Mapping[str, Extent]) -> Extent:
         raise NotImplementedError
 
-    def phrase_names(self) -> set[str]:
+    def phrase_names(self, known: Container[str] = ()) -> set[str]:
+        """Return the phrases that it inserts, given the names of those that there are."""
         return set()
+
+    def steps(self) -> Iterator[Step]:
+        """Yield each step that is written in it, without those of the phrases that it inserts."""
+        yield from ()
 
     def controls(self) -> set[str]:
         """Return the names of the controls that the pattern's own steps move."""
@@ -39,28 +58,38 @@ class Pattern:
 
 
 class Series(Pattern):
-    """A series plays its parts one after another."""
+    """A series plays its parts one after another. `bar_lines` counts those before each."""
 
-    def __init__(self, parts: "list[Step | Pattern]") -> None:
-        self.parts = parts
+    def __init__(self, parts: "list[Step | Pattern]", bar_lines: Sequence[int] = ()) -> None:
+        self.parts, self.bar_lines = parts, bar_lines
 
     def extent(self, phrases: Mapping[str, Extent]) -> Extent:
         parts = [self._own_extent, *(inner.extent(phrases) for inner in self._inner)]
-        return Extent(sum(p.steps for p in parts), sum((p.length for p in parts), Fraction(0)))
+        return Extent(
+            sum(p.steps for p in parts),
+            sum((p.length for p in parts), Fraction(0)),
+            sum((p.shortest for p in parts), Fraction(0)),
+            _transpositions(parts),
+        )
 
     @cached_property
     def _own_extent(self) -> Extent:
         # Fractions are slow to add, so equal lengths are counted first.
         counts = Counter(p.length.as_integer_ratio() for p in self.parts if isinstance(p, Step))
         lengths = (Fraction(top * count, bottom) for (top, bottom), count in counts.items())
-        return Extent(counts.total(), sum(lengths, Fraction(0)))
+        length = sum(lengths, Fraction(0))
+        return Extent(counts.total(), length, length)
 
     @cached_property
     def _inner(self) -> list[Pattern]:
         return [part for part in self.parts if isinstance(part, Pattern)]
 
-    def phrase_names(self) -> set[str]:
-        return {name for inner in self._inner for name in inner.phrase_names()}
+    def phrase_names(self, known: Container[str] = ()) -> set[str]:
+        return {name for inner in self._inner for name in inner.phrase_names(known)}
+
+    def steps(self) -> Iterator[Step]:
+        for part in self.parts:
+            yield from [part] if isinstance(part, Step) else part.steps()
 
 
 class Alternatives(Pattern):
@@ -71,10 +100,19 @@ class Alternatives(Pattern):
 
     def extent(self, phrases: Mapping[str, Extent]) -> Extent:
         extents = [option.extent(phrases) for option in self.options]
-        return Extent(max(e.steps for e in extents), max(e.length for e in extents))
+        return Extent(
+            max(e.steps for e in extents),
+            max(e.length for e in extents),
+            min(e.shortest for e in extents),
+            _transpositions(extents),
+        )
 
-    def phrase_names(self) -> set[str]:
-        return {name for option in self.options for name in option.phrase_names()}
+    def phrase_names(self, known: Container[str] = ()) -> set[str]:
+        return {name for option in self.options for name in option.phrase_names(known)}
+
+    def steps(self) -> Iterator[Step]:
+        for option in self.options:
+            yield from option.steps()
 
 
 class Repeat(Pattern):
@@ -84,11 +122,14 @@ class Repeat(Pattern):
         self.inner, self.times = inner, times
 
     def extent(self, phrases: Mapping[str, Extent]) -> Extent:
-        steps, length = self.inner.extent(phrases)
-        return Extent(steps * self.times, length * self.times)
+        steps, length, shortest, transposition = self.inner.extent(phrases)
+        return Extent(steps * self.times, length * self.times, shortest * self.times, transposition)
 
-    def phrase_names(self) -> set[str]:
-        return self.inner.phrase_names()
+    def phrase_names(self, known: Container[str] = ()) -> set[str]:
+        return self.inner.phrase_names(known)
+
+    def steps(self) -> Iterator[Step]:
+        return self.inner.steps()
 
 
 class Maybe(Repeat):
@@ -99,13 +140,25 @@ class Maybe(Repeat):
 
 
 class Phrase(Pattern):
-    """The pattern inserts the preset's phrase of this name."""
+    """The pattern inserts one of the preset's phrases, which a word such as "riff+5" transposes."""
 
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, word: str) -> None:
+        self.word = word
+
+    def meaning(self, known: Container[str]) -> tuple[str, float]:
+        """Return the phrase's name and the semitones. A phrase that has the whole word wins."""
+        match = self.word not in known and _TRANSPOSED.fullmatch(self.word)
+        return (match[1], float(match[2])) if match and match[1] in known else (self.word, 0)
 
     def extent(self, phrases: Mapping[str, Extent]) -> Extent:
-        return phrases[self.name]
+        name, semitones = self.meaning(phrases)
+        least, most = (end + semitones for end in phrases[name].transposition)
+        if (farthest := max(-least, most)) > MAX_TRANSPOSITION:
+            raise PresetError(
+                f"${self.word} moves notes by {farthest:g} semitones in all;"
+                f" the limit is {MAX_TRANSPOSITION}"
+            )
+        return phrases[name]._replace(transposition=(least, most))
 
-    def phrase_names(self) -> set[str]:
-        return {self.name}
+    def phrase_names(self, known: Container[str] = ()) -> set[str]:
+        return {self.meaning(known)[0]}

@@ -27,6 +27,11 @@ def named_pitch(text: str) -> float | None:
     return match and _Named(in_fourth_octave(match[1], match[2]) + 12 * (int(match[3]) - 4))
 
 
+def is_named(pitch: float) -> bool:
+    """Tell whether a pitch was written as a name, and not as a number."""
+    return isinstance(pitch, _Named)
+
+
 def pitch_name(pitch: float) -> str:
     if pitch != round(pitch):
         return f"{pitch:g}"

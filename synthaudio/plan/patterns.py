@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from synthaudio.music import generators, patterns
+from synthaudio.music import chord_symbols, generators, patterns
 from synthaudio.music.generators.tonal import PhraseGenerator, TonalGenerator
 from synthaudio.music.harmony import SCALES, fitting_scale
 from synthaudio.music.midi.channels import CONTROLS
@@ -22,12 +22,12 @@ from synthaudio.runtime.patterns.arpeggio import Arpeggio, Order
 from synthaudio.runtime.patterns.bassline import Bassline
 from synthaudio.runtime.patterns.euclid import Euclid
 from synthaudio.runtime.patterns.form import Form
-from synthaudio.runtime.patterns.harmony import Chord, Progression, Tonality, class_of
+from synthaudio.runtime.patterns.harmony import NO_CHORD, Chord, Progression, Tonality, class_of
 from synthaudio.runtime.patterns.melody import Melody
 from synthaudio.runtime.patterns.recorded import Recorded
 from synthaudio.runtime.patterns.sources import Pattern
 from synthaudio.runtime.patterns.steps import CUT, Step, Tone
-from synthaudio.runtime.patterns.written import Group, Grouping, Leaf, Written
+from synthaudio.runtime.patterns.written import ChordLeaf, Group, Grouping, Leaf, Written
 
 # What each kind of row in a MIDI pattern stands for: its controls, then a cut, then a note.
 _ROW_KINDS = np.array([*(getattr(controls, name.upper()) for name in CONTROLS), CUT, controls.NOTE])
@@ -45,7 +45,7 @@ class Patterns:
         self._preset, self._formulas = preset, formulas
         self._extents, self._phrases = phrase_extents(preset.phrases), dict[str, Group]()
         self._chords = preset.chords and Progression(
-            [Chord(chord[0], _classes(chord)) for chord in preset.chords.chords],
+            [*map(_chord, preset.chords.chords)],
             [ticks(end) for end in preset.chords.ends],
         )
 
@@ -76,9 +76,11 @@ class Patterns:
             case patterns.Repeat():
                 return Group(Grouping.SERIES, [self._group(pattern.inner)], pattern.times)
         assert isinstance(pattern, patterns.Phrase)
-        if pattern.name not in self._phrases:
-            self._phrases[pattern.name] = self._group(self._preset.phrases[pattern.name])
-        return self._phrases[pattern.name]
+        name, semitones = pattern.meaning(self._preset.phrases)
+        if name not in self._phrases:
+            self._phrases[name] = self._group(self._preset.phrases[name])
+        phrase = self._phrases[name]
+        return Group(Grouping.SERIES, [phrase], transpose=semitones) if semitones else phrase
 
     def _generator(self, generator: generators.Generator) -> Pattern:
         read = {name: self._formulas.field(generator, name) for name in generator.fields}
@@ -118,8 +120,15 @@ def _classes(pitches: Iterable[int]) -> int:
     return sum(set(map(class_of, pitches)))
 
 
+def _chord(chord: chord_symbols.Chord) -> Chord:
+    return Chord(chord.tones[0], _classes(chord.tones), chord.bass) if chord.tones else NO_CHORD
+
+
 @lru_cache(maxsize=4096)
-def _leaf(written: tuple[patterns.Tone, ...], top: int, bottom: int) -> Leaf:
-    tones = [Tone(*tone) for tone in written]
-    content = tones if len(tones) > 1 else tones[0] if tones else None
-    return Leaf(Step(content, ticks(Fraction(top, bottom))))
+def _leaf(written: tuple[patterns.Tone, ...], top: int, bottom: int) -> Leaf | ChordLeaf:
+    tones, length = [], ticks(Fraction(top, bottom))
+    for pitch, velocity in written:
+        if isinstance(pitch, chord_symbols.Chord):
+            return ChordLeaf(_chord(pitch), velocity, length)
+        tones.append(Tone(pitch, velocity))
+    return Leaf(Step(tones if len(tones) > 1 else tones[0] if tones else None, length))

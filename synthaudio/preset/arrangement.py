@@ -12,7 +12,7 @@ from synthaudio.music.generators import GENERATOR, Generator
 from synthaudio.music.midi.channels import AT_REST
 from synthaudio.music.midi.pattern import MidiPattern, PartName
 from synthaudio.music.midi.song import read_song
-from synthaudio.music.notation import Grid, Length, Notes, grid_pattern
+from synthaudio.music.notation import ChordChart, Grid, Length, Notes, grid_pattern
 from synthaudio.music.patterns import Pattern
 from synthaudio.preset.commands import TIMELINE, Command
 from synthaudio.preset.instrument import PAN, Midi
@@ -22,7 +22,7 @@ from synthaudio.schema.record import Record, field
 
 MAIN = "main"
 FADER = NumberKind(When.FIXED, (0, 16))
-_SOURCES = ("notes", "steps", "generate", "file")
+_SOURCES = ("notes", "chords", "steps", "generate", "file")
 
 
 class Track(Record):
@@ -32,6 +32,7 @@ class Track(Record):
     name: str | None = field(Text(), "Its name in MIDI, which also seeds its randomness", None)
     layer: str | None = field(Text(), "The layer that it feeds", None)
     notes: Pattern | None = field(Notes(), "Pitch and length in turn", None)
+    chords: Pattern | None = field(ChordChart(), 'Or chords to play: "Am W G7 H C/E H"', None)
     steps: str | None = field(Grid(), 'Or a drum grid, such as "x..x ..x."', None)
     generate: Generator | None = field(GENERATOR, "Or notes drawn by chance", None)
     file: Path | None = field(File(), "Or a MIDI file, played at this preset's tempo", None)
@@ -79,7 +80,8 @@ class Track(Record):
     @cached_property
     def pattern(self) -> Pattern:
         """Return the track's notes as a pattern. It is not used if the notes are generated."""
-        return self.notes or grid_pattern(self.steps or ".", self.step or Fraction(1, 4))
+        written = self.notes or self.chords
+        return written or grid_pattern(self.steps or ".", self.step or Fraction(1, 4))
 
 
 class Master(Record):

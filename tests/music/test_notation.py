@@ -4,7 +4,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from sequencing import QUARTER, Performance, piece, steps_of
+from sequencing import QUARTER, Performance, piece, source_of, steps_of
 
 import synthaudio as sa
 from synthaudio.music.notation import Notes, read_length
@@ -184,7 +184,7 @@ def test_random_lines_read_back():
         text, expected = written(chance)
         pattern = Notes().read(text)
         assert steps_of(text) == expected
-        assert pattern.extent({}) == (len(expected), sum(length for _, length in expected))
+        assert pattern.extent({})[:2] == (len(expected), sum(length for _, length in expected))
 
 
 def test_mangled_lines_are_played_or_refused():
@@ -201,7 +201,8 @@ def test_mangled_lines_are_played_or_refused():
             refused += 1
             continue
         if not pattern.phrase_names() and (most := pattern.extent({})).steps < 1000:
-            lengths = [length for _, length in steps_of({"notes": pattern})]
+            steps = iter(source_of({"notes": pattern})[0].next_step, None)
+            lengths = [Fraction(step.length, TICKS) for step in steps]
             assert 0 < len(lengths) <= most.steps
             assert 0 < min(lengths) <= sum(lengths) <= most.length + Fraction(len(lengths), TICKS)
     assert 1000 < refused < 3900

@@ -8,7 +8,7 @@ from synthaudio.music.generators.tonal import PhraseGenerator, scale_field
 class Bassline(PhraseGenerator, tag="bassline"):
     """A bassline draws notes from two octaves of a scale by default, and favours the root.
 
-    Under `chords`, each chord begins with its lowest root, and strong beats take chord tones.
+    Under `chords`, each chord begins on its root or slash bass, and strong beats take chord tones.
     """
 
     usual_scale = "harmonic_minor"

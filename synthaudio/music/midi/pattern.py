@@ -68,7 +68,7 @@ class MidiPattern(Pattern):
 
     def extent(self, phrases: Mapping[str, Extent]) -> Extent:
         steps = len(self._keys) + len(self._unset) + len(self._moves) + len(self._cuts)
-        return Extent(steps, self.length)
+        return Extent(steps, self.length, self.length)
 
     def controls(self) -> set[str]:
         return self._controls

@@ -3,13 +3,15 @@
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
+from functools import cache
 from itertools import islice
 
 from synthaudio.dsp.graph.functions import CONSTANTS
 from synthaudio.dsp.graph.node import Node, NumberKind, When, current
 from synthaudio.dsp.graph.signal import Number, Signal, evaluate, names_in, terms
+from synthaudio.music.chord_symbols import NO_CHORD, Chord
 from synthaudio.music.patterns import Alternatives, Pattern, Repeat, Series, Step
-from synthaudio.music.pitch import Pitch, hertz, mistaken_for_midi
+from synthaudio.music.pitch import Pitch, hertz, is_named, mistaken_for_midi, pitch_name
 from synthaudio.preset.contents import Contents
 from synthaudio.preset.finding import BUNDLED
 from synthaudio.preset.instrument import Instrument
@@ -36,6 +38,7 @@ def warn(preset: Contents, findings: Iterable[Mistake]) -> None:
 def _findings(preset: Contents) -> Iterator[Mistake]:
     params = {name: param.default for name, param in preset.knobs.items()}
     yield from _misspelt_layers(preset)
+    yield from _pitches_among_chords(preset)
     for name, instrument in preset.instruments.items():
         yield from _in_instrument(("instruments", name), instrument, params)
     for leaf in preset.leaves():
@@ -57,6 +60,33 @@ def _misspelt_layers(preset: Contents) -> Iterator[Mistake]:
     for name in sorted(filter(None, fed - preset.layers.keys() - in_scenes)):
         if meant := nearest(name, preset.layers.keys() - fed):
             yield Mistake(f'nothing feeds the layer "{meant}"; is "{name}" meant to be that?')
+
+
+def _pitches_among_chords(preset: Contents) -> Iterator[Mistake]:
+    """Yield pitches such as G7 in tracks that play chord symbols, where they look like one."""
+
+    @cache
+    def lone_pitches(pattern: Pattern) -> frozenset[float | Chord | None]:
+        """Return one chord symbol if there are any, and the pitches that could be taken for one."""
+        own = [step.tones[0][0] for step in pattern.steps() if len(step.tones) == 1]
+        found = {NO_CHORD if isinstance(p, Chord) else p for p in own if _is_like_a_chord(p)}
+        inserted = (preset.phrases[name] for name in pattern.phrase_names(preset.phrases))
+        return frozenset(found).union(*map(lone_pitches, inserted))
+
+    for index, track in enumerate(preset.tracks):
+        found = lone_pitches(written) if (written := track.notes or track.chords) else frozenset()
+        pitches = [pitch for pitch in found if isinstance(pitch, float)]
+        if pitches and (track.chords or NO_CHORD in found):
+            name = pitch_name(max(pitches))
+            chord = f"{name[:-1]}{'maj' if name[-1] == '6' else 'dom'}{name[-1]}"
+            cause = f'in notes and phrases, "{name}" is a pitch; for the chord, write "{chord}"'
+            yield Mistake(cause, ("tracks", index, "chords" if track.chords else "notes"))
+
+
+def _is_like_a_chord(pitch: float | Chord | None) -> bool:
+    if isinstance(pitch, float):
+        return is_named(pitch) and pitch_name(pitch)[-1] in "679"
+    return pitch is not None
 
 
 def _in_instrument(

@@ -71,10 +71,10 @@ def in_order(needs: Mapping[str, Iterable[str]]) -> list[str]:
 def phrase_extents(phrases: Mapping[str, Pattern]) -> dict[str, Extent]:
     extents: dict[str, Extent] = {}
     depths: dict[str, int] = {}
-    for name in in_order({name: phrase.phrase_names() for name, phrase in phrases.items()}):
+    for name in in_order({name: each.phrase_names(phrases) for name, each in phrases.items()}):
         with at_key(name):
             depths[name] = 1 + max(
-                (depths[inner] for inner in phrases[name].phrase_names()), default=0
+                (depths[inner] for inner in phrases[name].phrase_names(phrases)), default=0
             )
             if depths[name] > MAX_PHRASE_CHAIN:
                 raise PresetError(f"phrases may insert each other {MAX_PHRASE_CHAIN} deep")
@@ -95,9 +95,10 @@ def _check_tracks(preset: Contents, mistakes: Mistakes) -> None:
                 find_instrument(preset, track.instrument)
     patterns: dict[KeyPath, Pattern] = {("phrases", k): p for k, p in preset.phrases.items() if p}
     patterns |= {("tracks", n, "notes"): t.notes for n, t in enumerate(preset.tracks) if t.notes}
+    patterns |= {("tracks", n, "chords"): c for n, t in enumerate(preset.tracks) if (c := t.chords)}
     before = len(mistakes)
     for path, pattern in patterns.items():
-        for name in sorted(pattern.phrase_names()):
+        for name in sorted(pattern.phrase_names(preset.phrases)):
             with mistakes.at(*path):
                 check_name("phrase", name, preset.phrases)
     if len(mistakes) > before or None in preset.phrases.values():

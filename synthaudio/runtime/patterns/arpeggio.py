@@ -68,6 +68,8 @@ class ArpeggioSource:
         self._last = self._next_index()
         self._position += length
         self._played += 1
+        if key.is_break(position):
+            return Step(None, length)
         return key.step(self._pitches[self._last], length)
 
     def _next_index(self) -> int:

@@ -18,7 +18,16 @@ def class_of(pitch: int) -> int:
 
 class Chord(NamedTuple):
     root: int
-    classes: int
+    classes: int  # without a slash bass that is foreign to it
+    bass: int
+
+    def transposed(self, semitones: int) -> "Chord":
+        turned = self.classes << semitones % 12
+        classes = (turned | turned >> 12) & 0xFFF
+        return Chord((self.root + semitones) % 12, classes, (self.bass + semitones) % 12)
+
+
+NO_CHORD = Chord(0, 0, 0)
 
 
 @dataclass(eq=False)
@@ -54,13 +63,18 @@ class Key(NamedTuple):
     chords: Progression | None
 
     def chord(self, position: Wide) -> Chord:
-        """Return the chord at a position, which without a progression is the tonic's."""
-        if self.chords:
+        """Return the chord at a position, which is the tonic's wherever none is written."""
+        if self.chords and not self.is_break(position):
             return self.chords.at(position)
         root = self.root
         third = 3 if self.scale & class_of(root + 3) else 4
         fifth = 7 if self.scale & class_of(root + 7) else 2 * third  # diminished, or augmented
-        return Chord(root % 12, class_of(root) | class_of(root + third) | class_of(root + fifth))
+        triad = class_of(root) | class_of(root + third) | class_of(root + fifth)
+        return Chord(root % 12, triad, root % 12)
+
+    def is_break(self, position: Wide) -> bool:
+        """Tell whether the progression has "N.C." at a position, so the accompaniment rests."""
+        return self.chords is not None and self.chords.at(position) == NO_CHORD
 
     def room(self, position: Wide, most: Wide) -> Wide:
         """Return the time until the chord changes, or `most` if that is less."""
@@ -68,13 +82,14 @@ class Key(NamedTuple):
 
     def passing(self, chord: Chord) -> int:
         """Return the scale, altered to fit a chord: under E major, A minor has G♯ in place of G."""
-        classes, fixed = self.scale, chord.classes | class_of(self.root)
+        sounding = chord.classes | class_of(chord.bass)
+        classes, fixed = self.scale, sounding | class_of(self.root)
         for note in range(12):
-            if chord.classes & ~self.scale & class_of(note):
+            if sounding & ~self.scale & class_of(note):
                 way = 1 if (note - chord.root) % 12 in (0, 3, 6, 10) else -1  # 1 if it is flattened
                 rivals = classes & ~fixed
                 classes &= ~(rivals & class_of(note + way) or rivals & class_of(note - way))
-        return classes | chord.classes
+        return classes | sounding
 
     def add_pitches(self, pitches: list[int], low: int, high: int, classes: int) -> None:
         """Append those of these classes that lie from `low` to `high` semitones off the root."""
@@ -100,6 +115,9 @@ class Tonality:
             root = this.params.read(self.root)
         elif self.chords:  # the first chord's root, as near to the instrument's own pitch as can be
             home = round(this.home)
-            root = home + (self.chords.chords[0].root - home + 6) % 12 - 6
+            for chord in self.chords.chords:
+                if chord != NO_CHORD:
+                    root = home + (chord.root - home + 6) % 12 - 6
+                    break
         tonic = round(root)
         return Key(tonic, root - tonic, self.scales[tonic % 12], self.chords)
