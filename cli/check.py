@@ -7,6 +7,7 @@ from synthaudio.api.cut_voices import warn_of_cut_voices
 from synthaudio.io.builds.jobs import Location, expand_wildcards, presets_in
 from synthaudio.plan.patch import Style
 from synthaudio.plan.plan import Plan
+from synthaudio.preset.checks.bar_lines import warn_of_bar_lines
 from synthaudio.preset.loading.loader import load
 from synthaudio.preset.params import settings
 from synthaudio.schema.errors import Mistakes
@@ -30,6 +31,7 @@ def run(args: argparse.Namespace) -> None:
     for source in sources:
         with mistakes.at():
             preset = load(source)
+            warn_of_bar_lines(preset)
             # Some limits show only once it is compiled.
             params = settings(preset.knobs, preset.export.set)
             rate = preset.export.rate
