@@ -19,6 +19,7 @@ from synthaudio.compiler.machine_code import MachineCode, cached
 from synthaudio.plan.voicings import kernel_for
 
 KEY, OTHER = cache.key_of("one"), cache.key_of("other")
+DYING = sa.expr("exp(-99 * time)")
 NOTICE = "compiling its runtime"
 posix = pytest.mark.skipif(sys.platform == "win32", reason="this needs POSIX's modes or signals")
 
@@ -108,7 +109,7 @@ DAMAGES = {
 
 @pytest.mark.parametrize("damage", DAMAGES)
 def test_a_damaged_entry_is_rebuilt(damage):
-    sound = afresh(preset := lone("saw * exp(-99 * time)"))
+    sound = afresh(preset := lone(sa.Saw() * DYING))
     entries = {path: path.read_bytes() for path in cache.folder().iterdir()}
     assert len(entries) >= 3  # the kernel, its object code and the saw's table
     for (path, entry), other in zip(entries.items(), np.roll(list(entries), 1), strict=True):
@@ -119,7 +120,7 @@ def test_a_damaged_entry_is_rebuilt(damage):
 
 
 def test_a_kernel_is_rebuilt_whichever_one_entry_has_gone():
-    sound = afresh(preset := lone("square * exp(-99 * time)"))
+    sound = afresh(preset := lone(sa.Square() * DYING))
     for path in list(cache.folder().iterdir()):
         path.unlink()
         assert np.array_equal(afresh(preset), sound)
@@ -155,7 +156,7 @@ class Scale(sa.Processor):
 
 @pytest.mark.parametrize("is_effect", [False, True])
 def test_a_changed_node_of_a_users_own_gets_a_new_kernel(is_effect, monkeypatch):
-    peaks, out = [], "sine * exp(-99 * time)"
+    peaks, out = [], sa.Sine() * DYING
     for factor in 0.25, 0.5:
         monkeypatch.setattr(Scale, "factor", factor)
         peaks.append(afresh(lone(out, effects=[Scale()]) if is_effect else lone(Scale(out))).max())
@@ -207,7 +208,7 @@ def test_a_process_that_is_stuck_holds_up_the_others_only_for_a_while(monkeypatc
 
 
 def test_the_first_build_says_once_why_it_waits_and_the_next_is_silent(tmp_path, home):
-    first = command("build", "kick", "snare", "laser", "-o", tmp_path / "out", "--jobs", 3)
+    first = command("build", "kick", "snare", "laser", "--out", tmp_path / "out", "--jobs", 3)
     assert (first.returncode, first.stderr.count(NOTICE)) == (0, 1)
     assert str(home) in first.stderr
     assert NOTICE not in command("render", "kick", tmp_path / "kick.wav", check=True).stderr

@@ -10,6 +10,7 @@ from support import difference_db, peak_db
 
 import synthaudio as sa
 from synthaudio.compiler import cache, llvm
+from synthaudio.compiler.kernels.fourier import transform_code
 from synthaudio.compiler.subset.translation import translate
 from synthaudio.plan.machine import CALLBACK, EXPORTED
 from synthaudio.plan.voicings import kernel_for
@@ -44,7 +45,11 @@ def everything(tmp_path_factory):
 def afresh(preset):
     """Render without the kernels that an earlier render left to be shared."""
     kernel_for.cache_clear()
-    return sa.render(preset)
+    transform_code.cache_clear()
+    try:
+        return sa.render(preset)
+    finally:
+        transform_code.cache_clear()  # it may be for another number of lanes than the next test's
 
 
 @pytest.mark.parametrize("cpu", NEEDS)

@@ -91,7 +91,7 @@ def test_the_garbage_collector_may_release_a_voice_in_the_middle_of_a_command(ca
         Torch()
         gc.set_threshold(gc.get_count()[0] + 1 + step % 25)  # so it strikes at each depth in turn
         gc.enable()
-        audio.listener((step, 0, 0))
+        audio.listener((step, 0, 0), at=0)
         audio.events()
     gc.collect()
     assert len(inside) == 400 and sum(inside) > 100

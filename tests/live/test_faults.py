@@ -89,7 +89,7 @@ def test_a_fault_in_the_callback_is_reported_and_reopening_mends_it(card, game):
         player.scene("wild")
         wait_for(lambda: player.clock.scene == "wild")
         # No input is known to cause one, so spoil the rate, by which every block divides.
-        word, _ = player._output._kind.fields["_rate"]
+        word, _ = player._output._members.kind.fields["_rate"]
         ctypes.c_int64.from_address(player._output.address + 8 * word).value = 0
         assert_told(player, "the audio engine failed")
         player.reopen()

@@ -129,7 +129,7 @@ def encoder_for(kind: Type) -> Encoder:
 
 def row_encoder(kinds: Sequence[Type], before: bytes = b"", after: bytes = b"") -> Encoder:
     """Return the encoder of a tuple. It is written out as source, to be quick for commands."""
-    names: dict[str, Any] = {"word": _WORD.pack, "double": _DOUBLE.pack}
+    names: dict[str, Any] = {"__name__": __name__, "word": _WORD.pack, "double": _DOUBLE.pack}
 
     def source(kind: Type, value: str) -> str:
         if kind in (INT, FLOAT):
@@ -144,7 +144,9 @@ def row_encoder(kinds: Sequence[Type], before: bytes = b"", after: bytes = b"") 
         return f"{name}({value}, store)"
 
     parts = filter(None, (repr(before), source(Tuple(tuple(kinds)), "row"), repr(after)))
-    encoder: Encoder = eval(f"lambda row, store: b''.join(({', '.join(parts)}))", names)
+    # Compiled first, as an `eval` of text makes Python forget that it is exiting for Ctrl-C.
+    code = compile(f"lambda row, store: b''.join(({', '.join(parts)}))", "<encoder>", "eval")
+    encoder: Encoder = eval(code, names)
     return encoder
 
 
