@@ -1,7 +1,7 @@
 """These are the commands as methods, the same on `Engine` and `Player`."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import count
 from typing import Any
 
@@ -32,7 +32,7 @@ from synthaudio.schema.kinds import expected
 Source = str | os.PathLike[str] | Preset
 At = str | float | BarBeat
 _TIME = Time()
-_NOW, _record = Quantum.NOW, tuple.__new__  # a NamedTuple's own constructor is three times slower
+_NOW = Quantum.NOW
 _PLAIN = frozenset((float, int, np.float64))
 _FAR = COORDINATE.high
 
@@ -44,6 +44,7 @@ class Controls:
     """
 
     _records = False  # whether `_note` needs to hear of every command
+    _move: Callable[..., None]  # the runtime's own method for a plain move
 
     def _load(
         self,
@@ -81,13 +82,6 @@ class Controls:
         time, number = _time(at), next(self._requests)
         self._note(number, command)
         return self._send(Request(self._commands.converted(command), time, number))
-
-    def _issue_plain(self, command: runtime_commands.Command) -> None:
-        """Send a command for now whose numbers are known to be in range, without the usual checks.
-
-        A game may move its sounds thousands of times a second, and this way is ten times quicker.
-        """
-        self._send(_record(Request, (command, _NOW, next(self._requests))))
 
     def _note(self, number: int, command: Command) -> None:
         """Hear of a command that is about to be sent under this number."""
@@ -161,7 +155,7 @@ class Controls:
         """Move the listener, in metres: +x is right, +y up, and it faces -z at first."""
         place, way = _plain_point(position), _plain_point(forward)
         if place and way and at == "now" and not self._records:
-            self._issue_plain(runtime_commands.Listen(place, way))
+            self._send(Request(runtime_commands.Listen(place, way), _NOW, next(self._requests)))
         else:
             self._issue(commands.Listen(position, forward=forward), at)
 
@@ -233,9 +227,8 @@ class Voice:
         """Move it in space, in a straight line that takes `fade` seconds and at least 50 ms."""
         point, controls = _plain_point(position), self._controls
         is_plain = at == "now" and fade.__class__ in _PLAIN and 0 <= fade <= LONGEST
+        # A game may move its sounds thousands of times a second, so this way skips the checks.
         if point and is_plain and not (controls._records or self._is_dropped):
-            controls._issue_plain(
-                _record(runtime_commands.Move, (self._number, point, float(fade)))
-            )
+            controls._move(self._number, *point, fade, next(controls._requests))
         else:
             self._issue(commands.Move(self._name, position=position, fade=fade), at)

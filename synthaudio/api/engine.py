@@ -31,6 +31,7 @@ class Engine(Controls):
         self._load(preset, rate, seed, params, scene)
         # A call into the runtime keeps the GIL, so no other can come between. No lock is needed.
         self._engine = self._plan.start(self._opening)
+        self._move = self._engine.move
 
     def _send(self, request: Request) -> bool:
         return self._engine.submit(request, False)

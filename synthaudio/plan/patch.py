@@ -125,7 +125,8 @@ class PatchBuilder:
         needed = {found.name for found in (*map(names.instrument_for, tracks), *played) if found}
         bent = {names.instrument_for(track).name for track in tracks if "bend" in track.controls}
         movable = names.everything or self._has_movement()
-        notes = {} if names.everything else _notes_at_most(names)
+        # A game plays a few notes of each of many instruments, which would leave wide groups empty.
+        notes = dict.fromkeys(needed, 8) if names.everything else _notes_at_most(names)
         return [
             self._instrument(found, movable, name in bent, notes.get(name))
             if name in needed

@@ -43,7 +43,7 @@ def voicing_for(
     glide: int | None = None,
     notes: int | None = None,
 ) -> Voicing:
-    """Compile a program that is to play `notes` at most, if that is known."""
+    """Compile a program that is likely to play `notes` at once, if that is known."""
     lanes = max(1, 2 * voices)
     # A narrower kernel is quicker for few voices; more than it holds just take more groups.
     likely = min(lanes, notes or lanes, lanes if glide is None else 4)

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from synthaudio.compiler.subset.library import Floats, Region, exported
-from synthaudio.runtime.commands import Command, Enter, Mark, Play, Release, Request
+from synthaudio.runtime.commands import Command, Enter, Mark, Move, Play, Quantum, Release, Request
 from synthaudio.runtime.core.controls import FIRST_PARAM, at_rest
 from synthaudio.runtime.core.faults import FLOOD, NOT_FINITE
 from synthaudio.runtime.core.ramp import Ramp
@@ -81,6 +81,11 @@ class Engine:
             self._workspace.faults.report(FLOOD)
             self._announce_faults()
         return has_room
+
+    @exported
+    def move(self, voice: int, x: float, y: float, z: float, fade: float, number: int) -> None:
+        """Send a `Move` for now. Games send thousands a second, and plain numbers are quickest."""
+        self.submit(Request(Move(voice, (x, y, z), fade), Quantum.NOW, number), False)
 
     @exported
     def render_block(self, frames: int) -> Block:

@@ -99,7 +99,8 @@ class _Performance:
                 return f"{number(frame / rate)} {kind.name.lower()} {name} {when}"
             case cues.Obeyed(frame, request, time, amends=False):
                 at = written_bar_beat(time) if time else frame / rate
-                return f"{frame} obeyed {verbs[request]} {at}"
+                # A plain move is the only command that does not pass through `_send`.
+                return f"{frame} obeyed {verbs.get(request, 'move')} {at}"
         return None
 
 

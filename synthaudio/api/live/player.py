@@ -1,7 +1,6 @@
 """A player is the engine on a sound card."""
 
 import os
-import time
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -55,7 +54,7 @@ class Player(Controls):
             latency = _LATENCY.read(latency)
         self._load(preset, rate, seed, params, scene)
         self._choice = devices.Choice(device, self._plan.rate, latency)
-        self._records, self._is_paused, self._volume, self._complained = record, False, 1.0, 0.0
+        self._records, self._is_paused, self._volume = record, False, 1.0
         self._prepare()
         self._stream.start(self._choice)
 
@@ -67,6 +66,7 @@ class Player(Controls):
         )
         self._engines = [engine]
         self._output = output_for(engine, self._plan.rate)
+        self._move = self._output.move
         self._stream = Stream(self._output, self._engines)
 
     def _note(self, number: int, command: Command) -> None:
@@ -82,11 +82,7 @@ class Player(Controls):
                 stream.output.post(request)
                 stream.output.hand_over()
             return False
-        has_room = stream.output.post(request)
-        if not has_room and time.monotonic() > self._complained + 1:
-            self._complained = time.monotonic()
-            stream.troubles.append("commands are coming too fast; some are dropped")
-        return has_room
+        return stream.output.post(request)
 
     def pause(self) -> None:
         """Fade out at once, and stop the clock."""
@@ -116,6 +112,7 @@ class Player(Controls):
         """Return the beats, marks, scene changes and faults heard since the last call."""
         heard = iter(self._output.next_event, None)
         events = [names.event(e) for _, swaps, e in heard if (names := self._reports_of(swaps))]
+        self._stream.notice_flood()
         with suppress(IndexError):
             while trouble := self._stream.troubles.popleft():
                 seconds, bar, beat, phase, *_ = self.clock

@@ -32,6 +32,7 @@ class Stream:
         self.error: DeviceError | None = None
         self.troubles: deque[str] = deque(maxlen=64)  # each new error, for the game's events
         self.latency, self.has_stopped = 0.0, False
+        self._refused, self._complained = 0, 0.0
         self._stop, self._begun = SimpleQueue[None](), SimpleQueue[None]()
         self._thread: Thread | None = None
         self._card: Any = None  # while it is open and can be found, no rescan will close it
@@ -120,6 +121,11 @@ class Stream:
                 self._fail(DeviceError("the output device has stopped taking sound"))
         self.output.set_paused(True)
         time.sleep(self.latency + _DRAIN)
+
+    def notice_flood(self) -> None:
+        if self.output.refused != self._refused and time.monotonic() > self._complained + 1:
+            self._refused, self._complained = self.output.refused, time.monotonic()
+            self.troubles.append("commands are coming too fast; some are dropped")
 
     def _fail(self, error: DeviceError) -> None:
         if self._stop.empty() and str(error) != str(self.error):

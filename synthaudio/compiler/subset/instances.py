@@ -13,6 +13,7 @@ from synthaudio.compiler.subset.image import Handle, Pool, Store, row_encoder
 from synthaudio.compiler.subset.typesystem import (
     BOOL,
     FLOAT,
+    INT,
     NONE,
     WIDE,
     Array,
@@ -29,6 +30,8 @@ Decoder = Callable[[bytes, int, "Instance"], Any]  # it reads from that byte on
 
 # PYFUNCTYPE keeps the GIL, so a call is atomic to other Python threads and to signal handlers.
 _ENTRY = ctypes.PYFUNCTYPE(ctypes.c_int64, ctypes.c_int64, ctypes.c_int64)
+_QUICK_ENTRY = ctypes.PYFUNCTYPE(ctypes.c_int64, ctypes.c_int64, ctypes.c_char_p)
+_NUMBERS: dict[Type, str] = {INT: "q", BOOL: "q", FLOAT: "d"}
 _WORD, _DOUBLE, _TWO_WORDS = struct.Struct("q"), struct.Struct("d"), struct.Struct("qq")
 
 
@@ -73,6 +76,12 @@ class Instance(Interpreter):
 
         Without a `store`, the copies of its arguments last only until it returns.
         """
+        if (
+            owner is not None
+            and entry.result == NONE
+            and _NUMBERS.keys() >= {*entry.parameters[1:]}
+        ):
+            return self._quick_method(entry, owner)
         function, encoder, decode, buffer = _prepared(entry, self.code)
         region, first = self.pool.region, b"" if owner is None else _WORD.pack(owner)
         # A call can interrupt another, as from a signal handler, so each borrows its own buffer.
@@ -93,6 +102,17 @@ class Instance(Interpreter):
             if not copies.kept:
                 spares.append(spare)
             return result
+
+        return call
+
+    def _quick_method(self, entry: Entry, owner: int) -> Callable[..., None]:
+        """A method that takes only numbers and returns nothing needs no copies and no buffer."""
+        pack = struct.Struct("q" + "".join(_NUMBERS[kind] for kind in entry.parameters[1:])).pack
+        function, region = _QUICK_ENTRY(self.code.address_of(entry.symbol)), self.pool.region
+
+        def call(*arguments: Any) -> None:
+            if fault := function(region, pack(owner, *arguments)):
+                raise Fault(self.code.faults[fault - 1])
 
         return call
 

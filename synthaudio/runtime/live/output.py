@@ -9,7 +9,7 @@ The game's calls must not overlap one another, which in Python the GIL sees to.
 from typing import NamedTuple
 
 from synthaudio.compiler.subset.library import Atomic, Doubles, Floats, exported
-from synthaudio.runtime.commands import Listen, Move, Override, Play, Request
+from synthaudio.runtime.commands import Listen, Move, Override, Play, Quantum, Request
 from synthaudio.runtime.core.ring import Ring
 from synthaudio.runtime.cues import Event, EventKind
 from synthaudio.runtime.engine import Engine, Position, allowance
@@ -59,6 +59,7 @@ class Output:
     made: Atomic  # blocks
     frame: Atomic  # the engine's
     underruns: Atomic
+    refused: int  # requests for which there was no room
     load: float
     swaps_done: Atomic  # how many earlier engines are no longer in use
     stage: OutputStage
@@ -82,7 +83,7 @@ class Output:
     @exported
     def __init__(self, engine: Engine, limiter: list[Stage], rate: int, clock: SystemClock) -> None:
         self.stage, self._rate = OutputStage(engine, limiter, rate), rate
-        self.crash = self.made = self.frame = self.underruns = self.swaps_done = 0
+        self.crash = self.made = self.frame = self.underruns = self.swaps_done = self.refused = 0
         self._is_paused = self._is_retired = self._is_filling = self._swaps = 0
         self.load = self._latency = self._peak = 0.0
         self._messages, self._reports = Ring[Message](3 * ROOM + 1), Ring[Report](_MOST_BLOCKS)
@@ -163,11 +164,17 @@ class Output:
         if isinstance(command, Play):
             room -= len(command.params)
         if self._messages.count >= room:
+            self.refused += 1
             return False
         if isinstance(command, Play):
             for override in command.params:
                 self._messages.push(override)
         return self.send(request)
+
+    @exported
+    def move(self, voice: int, x: float, y: float, z: float, fade: float, number: int) -> None:
+        """Send a `Move` for now. Games send thousands a second, and plain numbers are quickest."""
+        self.post(Request(Move(voice, (x, y, z), fade), Quantum.NOW, number))
 
     @exported
     def send(self, message: Message) -> bool:
