@@ -26,6 +26,12 @@ def add_performance(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--scene", help="the scene to start in")
 
 
+def add_note(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--note", type=_pitch, help="the pitch: a name such as C4, or semitones from A4"
+    )
+
+
 def export_options(args: argparse.Namespace) -> dict[str, Any]:
     """Return the flags that were given, as keys of `[export]`."""
     given = {
@@ -34,6 +40,13 @@ def export_options(args: argparse.Namespace) -> dict[str, Any]:
         if key in Export.fields and value is not None
     }
     return {**given, "set": dict(args.set)}
+
+
+def _pitch(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text
 
 
 def _setting(text: str) -> tuple[str, float]:

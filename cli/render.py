@@ -8,7 +8,7 @@ from synthaudio.io.export.render_job import SavedFile
 from synthaudio.io.export.saving import export
 from synthaudio.preset.loading.loader import load
 
-from .options import add_performance, add_preset, export_options
+from .options import add_note, add_performance, add_preset, export_options
 from .progress import progress_bar
 
 
@@ -25,7 +25,7 @@ def add_export(parser: argparse.ArgumentParser) -> None:
     """Add the flags that override a preset's `[export]` table."""
     add_performance(parser)
     add, switch = parser.add_argument, argparse.BooleanOptionalAction
-    add("--note", type=_pitch, help="the pitch: a name such as C4, or semitones from A4")
+    add_note(parser)
     add("--duration", type=float, metavar="SECONDS", help="how long to play; the tail follows")
     add("--bars", type=float, help="the same, in bars")
     add("--rate", type=int, metavar="HZ", help="samples a second (48000)")
@@ -37,13 +37,6 @@ def add_export(parser: argparse.ArgumentParser) -> None:
     add("--loop", action=switch, help="make a seamless loop")
     add("--stems", action=switch, help="also write OUT_<layer> for each layer")
     add("--variations", type=int, metavar="N", help="write OUT_01 and on, each with the next seed")
-
-
-def _pitch(text: str) -> float | str:
-    try:
-        return float(text)
-    except ValueError:
-        return text
 
 
 def run(args: argparse.Namespace) -> None:

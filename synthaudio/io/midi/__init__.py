@@ -1,1 +1,1 @@
-"""The midi package exports presets as MIDI files. Reading them is in `synthaudio.music`."""
+"""This package writes MIDI files and hears keyboards. Reading files is in `synthaudio.music`."""
