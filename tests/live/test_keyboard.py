@@ -72,7 +72,7 @@ def test_it_waits_in_silence_and_keys_sound_while_they_are_down(rig):
 
 def test_the_pedal_holds_its_own_channel(rig):
     assert rig.after(on(60), on(10, channel=1), control(64, 64)) == 70
-    assert rig.after(off(60), off(10, channel=1), on(20)) == 80
+    assert rig.after(on(60, 0), off(10, channel=1), on(20)) == 80
     assert rig.after(control(64, 63)) == 20
 
 

@@ -43,6 +43,7 @@ def test_it_lands_on_the_frame_through_changes_of_tempo_and_meter():
             timeline += [{"at": f"{bar}:1", "meter": f"{beats}/8"}]
             timeline += [{"at": f"{bar}:1", "tempo": tempo}]
             seconds += Fraction(30, tempo) * (beats if bar < last else Fraction(3, 4))
+        timeline += [{"at": f"{last}:2", "tempo": 500}]  # just too late to count
         audition = CardlessAudition(piece("x Q", timeline=timeline), start=at(last, 1.75))
         assert audition._engines[0].frame == round(seconds * RATE)
 
