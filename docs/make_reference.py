@@ -13,10 +13,10 @@ from synthaudio.dsp.effects.effect import EFFECT_TYPES
 from synthaudio.dsp.graph.node import NODE_TYPES, NumberKind
 from synthaudio.dsp.nodes.envelopes import Point
 from synthaudio.music.generators import GENERATOR_TYPES
-from synthaudio.preset.arrangement import Layer, Master, Scene, Track
+from synthaudio.preset.arrangement import Layer, Master, Scene, Track, Transition
 from synthaudio.preset.commands import COMMANDS
 from synthaudio.preset.instrument import Instrument, Midi
-from synthaudio.preset.loading.loader import Preset
+from synthaudio.preset.loading.loader import Preset, Use
 from synthaudio.preset.options import Export
 from synthaudio.preset.params import Param
 from synthaudio.schema.record import REQUIRED, Record
@@ -37,12 +37,14 @@ Where the *Read* column has an entry, the number may be an expression:
 """
 TABLES = {
     "Top level": Preset,
+    "An entry in `use`": Use,
     "`[params]`": Param,
     "`[instruments.NAME]`": Instrument,
     "An instrument's `midi`": Midi,
     "`[[tracks]]`": Track,
     "`[layers.NAME]`": Layer,
     "`[scenes.NAME]`": Scene,
+    "`[[transitions]]`": Transition,
     "`[master]`": Master,
     "`[export]`": Export,
 }

@@ -1,12 +1,13 @@
 """For editors and type checkers: the names that `__init__.py` imports on first use."""
 
-from synthaudio.api.controls import Voice as Voice
 from synthaudio.api.engine import Engine as Engine
 from synthaudio.api.events import Event as Event
 from synthaudio.api.events import Position as Position
+from synthaudio.api.levels import Level as Level
 from synthaudio.api.live.errors import DeviceError as DeviceError
 from synthaudio.api.live.player import Player as Player
 from synthaudio.api.offline import render as render
+from synthaudio.api.voice import Voice as Voice
 from synthaudio.dsp.effects.dynamics import Compressor as Compressor
 from synthaudio.dsp.effects.dynamics import Limiter as Limiter
 from synthaudio.dsp.effects.echo import Chorus as Chorus

@@ -99,7 +99,7 @@ def source_of(track, seed=0, **keys):
     """A track's source of steps, run as plain Python, and the first pass that it has begun."""
     plan = Plan(piece(track, **keys), {}, RATE)
     this = Pass(seed, 0, plan.score.meter, 0, Params([], 0))
-    source = source_for(plan.score.tracks[0].pattern, Region())
+    source = source_for(plan.score.tracks[0].patterns[0], Region())
     source.begin(this)
     return source, this
 

@@ -1,90 +1,66 @@
 """These are the commands as methods, the same on `Engine` and `Player`."""
 
-import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import count
 from typing import Any
 
-import numpy as np
-
-from synthaudio.api.events import Reports
-from synthaudio.dsp.graph.node import LONGEST, SEED
-from synthaudio.dsp.graph.signal import Signal
-from synthaudio.music.time import BarBeat, Time
+from synthaudio.api.levels import Level, LoadedLevel
+from synthaudio.api.sender import UNNAMED, At, Length, Loans, Sender, Source
+from synthaudio.api.voice import Voice, held, in_range, plain_point
+from synthaudio.dsp.graph.node import LONGEST
 from synthaudio.plan.commands import Commands
-from synthaudio.plan.patch import Style
-from synthaudio.plan.plan import Plan
-from synthaudio.plan.times import bar_beat_of
+from synthaudio.plan.machine import machine
+from synthaudio.plan.states import snapshot_of, state_of
 from synthaudio.preset import commands
 from synthaudio.preset.checks.references import check_name
-from synthaudio.preset.commands import COORDINATE, Command
-from synthaudio.preset.loading.loader import Preset, load
 from synthaudio.preset.names import find_playable
-from synthaudio.preset.options import RATE
-from synthaudio.preset.params import Param, find_param, settings
+from synthaudio.preset.params import find_param
+from synthaudio.preset.state import State, StateKind
 from synthaudio.runtime import commands as runtime_commands
-from synthaudio.runtime.commands import Quantum, Request
-from synthaudio.runtime.cues import NONE
-from synthaudio.runtime.sequencer.score import Opening
-from synthaudio.schema.errors import PresetError, at_key, shown
-from synthaudio.schema.kinds import expected
+from synthaudio.runtime import levels
+from synthaudio.runtime.commands import Request, Timing
+from synthaudio.runtime.core.controls import FIRST_PARAM
+from synthaudio.runtime.engine import Engine
+from synthaudio.runtime.snapshot import Parcel, Snapshot
+from synthaudio.schema.errors import PresetError, at_key, unknown
+from synthaudio.schema.kinds import LiteralNumber
 
-Source = str | os.PathLike[str] | Preset
-At = str | float | BarBeat
-_TIME = Time()
-_NOW = Quantum.NOW
-_PLAIN = frozenset((float, int, np.float64))
-_FAR = COORDINATE.high
+_VOLUME, _SECONDS = LiteralNumber(0, 16), LiteralNumber(0, LONGEST, unit="s")
 
 
-class Controls:
-    """Each command takes `at`: "now", the next "beat" or "bar", seconds, or "bar:beat".
+class Controls(Sender):
+    """Each command takes `at`: "now", the next "beat", "bar" or "4 bars", seconds, or "bar:beat".
 
     A wrong name or value raises `PresetError` at once. A param is held within its range.
     """
 
-    _records = False  # whether `_note` needs to hear of every command
-    _move: Callable[..., None]  # the runtime's own method for a plain move
+    _has_card = False
 
-    def _load(
-        self,
-        preset: Source,
-        rate: int,
-        seed: int | None,
-        params: Mapping[str, float] | None,
-        scene: str | None,
-        everything: bool = True,
-    ) -> None:
-        """Compile `everything` that a command could play, or else only what the preset plays."""
-        loaded = load(preset)
-        with loaded.locating_errors():
-            seed = loaded.seed if seed is None else SEED.read(seed)
-            values = settings(loaded.knobs, params)
-            check_name("scene", scene, loaded.scenes)
-        with at_key("rate"):
-            style = Style(RATE.read(rate), is_live=True)
-        plan = Plan(loaded, values, style.rate, everything)
-        plan.compile(seed, style)
-        number = plan.names.scenes[scene] if scene else NONE
-        self._opening = Opening(seed, plan.score.length, scene=number, is_endless=True)
-        self._preset, self._plan, self._reports = loaded, plan, Reports(plan)
-        self._commands = Commands(plan.names, lambda name: int(name[1:]), self._reports.number_mark)
-        self._voices, self._requests = count(1), count()
+    def __init__(self) -> None:
+        self._levels: dict[str, tuple[Level, LoadedLevel]] = {}
+        self._banks, self._loans, self._volume = count(1), Loans(), 1.0
 
-    def _send(self, request: Request) -> bool:
-        """Pass a request to the runtime, and say whether there was room for it."""
+    # What an engine and a player each do in their own way
+
+    def _runtime(self) -> Engine:
         raise NotImplementedError
 
-    def _issue(self, command: Command, at: At) -> bool:
-        for name, value in command.given.items():
-            if any(isinstance(item, Signal) for item in _items(value)):
-                raise PresetError(f"expected a number, not {shown(repr(value))}").under(name)
-        time, number = _time(at), next(self._requests)
-        self._note(number, command)
-        return self._send(Request(self._commands.converted(command), time, number))
+    def _send_level(self, level: levels.Level) -> bool:
+        raise NotImplementedError
 
-    def _note(self, number: int, command: Command) -> None:
-        """Hear of a command that is about to be sent under this number."""
+    def _snapshot(self) -> Snapshot:
+        raise NotImplementedError
+
+    def _set_volume(self, value: float, fade: float) -> None:
+        raise NotImplementedError
+
+    def _set_paused(self, is_paused: bool) -> None:
+        raise NotImplementedError
+
+    def _note_level(self, level: LoadedLevel) -> None:
+        """Hear of a level that has just been loaded."""
+
+    # Sounds
 
     def play(
         self,
@@ -99,8 +75,11 @@ class Controls:
         layer: str | None = None,
         seed: int | None = None,
         params: Mapping[str, float] | None = None,
+        priority: float | None = None,
+        doppler: float | None = None,
+        follow: Sequence[str] | None = None,
         at: At = "now",
-    ) -> "Voice":
+    ) -> Voice:
         """Play an instrument, or a used preset whole. `gate=math.inf` holds it until released."""
         voice = next(self._voices)
         command = commands.Play(
@@ -114,121 +93,183 @@ class Controls:
             layer=layer,
             seed=seed,
             params=params,
+            priority=priority,
+            doppler=doppler,
+            follow=follow,
             voice=f"#{voice}",
         )
-        found = self._plan.names.playable.get(command.play)
-        knobs = (found or find_playable(self._preset, command.play)).preset.knobs
+        names = self._names_with_sound(command.play)
         check_name("layer", command.layer, self._preset.all_layers)
         if command.params:
-            command = command.replace(
-                params={n: _held(knobs, n, v) for n, v in command.params.items()}
-            )
-        return Voice(self, voice, knobs, is_dropped=not self._issue(command, at))
+            knobs = names.names.playable[command.play].preset.knobs
+            params = {name: held(knobs, name, value) for name, value in command.params.items()}
+            command = command.replace(params=params)
+        return Voice(self, voice, command.play, names, not self._issue(command, at, names))
 
-    def set(self, name: str, value: float, *, fade: float = 0, at: At = "now") -> None:
+    def _all_names(self) -> list[Commands]:
+        return [self._commands, *(level.commands for _, level in list(self._levels.values()))]
+
+    def _names_with_sound(self, name: str) -> Commands:
+        if name in self._plan.names.playable:
+            return self._commands
+        owners = [names for names in self._all_names() if name in names.names.playable]
+        if len(owners) == 1:
+            return owners[0]
+        if owners:
+            raise PresetError(f'several levels have "{name}"; put one\'s name and a dot before it')
+        if not self._levels:
+            find_playable(self._preset, name)  # it has the best advice
+        known = [sound for names in self._all_names() for sound in names.names.playable]
+        raise PresetError(unknown("sound", name, known))
+
+    def set(self, name: str, value: float, *, fade: Length = 0, at: At = "now") -> None:
         """Move a param."""
-        self._issue(_in_range(self._preset.knobs, commands.Set(name, value=value, fade=fade)), at)
-
-    def fader(self, layer: str, value: float, *, fade: float = 0, at: At = "now") -> None:
-        """Move a layer's fader."""
-        command = commands.Fade(layer, value=value, fade=fade)
-        check_name("layer", command.fader, self._preset.all_layers)
-        self._issue(command, at)
-
-    def scene(self, name: str, *, fade: float = 0, at: At = "now") -> None:
-        """Change scene. Asking for the present one does nothing."""
-        command = commands.Enter(name, fade=fade)
-        check_name("scene", command.scene, self._preset.scenes)
-        self._issue(command, at)
-
-    def tempo(self, tempo: float, *, at: At = "now") -> None:
-        """Change tempo, in quarter notes a minute."""
-        self._issue(commands.SetTempo(tempo), at)
-
-    def mark(self, name: str, *, at: At = "now") -> None:
-        """Ask for an event of this name when that moment is heard."""
-        self._issue(commands.Mark(name), at)
+        command = commands.Set(name, value=value, fade=fade)
+        for names in self._all_names():
+            if command.set in names.names.controls:
+                self._issue(in_range(names.names.preset.knobs, command), at, names)
+                return
+        known = {n: k for names in self._all_names() for n, k in names.names.preset.knobs.items()}
+        find_param(known, command.set)
 
     def listener(
         self, position: Sequence[float], forward: Sequence[float] = (0, 0, -1), *, at: At = "now"
     ) -> None:
         """Move the listener, in metres: +x is right, +y up, and it faces -z at first."""
-        place, way = _plain_point(position), _plain_point(forward)
+        place, way = plain_point(position), plain_point(forward)
         if place and way and at == "now" and not self._records:
-            self._send(Request(runtime_commands.Listen(place, way), _NOW, next(self._requests)))
+            command = runtime_commands.Listen(place, way)
+            self._send(Request(command, Timing.NOW, next(self._requests)))
         else:
             self._issue(commands.Listen(position, forward=forward), at)
 
+    # Layers
 
-def _plain_point(point: Any) -> tuple[float, float, float] | None:
-    """Return a point if it is plainly a valid one. Anything else is left to the usual checks."""
-    if point.__class__ in (tuple, list) and len(point) == 3:
-        x, y, z = point
-        are_numbers = x.__class__ in _PLAIN and y.__class__ in _PLAIN and z.__class__ in _PLAIN
-        if are_numbers and abs(x) <= _FAR and abs(y) <= _FAR and abs(z) <= _FAR:
-            return float(x), float(y), float(z)
-    return None
+    def fader(self, layer: str, value: float, *, fade: Length = 0, at: At = "now") -> None:
+        """Move a layer's fader."""
+        self._issue_to_layer(commands.Fade(layer, value=value, fade=fade), "fader", at)
 
-
-def _items(value: Any) -> Iterable[Any]:
-    if isinstance(value, dict):
-        return value.values()
-    return value if isinstance(value, tuple) else [value]
-
-
-def _time(at: At) -> runtime_commands.At:
-    if at in ("now", "beat", "bar"):
-        return Quantum[str(at).upper()]
-    with at_key("at"):
-        time: float | BarBeat | Signal = _TIME.read(at)
-        if isinstance(time, Signal):
-            raise expected('"now", "beat", "bar", seconds or "bar:beat"', at)
-    return bar_beat_of(time) if isinstance(time, BarBeat) else time
-
-
-def _held(knobs: Mapping[str, Param], name: str, value: Any) -> Any:
-    param = find_param(knobs, name)
-    return value if isinstance(value, Signal) else param.limit(value)
-
-
-def _in_range(knobs: Mapping[str, Param], command: commands.Set) -> commands.Set:
-    value = _held(knobs, command.set, command.value)
-    return command if value == command.value else command.replace(value=value)
-
-
-class Voice:
-    """A voice is a sound that `play` has started. Once it has finished, its methods do nothing."""
-
-    def __init__(
-        self, controls: Controls, number: int, knobs: Mapping[str, Param], is_dropped: bool
+    def volume(
+        self, value: float, *, fade: Length = 0, layer: str | None = None, at: At = "now"
     ) -> None:
-        self._controls, self._number, self._name, self._knobs = (
-            controls,
-            number,
-            f"#{number}",
-            knobs,
-        )
-        self._is_dropped = is_dropped  # by a flood, so its commands would only crowd out others
+        """Set a layer's volume, which scenes never touch, or with no layer that of everything."""
+        if layer is not None:
+            self._issue_to_layer(commands.Volume(value, layer=layer, fade=fade), "layer", at)
+            return
+        _check_at_once(at)
+        with at_key("value"):
+            value = _VOLUME.read(value)
+        with at_key("fade"):
+            self._set_volume(value, _SECONDS.read(fade))
+        self._volume = value
 
-    def _issue(self, command: Command, at: At) -> None:
-        if not self._is_dropped:
-            self._controls._issue(command, at)
-
-    def release(self, *, at: At = "now") -> None:
-        """Close its gate. If it has not begun yet, it never will."""
-        self._issue(commands.Release(self._name), at)
-
-    def set(self, name: str, value: float, *, fade: float = 0, at: At = "now") -> None:
-        """Move a param for this voice alone."""
-        command = commands.Set(name, value=value, fade=fade, voice=self._name)
-        self._issue(_in_range(self._knobs, command), at)
-
-    def move(self, position: Sequence[float], *, fade: float = 0, at: At = "now") -> None:
-        """Move it in space, in a straight line that takes `fade` seconds and at least 50 ms."""
-        point, controls = _plain_point(position), self._controls
-        is_plain = at == "now" and fade.__class__ in _PLAIN and 0 <= fade <= LONGEST
-        # A game may move its sounds thousands of times a second, so this way skips the checks.
-        if point and is_plain and not (controls._records or self._is_dropped):
-            controls._move(self._number, *point, fade, next(controls._requests))
+    def pause(self, layer: str | None = None, *, at: At = "now") -> None:
+        """Hold the voices of a layer in their place. With no layer, stop the clock as well."""
+        if layer is None:
+            _check_at_once(at)
+            self._set_paused(True)
         else:
-            self._issue(commands.Move(self._name, position=position, fade=fade), at)
+            self._issue_to_layer(commands.Pause(layer), "pause", at)
+
+    def resume(self, layer: str | None = None, *, at: At = "now") -> None:
+        """Undo a `pause` of that layer, or of everything."""
+        if layer is None:
+            _check_at_once(at)
+            self._set_paused(False)
+        else:
+            self._issue_to_layer(commands.Resume(layer), "resume", at)
+
+    def speed(self, value: float, *, layer: str, fade: Length = 0, at: At = "now") -> None:
+        """Play a layer's voices faster and higher, or slower and lower."""
+        self._issue_to_layer(commands.Speed(value, layer=layer, fade=fade), "layer", at)
+
+    def _issue_to_layer(self, command: commands.Command, key: str, at: At) -> None:
+        check_name("layer", getattr(command, key), self._preset.all_layers)
+        self._issue(command, at)
+
+    # Music
+
+    def scene(self, name: str, *, fade: Length = 0, at: At = UNNAMED) -> None:
+        """Change scene, in place of a change that waits. With no `at`, follow a transition."""
+        command = commands.Enter(name, fade=fade)
+        check_name("scene", command.scene, self._preset.scenes)
+        self._issue(command, at)
+
+    def tempo(self, tempo: float, *, fade: Length = 0, at: At = "now") -> None:
+        """Change tempo, in quarter notes a minute."""
+        self._issue(commands.SetTempo(tempo, **({"fade": fade} if fade else {})), at)
+
+    def mark(self, name: str, *, at: At = "now") -> None:
+        """Ask for an event of this name when that moment is heard."""
+        self._issue(commands.Mark(name), at)
+
+    def seek(self, to: float | str, *, at: At = "now") -> None:
+        """Take the music to "bar:beat" or to so many seconds. What the game has played goes on."""
+        self._issue(commands.Seek(to), at)
+
+    # Saved games
+
+    def state(self) -> dict[str, Any]:
+        """Return the scene, place, tempo, params, faders and volumes, as plain data."""
+        snapshot = self._snapshot()
+        state = state_of(snapshot, self._plan.names)
+        state["volume"] = self._volume
+        for name, (_, level) in list(self._levels.items()):
+            values = snapshot.params[level.plan.names.first_control - FIRST_PARAM :]
+            state["levels"][name] = dict(zip(level.preset.knobs, values, strict=False))
+        return state
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        """Go on from what `state` returned. If that cannot be done, nothing changes."""
+        with at_key("state"):
+            saved: State = StateKind().read(state)
+            if saved.preset != self._preset.name:
+                theirs, ours = (
+                    f'"{n}"' if n else "an unnamed preset"
+                    for n in (saved.preset, self._preset.name)
+                )
+                raise PresetError(f"this was saved from {theirs}, and not from {ours}").under(
+                    "preset"
+                )
+            saved.check_names(self._preset.scenes, self._preset.knobs, self._preset.all_layers)
+        on = machine(0, self._has_card)
+        parcel = on.new(Parcel, snapshot_of(saved, self._plan.names))
+        self._loans.add(parcel, lambda: parcel.is_spent)
+        self._issue_converted(commands.Restore(saved), runtime_commands.Restore(parcel), "now")
+        self.volume(saved.volume)
+        for name, (_, level) in list(self._levels.items()):
+            for param, value in saved.levels.get(name, {}).items():
+                if param in level.preset.knobs:
+                    self.set(f"{name}.{param}", value)
+
+    # Levels
+
+    def _load_level(self, source: Source) -> Level:
+        others = [loan[0] for loan in self._loans if isinstance(loan, tuple)]
+        loaded = LoadedLevel(self, source, next(self._banks), others)
+        name, host = loaded.name, self._preset
+        if name in self._levels or name in host.use or name in host.instruments:
+            cause = "is loaded already; unload it first" if name in self._levels else "is taken"
+            raise PresetError(f'the name "{name}" {cause}')
+        loaded.compile(self._opening.seed)
+        self._attach(loaded)
+        self._levels[name] = (level := Level(name, self._unload)), loaded
+        self._note_level(loaded)
+        return level
+
+    def _attach(self, loaded: LoadedLevel) -> None:
+        handle = loaded.plan.as_level(self._runtime(), self._has_card)
+        self._reports.add(loaded.plan)
+        if not self._send_level(handle):
+            raise PresetError("commands are coming too fast; load the level again")
+        self._loans.add((loaded, handle), lambda: handle.is_gone)
+
+    def _unload(self, level: Level, command: commands.Unload, at: At) -> None:
+        present, loaded = self._levels.get(level.name, (None, None))
+        if loaded and present is level and self._issue(command, at, loaded.commands):
+            self._levels.pop(level.name, None)
+
+
+def _check_at_once(at: At) -> None:
+    if at != "now":
+        raise PresetError("with no `layer`, this acts at once").under("at")

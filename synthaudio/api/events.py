@@ -1,18 +1,26 @@
 """Events and positions are what a game hears back from the runtime."""
 
+from collections.abc import Sequence
 from itertools import count
 from typing import NamedTuple
+from weakref import WeakValueDictionary
 
 from synthaudio.plan.plan import Plan
+from synthaudio.plan.troubles import SourceLocation, described
 from synthaudio.runtime import cues, engine
 from synthaudio.runtime.core.time import QUARTER
-from synthaudio.runtime.cues import NONE, EventKind
+from synthaudio.runtime.cues import NONE, EventKind, bank_of, index_in_bank
+from synthaudio.schema.errors import PresetError
 
 _MOST_MARKS = 2**17  # of a game's own, that are sent and not yet heard of
+_GONE_LEVELS = 8
 
 
 class Event(NamedTuple):
-    """An event is a `"beat"`, `"mark"` or `"scene"`, or a `"fault"` that `name` describes."""
+    """An event is a `"beat"`, `"mark"` or `"scene"`, or a `"fault"` that `name` describes.
+
+    It may also be a play of the sound `name` that was `"dropped"`, or whose voice was `"stolen"`.
+    """
 
     kind: str
     name: str
@@ -39,6 +47,16 @@ class Reports:
         self._plan, self._scenes = plan, list(plan.names.scenes)
         self._marks: dict[int, str] = {}
         self._mark_numbers = count(len(plan.marks))
+        self._banks: dict[int, tuple[list[str], Sequence[SourceLocation | PresetError]]] = {}
+        self._plans = WeakValueDictionary[int, Plan]()
+        self.add(plan)
+
+    def add(self, plan: Plan) -> None:
+        """Learn the names of a plan's bank. They outlast a level, whose events may be unread."""
+        self._banks[plan.names.bank] = list(plan.names.sounds), plan.troubles.causes
+        self._plans[plan.names.bank] = plan
+        for bank in [bank for bank in list(self._banks) if bank not in self._plans][:-_GONE_LEVELS]:
+            del self._banks[bank]
 
     def number_mark(self, name: str) -> int:
         """Return the number under which a game's own mark is to travel."""
@@ -51,7 +69,11 @@ class Reports:
         if event.kind == EventKind.SCENE:
             name = self._scenes[event.name]
         elif event.kind == EventKind.FAULT:
-            name = str(plan.troubles.error(event, with_line=False))
+            _, causes = self._banks.get(bank_of(event.name), (None, None))
+            name = "" if causes is None else str(described(event, causes, with_line=False))
+        elif event.kind in (EventKind.DROPPED, EventKind.STOLEN):
+            sounds, _ = self._banks.get(bank_of(event.name), (None, None))
+            name = sounds[index_in_bank(event.name)] if sounds else ""
         elif event.kind == EventKind.MARK:
             is_written = event.name < len(plan.marks)
             name = plan.marks[event.name] if is_written else self._marks.pop(event.name, "")

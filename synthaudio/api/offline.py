@@ -5,11 +5,12 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from synthaudio.api.controls import Source
 from synthaudio.api.cut_voices import warn_of_cut_voices
 from synthaudio.api.piece import Piece, too_long
+from synthaudio.api.sender import Source
 from synthaudio.compiler.kernels.kernel import compiled_kernel
 from synthaudio.dsp.graph.maths import Samples
+from synthaudio.plan import streams
 from synthaudio.plan.patch import OFFLINE_BLOCK, Style
 from synthaudio.plan.voicings import KernelMaker
 from synthaudio.preset.loading.loader import Preset, load
@@ -48,9 +49,10 @@ class Rendering(Piece):
         block: int = OFFLINE_BLOCK,
     ) -> None:
         super().__init__(preset, options)
-        self._kernel, self._block = kernel, block
+        self._kernel = kernel
         self.plan.compile(self.opening.seed, Style(self.rate, kernel=kernel))
         self.engine = self.start()
+        self.block = min(block, streams.LONGEST_BLOCK) if streams.is_fed(self.engine) else block
         self.channels = options.channels or (2 if self.plan.is_stereo else 1)
         self.frames, self.peak = 0, 0.0
 
@@ -61,9 +63,7 @@ class Rendering(Piece):
             start = self.engine.frame
             if start > LONGEST_RENDER * self.rate + OFFLINE_BLOCK and sequencer.ended == NEVER:
                 raise self.preset.source.locate(too_long())
-            block = self.next_block(
-                self.engine, max(1, int(min(self._block, tail.cap - start + 1)))
-            )
+            block = self.next_block(self.engine, max(1, int(min(self.block, tail.cap - start + 1))))
             peak = float(max(block.max(), -block.min()))
             if tail.is_capped:
                 fade = min(block.shape[1], round(_CAP_FADE * self.rate))
@@ -88,13 +88,17 @@ class Rendering(Piece):
 
     def next_block(self, engine: Engine, frames: int) -> Samples:
         """Render a block of one of this plan's engines, and raise `PresetError` at any fault."""
+        streams.keep_up(engine)
         block = engine.render_block(frames)
         if fault := engine.next_fault():
-            if fault.name >= FIRST_KERNEL and self._kernel is compiled_kernel:
+            is_a_kernel = (
+                fault.name >= FIRST_KERNEL and fault.name not in self.plan.troubles.streams
+            )
+            if is_a_kernel and self._kernel is compiled_kernel:
                 from synthaudio.plan.diagnosis import watched_kernel
 
                 # This raises the same error, but names the node.
-                for _ in Rendering(self.preset, self.options, watched_kernel, self._block):
+                for _ in Rendering(self.preset, self.options, watched_kernel, self.block):
                     pass
             raise self.preset.source.locate(self.plan.troubles.error(fault))
         return samples_of(block)

@@ -48,6 +48,7 @@ class Piece:
                 length=length_of(options if has_length else preset, names),
                 scene=names.scenes[options.scene] if options.scene else NONE,
                 transpose=self._transposition(),
+                culls=preset.virtual,
             )
             self.expected = round(self.start().expected_frames())
             if self.expected > LONGEST_RENDER * options.rate:
@@ -70,7 +71,7 @@ class Piece:
 
     def cues(self) -> Iterator[Logged]:
         """Yield every cue of the piece and of the presets nested in it, and make no sound."""
-        engine = self.plan.start(self.opening, logs_cues=True)
+        engine = self.plan.start(self.opening._replace(culls=False), logs_cues=True)
         sequencer = engine.performance.sequencer
         while not engine.has_played_out():
             if engine.frame > LONGEST_RENDER * self.rate + _STRIDE * self.rate:

@@ -4,9 +4,10 @@ import re
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+from synthaudio.dsp.graph.musical import musical_length
 from synthaudio.dsp.graph.node import LONGEST, NumberKind, When
 from synthaudio.schema.errors import PresetError
-from synthaudio.schema.kinds import Text, expected
+from synthaudio.schema.kinds import Text, expected, keyword
 
 TEMPO_SPAN = (4, 2000)
 
@@ -68,3 +69,64 @@ class Time(NumberKind):
 
     def describe(self) -> str:
         return 'seconds or `"bar:beat"`'
+
+
+class Beats(NamedTuple):
+    """This is a length of so many beats, or bars."""
+
+    number: float
+    are_bars: bool
+
+    def __str__(self) -> str:
+        return f"{self.number:.17g} {'bars' if self.are_bars else 'beats'}"
+
+
+class Duration(NumberKind):
+    """The value is a length, written in seconds or such as "2 bars"."""
+
+    def __init__(self) -> None:
+        super().__init__(When.FIXED, (0, LONGEST), "s")
+
+    def read(self, value: Any) -> Any:
+        length = value if isinstance(value, Beats) else musical_length(value)
+        return Beats(*length) if length else super().read(value)
+
+    def describe(self) -> str:
+        return 'seconds, or such as `"2 bars"`'
+
+
+_QUANTA = {"now": "now", "beat": Beats(1.0, False), "bar": Beats(1.0, True)}
+
+
+def is_quantum(value: object) -> bool:
+    return isinstance(value, str) and (keyword(value) in _QUANTA or bool(musical_length(value)))
+
+
+class Quantum(Text):
+    """The value says what to wait for: nothing, or the next multiple of so many beats or bars."""
+
+    def read(self, value: Any) -> Any:
+        if isinstance(value, Beats):
+            return value
+        if not is_quantum(value):
+            raise expected(self.describe().replace("`", ""), value)
+        if not (length := musical_length(value)):
+            return _QUANTA[keyword(value)]
+        if length[0] < 1 / 64:
+            raise PresetError(f'"{value}" is too short to wait for; write "now"')
+        return Beats(*length)
+
+    def describe(self) -> str:
+        return '`"now"`, `"beat"`, `"bar"`, or such as `"4 bars"`'
+
+
+class Sync(Quantum):
+    """The value is a quantum, a bar and beat, or the word "transition"."""
+
+    def read(self, value: Any) -> Any:
+        if isinstance(value, BarBeat) or (isinstance(value, str) and ":" in value):
+            return Time().read(value)
+        return value if isinstance(value, str) and value == "transition" else super().read(value)
+
+    def describe(self) -> str:
+        return f'`"transition"`, `"bar:beat"`, {super().describe()}'

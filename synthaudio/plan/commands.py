@@ -4,12 +4,29 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from synthaudio.dsp.graph.signal import Number
+from synthaudio.music.time import BarBeat, Beats
 from synthaudio.plan.catalogue import Catalogue
-from synthaudio.plan.times import meter_of
+from synthaudio.plan.patterns import checksum
+from synthaudio.plan.states import snapshot_of
+from synthaudio.plan.times import bar_beat_of, beats_of, meter_of, timing_of
 from synthaudio.preset import commands as written
 from synthaudio.preset.commands import COORDINATE, KNOB
 from synthaudio.runtime import commands
-from synthaudio.runtime.commands import NO_VOICE, Command, Override, Play
+from synthaudio.runtime.commands import NO_VOICE, Ask, Command, Dial, Override, Play, Timing
+from synthaudio.runtime.snapshot import Parcel
+from synthaudio.schema.record import Record
+
+_FOLLOWS = {"tempo": commands.FOLLOWS_TEMPO, "key": commands.FOLLOWS_KEY}
+
+
+def field_of(record: Record, name: str, catalogue: Catalogue) -> Any:
+    """Return a number, a length or a time that a record holds, as the runtime needs it."""
+    value = getattr(record, name)
+    if isinstance(value, Beats):
+        return beats_of(value)
+    return (
+        bar_beat_of(value) if isinstance(value, BarBeat) else catalogue.formulas.field(record, name)
+    )
 
 
 class Commands:
@@ -21,38 +38,68 @@ class Commands:
         number_voice: Callable[[str], int],
         number_mark: Callable[[str], int],
     ) -> None:
-        self._catalogue, self._voice, self._mark = catalogue, number_voice, number_mark
+        self.names, self._voice, self._mark = catalogue, number_voice, number_mark
 
     def converted(self, command: written.Command) -> Command:
-        names, field = self._catalogue, self._catalogue.formulas.field
-        fade: Any = field(command, "fade") if "fade" in command.fields else None
+        names = self.names
+        if isinstance(command, written.Play):
+            return self.play(command)
+        fade: Any = field_of(command, "fade", names) if "fade" in command.fields else 0.0
+        value = field_of(command, "value" if "value" in command.fields else command.verb, names)
         match command:
-            case written.Play():
-                return self.play(command)
             case written.Set() if command.voice:
-                voice, name = self._voice(command.voice), names.number_param(command.set)
-                return commands.SetVoice(voice, name, field(command, "value"), fade)
+                voice, name = self._voice(command.voice), names.number_inner(command.set)
+                return commands.SetVoice(voice, name, value, fade)
             case written.Set():
-                return commands.Set(names.controls[command.set], field(command, "value"), fade)
+                return commands.Set(names.controls[command.set], value, fade)
             case written.Release():
                 return commands.Release(self._voice(command.release))
+            case written.Stop():
+                return commands.Stop(self._voice(command.stop), fade)
             case written.Move():
                 return commands.Move(self._voice(command.move), self._point(command.position), fade)
             case written.Listen():
                 return commands.Listen(self._point(command.listener), self._point(command.forward))
-            case written.Fade():
-                return commands.Fade(names.layers[command.fader], field(command, "value"), fade)
-            case written.Enter():
-                return commands.Enter(names.scenes[command.scene], fade)
+            case written.Fade() | written.Enter():
+                return self._request(command, value, fade)
+            case written.Pause() | written.Resume():
+                is_paused = float(isinstance(command, written.Pause))
+                return commands.TurnLayer(names.layers[value], Dial.PAUSE, is_paused, 0.0)
+            case written.Volume() | written.Speed() if command.layer:
+                dial = Dial[command.verb.upper()]
+                return commands.TurnLayer(names.layers[command.layer], dial, value, fade)
+            case written.Volume() | written.SetPitch() | written.Occlude() if command.voice:
+                dial = Dial[command.verb.upper()]
+                return commands.TurnVoice(self._voice(command.voice), dial, value, fade)
             case written.SetTempo():
-                return commands.SetTempo(field(command, "tempo"))
+                return commands.SetTempo(value, fade)
             case written.SetMeter():
                 return commands.SetMeter(meter_of(command.meter))
+            case written.Seek():
+                return commands.Seek(value)
+            case written.Restore():
+                return commands.Restore(Parcel(snapshot_of(command.restore, names)))
+            case written.Unload():
+                return commands.Unload(checksum(command.unload), names.bank, fade)
         assert isinstance(command, written.Mark)
         return commands.Mark(self._mark(command.mark))
 
+    def _request(self, command: written.Fade | written.Enter, value: Any, fade: Any) -> Command:
+        names, name = self.names, getattr(command, command.verb)
+        request: commands.Fade | commands.Enter
+        if isinstance(command, written.Fade):
+            layer = names.number_inner(name) if command.voice else names.layers[name]
+            request = commands.Fade(layer, value, fade)
+        else:
+            scene = names.number_inner(name) if command.voice else names.scenes[name]
+            request = commands.Enter(scene, fade)
+        if not (command.voice or command.sync):
+            return request
+        voice = self._voice(command.voice) if command.voice else NO_VOICE
+        return Ask(voice, request, timing_of(command.sync) if command.sync else Timing.NOW)
+
     def play(self, play: written.Play) -> Play:
-        names, formulas = self._catalogue, self._catalogue.formulas
+        names, formulas = self.names, self.names.formulas
         scope = names.playable[play.play].scope
         return Play(
             names.sounds[play.play],
@@ -69,8 +116,11 @@ class Commands:
                 for name, value in play.params.items()
             ],
             self._voice(play.voice) if play.voice else NO_VOICE,
+            formulas.field(play, "priority"),
+            formulas.field(play, "doppler"),
+            sum({_FOLLOWS[what] for what in play.follow}),
         )
 
     def _point(self, point: Sequence[Number]) -> commands.Coordinates:
-        x, y, z = (self._catalogue.formulas.number(number, COORDINATE) for number in point)
+        x, y, z = (self.names.formulas.number(number, COORDINATE) for number in point)
         return x, y, z

@@ -34,7 +34,7 @@ class Latencies:
             keys = [self.outputs[key] for _, key in sidechain_keys(layer.effects)]
             self.inputs[name] = max([self.inputs[name], *keys])
             self.outputs[name] = self.inputs[name] + of(layer.effects)
-            for target in layer.sends:
+            for target in (*layer.sends, *filter(None, [layer.output])):
                 self.inputs[target] = max(self.inputs[target], self.outputs[name])
         self.master = max(self.outputs.values())
         self.total: int = self.master + of(preset.master.effects)

@@ -11,9 +11,12 @@ from synthaudio.compiler.machine_code import MachineCode, cached, compile_classe
 from synthaudio.compiler.subset.image import Store
 from synthaudio.compiler.subset.instances import Fault, Instance, Interpreter
 from synthaudio.runtime.engine import Engine
+from synthaudio.runtime.levels import Level
 from synthaudio.runtime.live.output import Output
+from synthaudio.runtime.mixer.disk import Chunk, Disk
+from synthaudio.runtime.snapshot import Parcel
 
-EXPORTED = [Engine, Output]
+EXPORTED = [Engine, Output, Level, Parcel, Disk, Chunk]
 # PortAudio calls this, which hands its arguments to `Output.fill`. A fault stops the stream.
 CALLBACK = """
 define i32 @callback(ptr %in, i64 %out, i32 %frames, i64 %times, i32 %flags, ptr %output) #0 {

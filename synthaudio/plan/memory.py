@@ -6,6 +6,7 @@ sound and stays as it is. A size is only what is reserved, and costs nothing unt
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 from synthaudio.dsp.effects.reverb import Reverb
 from synthaudio.dsp.graph.node import current
@@ -14,16 +15,20 @@ from synthaudio.preset.commands import Play
 from synthaudio.preset.contents import Contents
 from synthaudio.preset.names import find_instrument, find_playable
 from synthaudio.runtime.mixer import patch
+from synthaudio.runtime.mixer.disk import CHUNK, MOST_CHUNKS
 from synthaudio.runtime.mixer.patch import FusedEffects, LayerPatch, Patch, Stage, Voicing
-from synthaudio.runtime.performance import MAX_NESTED, NESTED_WEIGHT
+from synthaudio.runtime.roster.limits import MAX_NESTED, NESTED_WEIGHT
 from synthaudio.schema.errors import PresetError
 
 MAX_MEMORY = 2**30
 REVERB_BYTES = 40  # the weight of each frame of a response
 QUEUE_BYTES = 2**26  # for cues, notes and requests at the most that the runtime takes
+DISK_BYTES = 8 * CHUNK * MOST_CHUNKS
+TAPE_BYTES = 2**16
 SILENT_ROOM = 2**27
 _MIX_WEIGHT = 2**20
 _OBJECT_BYTES = 2**14  # ample for the small objects of a pool, a layer or a track
+_SOLOS = 256  # voices that have a pace of their own at once
 _LIVE_LAYERS = 8  # on how many a game may play every one of its instruments
 
 
@@ -61,7 +66,7 @@ def reverb_seconds(preset: Contents, params: Mapping[str, float]) -> float:
 def weight_of(preset: Contents, own: int, nested: Mapping[str, int]) -> int:
     """Add to the weight of a preset's own kernels and reverbs that of the presets that it plays."""
     played = sum(  # a scene may be entered again and again
-        nested.get(command.play, 0) * (1 if path[0] == "timeline" else MAX_NESTED)
+        nested.get(command.play, 0) * (1 if path[0] != "scenes" else MAX_NESTED)
         for path, command in preset.commands()
         if isinstance(command, Play)
     )
@@ -94,11 +99,17 @@ def size_of_performance(
     buses = [master, *(layer.effects for layer in layers)]
     buses += [send.effects for layer in layers for send in layer.sends]
     objects = _OBJECT_BYTES * (4 + len(buses) + len(preset.tracks)) + 256 * len(preset.knobs)
-    return objects + sum(size_of(bus, block) for bus in buses)
+    return TAPE_BYTES + objects + sum(size_of(bus, block) for bus in buses)
 
 
-def room_for(names: Catalogue, patch: Patch, nested: Mapping[str, int], block: int) -> int:
-    """Return the bytes for all that a performance may hold, given that of each nested preset."""
+def solo_size(voicing: Voicing) -> int:
+    return TAPE_BYTES + size_of([replace(voicing, lanes=1)], 0)
+
+
+def room_for(
+    names: Catalogue, patch: Patch, nested: Mapping[str, tuple[int, int]], block: int, solos: bool
+) -> int:
+    """Return the bytes for all that a performance may hold, given each nested room and weight."""
     preset, fed = names.preset, layers_fed(names.preset)
     least = min(len(patch.layers), _LIVE_LAYERS) if names.everything else 1
     sizes = {
@@ -107,14 +118,11 @@ def room_for(names: Catalogue, patch: Patch, nested: Mapping[str, int], block: i
         if each
     }
     channels = sum(size * max(fed[name], least) for name, size in sizes.items())
-    blocks = (2 * len(patch.layers) + 8) * 9 * block
+    blocks = (4 * len(patch.layers) + 12) * 9 * block
     may_repeat = names.everything or any(scene.timeline for scene in preset.scenes.values())
     plays = 2 * MAX_NESTED if may_repeat else sum(play.play in nested for play in names.plays)
     inner = 0
-    for name, room in nested.items():
-        weighed = patch.nested[names.sounds[name]]
-        assert weighed
-        inner = max(
-            inner, room * min(plays, 2 * MAX_NESTED, 2 + 2 * NESTED_WEIGHT // weighed.weight)
-        )
-    return patch.size + channels + blocks + min(inner, 2 * MAX_MEMORY)
+    for room, weight in nested.values():
+        inner = max(inner, room * min(plays, 2 * MAX_NESTED, 2 + 2 * NESTED_WEIGHT // weight))
+    solo = max((each.solo_size for each in patch.instruments if each and solos), default=0)
+    return patch.size + channels + blocks + min(inner, 2 * MAX_MEMORY) + min(_SOLOS * solo, 2**28)

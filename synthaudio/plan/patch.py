@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from synthaudio.compiler.kernels.kernel import compiled_kernel
 from synthaudio.dsp.effects import reverb
+from synthaudio.dsp.effects.dynamics import Compressor
 from synthaudio.dsp.effects.effect import Effect
 from synthaudio.dsp.effects.gain_pan import WET, DryWet, GainPan
 from synthaudio.dsp.graph.node import Processor, resolved
 from synthaudio.dsp.graph.signal import Number, Signal
-from synthaudio.dsp.nodes.delay import Delay
+from synthaudio.dsp.nodes.delay import Delay, longest_time
 from synthaudio.plan import memory
 from synthaudio.plan.catalogue import Catalogue, within
 from synthaudio.plan.latency import Latencies
@@ -24,10 +25,13 @@ from synthaudio.plan.programs import (
     VoiceProgram,
 )
 from synthaudio.plan.responses import reverb_for
+from synthaudio.plan.streams import StreamedFile
 from synthaudio.plan.troubles import SourceLocation, Troubles
 from synthaudio.plan.voicings import KernelMaker, voicing_for
-from synthaudio.preset.commands import Command, Move, Play
+from synthaudio.preset.commands import Command, Move, Play, Stop, Unload, Volume
+from synthaudio.preset.instrument import MAX_VOICES
 from synthaudio.preset.names import ResolvedName
+from synthaudio.runtime.cues import NONE
 from synthaudio.runtime.mixer import patch
 from synthaudio.runtime.mixer.patch import (
     FusedEffects,
@@ -41,7 +45,8 @@ from synthaudio.runtime.mixer.patch import (
     Stage,
     Voicing,
 )
-from synthaudio.schema.errors import KeyPath, at_key
+from synthaudio.runtime.sequencer.score import Score, Sound
+from synthaudio.schema.errors import KeyPath, PresetError, at_key
 
 Effects = Sequence[Effect | Processor]
 LIVE_BLOCK, OFFLINE_BLOCK = 4096, 32768  # the most frames that the runtime makes at a time
@@ -51,6 +56,8 @@ class Style(NamedTuple):
     rate: int
     is_live: bool = False  # whether blocks are short, and each has a deadline
     kernel: KernelMaker = compiled_kernel
+    is_stepwise: bool = False  # whether blocks are cut short, even though none has a deadline
+    resumes: bool = False  # whether voices may begin partway through their notes
 
     @property
     def longest_block(self) -> int:
@@ -63,14 +70,17 @@ class PatchBuilder:
     def __init__(
         self,
         names: Catalogue,
+        score: Score,
         params: Mapping[str, float],
         seed: int,
         style: Style,
         troubles: Troubles,
     ) -> None:
         self._names, self._preset = names, (preset := names.preset)
+        style = style._replace(resumes=style.resumes or style.is_live or preset.virtual)
         self._params, self._seed, self._style, self._troubles = params, seed, style, troubles
         self._longest_gap, self._weight, self.is_stereo = 0.0, 0, False
+        self._tapped = set[str]()
         self._layers_fed = memory.layers_fed(preset)
         with preset.locating_errors():
             memory.check_bytes(
@@ -78,20 +88,19 @@ class PatchBuilder:
             )
             self._latency = Latencies(preset, params, style.rate)
         instruments = self._instruments()
-        nested = {
-            name: PatchBuilder(inner, within(f"{name}.", params), seed, style, troubles)
-            for name, inner in names.nested.items()
-        }
+        sounds = dict(zip(names.sounds, score.sounds, strict=True))
+        nested = {name: self._nested(name, sounds[name]) for name in names.nested}
         location = SourceLocation(preset.source, ("use",))
         placer = self._voicing(PlaceProgram(style.rate), location) if nested else None
         layers = [self._layer(name) for name in names.layers]
         with preset.locating_errors("master"):
             master = self._chain(preset.master.effects, ("master",), preset.master.gain)
-        weight = memory.weight_of(
-            preset, self._weight, {n: b.patch.weight for n, b in nested.items()}
-        )
+        for name in self._tapped:
+            layers[names.layers[name]].is_tapped = True
+        weights = {name: builder.weight for name, builder in nested.items()}
+        self.weight: int = memory.weight_of(preset, self._weight, weights)
         with preset.locating_errors():
-            memory.check_bytes(weight)
+            memory.check_bytes(self.weight)
         self.patch: Patch = Patch(
             instruments=instruments,
             nested=[nested[name].patch if name in nested else None for name in names.sounds],
@@ -100,17 +109,31 @@ class PatchBuilder:
             master=master,
             latency=self._latency.total,
             longest_gap=self._longest_gap + self._latency.master / style.rate,
-            weight=weight,
             size=memory.size_of_performance(preset, layers, master, style.longest_block),
         )
-        rooms = {name: builder.room for name, builder in nested.items()}
-        self.room: int = memory.room_for(names, self.patch, rooms, style.longest_block)
+        rooms = {name: (builder.room, builder.weight) for name, builder in nested.items()}
+        self.room: int = memory.room_for(
+            names, self.patch, rooms, style.longest_block, names.everything or score.is_stepwise
+        )
         panned = any(play.pan != 0 for play in names.plays) or any(
             t.pan != 0 for t in preset.tracks
         )
         self.is_stereo |= (
             panned or self._has_movement() or any(b.is_stereo for b in nested.values())
         )
+
+    def _nested(self, name: str, sound: Sound) -> "PatchBuilder":
+        assert sound.nested
+        names, params = self._names.nested[name], within(f"{name}.", self._params)
+        built = PatchBuilder(names, sound.nested, params, self._seed, self._style, self._troubles)
+        sound.weight, entry = built.weight, self._preset.all_uses[name].rules
+        if entry.file:
+            cause = f"cannot go on reading {entry.file}, so it has stopped"
+            trouble = self._troubles.add(PresetError(cause).under("use", name))
+            with self._preset.locating_errors("use", name):
+                file = self._troubles.streams[trouble] = StreamedFile(entry.file, entry.loop)
+                built.patch.recording, built.is_stereo = file.recording(trouble), file.is_stereo
+        return built
 
     def _has_movement(self) -> bool:
         """Tell whether the preset itself places a sound in space, or moves its pan or level."""
@@ -124,7 +147,8 @@ class PatchBuilder:
         played = (names.instrument_of(found) for found in names.playable.values())
         needed = {found.name for found in (*map(names.instrument_for, tracks), *played) if found}
         bent = {names.instrument_for(track).name for track in tracks if "bend" in track.controls}
-        movable = names.everything or self._has_movement()
+        fades = any(isinstance(c, Volume | Stop | Unload) for _, c in self._preset.commands())
+        movable = names.everything or fades or self._has_movement()
         # A game plays a few notes of each of many instruments, which would leave wide groups empty.
         notes = dict.fromkeys(needed, 8) if names.everything else _notes_at_most(names)
         return [
@@ -161,10 +185,16 @@ class PatchBuilder:
         with found.preset.locating_errors(*path):
             settings = ("voices", "oversample", "glide")
             limit, oversample, seconds = (resolved(instrument, name, params) for name in settings)
+            if found.alias:  # its entry in `use` may allow more
+                limit = max(
+                    limit, min(self._preset.all_uses[found.alias].rules.voices or 0, MAX_VOICES)
+                )
             glide = round(seconds * rate) if instrument.legato else None
             location, post, before = SourceLocation(found.preset.source, path), None, self._weight
             clock = Clock.of(rate, oversample, instrument.native_rate(params))
-            program = VoiceProgram(instrument, params, scope, rate, clock, movable, bends)
+            program = VoiceProgram(
+                instrument, params, scope, rate, clock, movable, bends, self._style.resumes
+            )
             if instrument.post is not None:
                 post_program = PostProgram(instrument, params, scope, rate, bends=bends)
                 post = self._voicing(post_program, location, 0, glide)
@@ -172,7 +202,10 @@ class PatchBuilder:
             voices = self._voicing(program, location, limit, glide, notes)
             self._spend((self._weight - before) * max(0, self._layers_fed[found.name] - 1))
         size = memory.size_of([voices, post, *effects], self._style.longest_block)
-        return InstrumentPatch(voices, effects, post, self._latency.parts[found.name], size)
+        latency = self._latency.parts[found.name]
+        return InstrumentPatch(
+            voices, effects, post, latency, size + memory.TAPE_BYTES, memory.solo_size(voices)
+        )
 
     def _layer(self, name: str) -> LayerPatch:
         layer, path, latency = self._preset.all_layers[name], ("layers", name), self._latency
@@ -186,9 +219,14 @@ class PatchBuilder:
                 )
                 for to, gain in layer.sends.items()
             ]
-            effects = self._chain(layer.effects, path, layer.gain, layer.pan, layer=name)
-        wait = latency.master - latency.outputs[name]
-        return LayerPatch(effects, bool(layer.effects), sends, latency.inputs[name], wait)
+            effects = self._chain(layer.effects, path, layer.gain, layer.pan)
+        wait = (latency.inputs[layer.output] if layer.output else latency.master) - latency.outputs[
+            name
+        ]
+        output = self._names.layers[layer.output] if layer.output else NONE
+        return LayerPatch(
+            effects, bool(layer.effects), sends, latency.inputs[name], output, wait, False
+        )
 
     def _chain(
         self,
@@ -197,7 +235,6 @@ class PatchBuilder:
         gain: Number = 1.0,
         pan: Number = 0.0,
         owner: ResolvedName | None = None,
-        layer: str | None = None,
     ) -> list[Stage]:
         """Compile a list of effects. Each run of them between reverbs becomes one kernel."""
         owner = owner or ResolvedName("", self._preset)
@@ -225,24 +262,33 @@ class PatchBuilder:
                 }
                 program = BusProgram(fused, params, owner.scope, self._style.rate)
                 voicing = self._voicing(program, SourceLocation(owner.preset.source, path))
-                sidechains = [self._sidechain(key, layer) for key in program.sidechains.values()]
+                sidechains = [
+                    self._sidechain(fused[n], key, path) for n, key in program.sidechains.items()
+                ]
                 stages.append(FusedEffects(voicing, sidechains))
         if not fuses and (gains := level.constant) and gains != (1, 1):
             stages.append(Gain(*gains))
         return stages
 
-    def _sidechain(self, key: str, layer: str | None) -> Sidechain:
-        if key == WET or key not in self._names.layers:
+    def _sidechain(self, effect: Effect | Processor, key: str, path: KeyPath) -> Sidechain:
+        layers, latency = self._names.layers, self._latency
+        if key == WET or key not in layers:
             return Sidechain(patch.WET if key == WET else patch.NO_LAYER, 0)
-        wait = self._latency.inputs[layer] - self._latency.outputs[key] if layer else 0
-        return Sidechain(self._names.layers[key], wait)
+        wait = 0
+        if path[0] != "instruments":
+            here = latency.inputs[str(path[1])] if path[0] == "layers" else latency.master
+            wait = here - latency.outputs[key]
+        if isinstance(effect, Compressor) and effect.pre_fader:
+            self._tapped.add(key)
+            return Sidechain(len(layers) + layers[key], wait)
+        return Sidechain(layers[key], wait)
 
     def _account_for(self, effect: Effect | Processor, params: Mapping[str, float]) -> None:
         if isinstance(effect, Effect):
             self.is_stereo |= effect.widens
             self._longest_gap += effect.memory(params)
         elif isinstance(effect, Delay):
-            self._longest_gap += resolved(effect, "max_time", params)
+            self._longest_gap += longest_time(effect, resolved(effect, "max_time", params))
 
     def _reverb(self, effect: reverb.Reverb, params: Mapping[str, float]) -> Reverb:
         response = effect.response(params, self._seed, self._style.rate)
@@ -250,7 +296,7 @@ class PatchBuilder:
         self._longest_gap += response.shape[1] / self._style.rate
         dry, wet = effect.dry, effect.wet
         gains = (dry, wet) if isinstance(dry, float) and isinstance(wet, float) else None
-        return reverb_for(response, gains, self._style.is_live)
+        return reverb_for(response, gains, self._style.is_live or self._style.is_stepwise)
 
 
 def _notes_at_most(names: Catalogue) -> dict[str, int]:
@@ -261,7 +307,7 @@ def _notes_at_most(names: Catalogue) -> dict[str, int]:
         return [found.name for found in map(names.instrument_of, sounds) if found]
 
     preset = names.preset
-    counts = Counter([names.lone] if names.lone else played(preset.timeline))
+    counts = Counter([names.lone] if names.lone else played([*preset.timeline, *preset.requests]))
     endless = {name for scene in preset.scenes.values() for name in played(scene.timeline)}
     endless |= {names.instrument_for(track).name for track in preset.tracks}
     return {name: count for name, count in counts.items() if name not in endless}

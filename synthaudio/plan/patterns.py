@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from synthaudio.music import chord_symbols, generators, patterns
+from synthaudio.music import chord_symbols, generators, harmony, patterns
 from synthaudio.music.generators.tonal import PhraseGenerator, TonalGenerator
 from synthaudio.music.harmony import SCALES, fitting_scale
 from synthaudio.music.midi.channels import CONTROLS
@@ -41,12 +41,13 @@ def checksum(name: str | int) -> int:
 class Patterns:
     """This converts the patterns of one preset, whose tracks share its phrases and chords."""
 
-    def __init__(self, preset: Contents, formulas: Formulas) -> None:
-        self._preset, self._formulas = preset, formulas
+    def __init__(
+        self, preset: Contents, formulas: Formulas, chords: harmony.Progression | None
+    ) -> None:
+        self._preset, self._formulas, self._written_chords = preset, formulas, chords
         self._extents, self._phrases = phrase_extents(preset.phrases), dict[str, Group]()
-        self._chords = preset.chords and Progression(
-            [*map(_chord, preset.chords.chords)],
-            [ticks(end) for end in preset.chords.ends],
+        self._chords = chords and Progression(
+            [*map(_chord, chords.chords)], [ticks(end) for end in chords.ends]
         )
 
     def of(self, track: Track) -> Pattern:
@@ -107,7 +108,7 @@ class Patterns:
 
     def _tonality(self, generator: TonalGenerator) -> Tonality:
         def scale_on(tonic: int) -> int:
-            name, chords = generator.scale, self._preset.chords
+            name, chords = generator.scale, self._written_chords
             if not name and chords:
                 name = fitting_scale(tonic, chords.chords, generator.usual_scale)
             return _classes(tonic + step for step in SCALES[name or generator.usual_scale])

@@ -3,15 +3,16 @@
 from collections.abc import Mapping
 
 from synthaudio.compiler.subset.image import Store
-from synthaudio.plan import memory
-from synthaudio.plan.catalogue import Catalogue
+from synthaudio.plan import memory, streams
+from synthaudio.plan.catalogue import Berth, Catalogue
 from synthaudio.plan.machine import machine
 from synthaudio.plan.patch import PatchBuilder, Style
-from synthaudio.plan.score import score_for
+from synthaudio.plan.score import is_ever_stepwise, score_for
 from synthaudio.plan.silent_patch import silent_patch
 from synthaudio.plan.troubles import Troubles
 from synthaudio.preset.contents import Contents
 from synthaudio.runtime.engine import Engine, Setup
+from synthaudio.runtime.levels import Level
 from synthaudio.runtime.sequencer.score import Opening
 
 
@@ -22,26 +23,26 @@ class Plan:
     """
 
     def __init__(
-        self, preset: Contents, params: Mapping[str, float], rate: int, everything: bool = False
+        self,
+        preset: Contents,
+        params: Mapping[str, float],
+        rate: int,
+        everything: bool = False,
+        berth: Berth | None = None,
     ) -> None:
         self.preset, self.params, self.rate = preset, params, rate
-        self.names, self.marks, self.troubles = (
-            Catalogue(preset, everything),
-            list[str](),
-            Troubles(),
-        )
+        self.names, self.marks = Catalogue(preset, everything, berth), list[str]()
+        self.troubles = Troubles(self.names.bank)
         self.score = score_for(self.names, rate, self.marks)
         self.patch, self.longest_block, self.is_stereo = silent_patch(self.names), 0, False
         self._room, self._store = memory.SILENT_ROOM, Store()
 
     def compile(self, seed: int, style: Style) -> None:
-        built = PatchBuilder(self.names, self.params, seed, style, self.troubles)
-        self.patch, self.longest_block, self.is_stereo = (
-            built.patch,
-            style.longest_block,
-            built.is_stereo,
-        )
-        self._room = built.room
+        style = style._replace(is_stepwise=is_ever_stepwise(self.score))
+        built = PatchBuilder(self.names, self.score, self.params, seed, style, self.troubles)
+        self.patch, self.is_stereo, self._room = built.patch, built.is_stereo, built.room
+        self.longest_block = style.longest_block
+        self._store = Store()  # the score has learnt its sounds' weights
 
     def start(
         self,
@@ -50,9 +51,26 @@ class Plan:
         logs_cues: bool = False,
         is_compiled: bool = False,
     ) -> Engine:
-        params = [self.params[name] for name in self.names.controls]
         setup = Setup(
-            self.score, self.patch, params, opening, self.longest_block, longest_take, logs_cues
+            self.score,
+            self.patch,
+            self._values(),
+            opening,
+            self.longest_block,
+            longest_take,
+            logs_cues,
         )
-        size = self._room + memory.QUEUE_BYTES + 64 * longest_take
-        return machine(size, is_compiled, self._store).new(Engine, setup)
+        size = self._room + memory.QUEUE_BYTES + 128 * longest_take
+        size += memory.DISK_BYTES if self.names.everything or self.troubles.streams else 0
+        engine = machine(size, is_compiled, self._store).new(Engine, setup)
+        streams.feed(engine, self.troubles.streams)
+        return engine
+
+    def as_level(self, engine: Engine, is_compiled: bool) -> Level:
+        """Return what an engine must be given to play this plan's sounds beside its own."""
+        streams.feed(engine, self.troubles.streams, keep=False)
+        on = machine(self._room + memory.QUEUE_BYTES, is_compiled, self._store)
+        return on.new(Level, self.names.bank, self.score, self.patch, self._values())
+
+    def _values(self) -> list[float]:
+        return [self.params[name] for name in self.names.controls]

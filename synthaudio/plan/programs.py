@@ -11,6 +11,7 @@ from synthaudio.dsp.effects import spatial
 from synthaudio.dsp.effects.effect import Effect, Stereo
 from synthaudio.dsp.graph.evaluator import Evaluator
 from synthaudio.dsp.graph.maths import Lanes, between, pan_gains
+from synthaudio.dsp.graph.musical import BAR, BEAT
 from synthaudio.dsp.graph.node import Node, NumberKind, Processor, When
 from synthaudio.dsp.graph.signal import Call, Name, Number, Signal
 from synthaudio.dsp.graph.state import Backend, Context, Output, State
@@ -21,13 +22,14 @@ from synthaudio.runtime.core.ramp import SHORTEST_FADE
 from synthaudio.schema.errors import KeyPath, at_key
 
 # `runtime/mixer/voice.py` fills these inputs, and explains them.
-FIXED_INPUTS = ("born", "off", "cut", "key", "take", "freq")
+FIXED_INPUTS = ("born", "off", "cut", "key", "take", "freq", "skipped")
 RAMP_INPUTS = ("to", "slope", "until", "first")
 # The controls that a voice has besides params. No param's name can begin with #.
 NOTE, VELOCITY, PAN, LEVEL, BEND = "#note", "#velocity", "#pan", "#level", "#bend"
 _PLACED = (LEVEL, *spatial.PLACE, spatial.REACH, spatial.FLOOR, *spatial.LISTENER)
 # They are listed in the order of `runtime/core/controls.py`.
-BUILT_IN_CONTROLS = {n: i for i, n in enumerate((NOTE, VELOCITY, PAN, LEVEL, BEND, *_PLACED[1:]))}
+_CONTROLS = (NOTE, VELOCITY, PAN, LEVEL, BEND, *_PLACED[1:], BEAT, BAR)
+BUILT_IN_CONTROLS = {name: number for number, name in enumerate(_CONTROLS)}
 END = "#end"  # a cell: the voice's length in seconds, as far as it is known
 CULPRIT = "#culprit"  # a cell of a watched kernel: the step that failed, counted from 1
 LAST_FADE = 0.001
@@ -64,6 +66,9 @@ class KernelProgram:
         self.rate, self.clock = rate, clock
         self.reads = sorted(graph.outside_names() & params.keys())
         self.moving = [scope + name for name in self.reads]
+        self.musical = sorted(graph.outside_names() & {BEAT, BAR})
+        self.moving += self.musical
+        self.resumes = False  # whether a voice may begin partway through its note
         self.still: list[str] = []  # controls that never move, and so need only their first value
         self.recipe: tuple[object, ...] = (type(self), scope, rate, clock)
 
@@ -93,9 +98,9 @@ class KernelProgram:
         return to - slope * (1 - 1e-15) * np.maximum(until - self.now(backend), 0)
 
     def outside(self, context: Context, name: str, when: When) -> Lanes:
-        return (
-            self.control(context.backend, self.scope + name, when) if name in self.params else None
-        )
+        if name in self.params or name in self.musical:
+            return self.control(context.backend, self.scope * (name in self.params) + name, when)
+        return None
 
     def tick(
         self, backend: Backend, roots: Collection[str], varying: Collection[str] = ()
@@ -108,8 +113,12 @@ class KernelProgram:
             time = between(time, 0, np.inf)
         keys = (backend.input(name).astype(np.int32).view(np.uint32) for name in ("key", "take"))
         context = Context(backend, int(self.rate * self.clock.speed), time, gate, *keys)
+        if self.resumes:
+            context.skipped = backend.input("skipped") * (1 / self.rate)
         outside = partial(self.outside, context)
-        tick = Evaluator(self.graph, context, outside, [*self.reads, *varying], self.params)
+        tick = Evaluator(
+            self.graph, context, outside, [*self.reads, *self.musical, *varying], self.params
+        )
         tick.run(roots)
         self.watch(tick)
         return tick
@@ -156,10 +165,11 @@ class VoiceProgram(KernelProgram):
         clock: Clock = IN_STEP,
         movable: bool = False,
         bends: bool = False,
+        resumes: bool = False,
     ) -> None:
         super().__init__(instrument.graph(params), params, scope, rate, clock)
-        self.instrument, self.bends = instrument, bends
-        self.recipe += (instrument, movable, bends)
+        self.instrument, self.bends, self.resumes = instrument, bends, resumes
+        self.recipe += (instrument, movable, bends, resumes)
         self.moving += [*[BEND] * bends, *(PAN, *_PLACED) * movable]
         self.still += [] if movable else [PAN]
         (self.moving if instrument.legato else self.still).extend((NOTE, VELOCITY))
@@ -170,7 +180,7 @@ class VoiceProgram(KernelProgram):
 
     def outside(self, context: Context, name: str, when: When) -> Lanes:
         backend = context.backend
-        if name in self.params:
+        if name in self.params or name in self.musical:
             return super().outside(context, name, when)
         when = when if name in self.varying else When.ONCE
         if name in ("note", "freq"):

@@ -6,6 +6,7 @@ from synthaudio.compiler.subset.library import Foreign
 from synthaudio.plan import memory
 from synthaudio.plan.catalogue import Catalogue
 from synthaudio.runtime.core.controls import FIRST_PARAM
+from synthaudio.runtime.cues import NONE
 from synthaudio.runtime.mixer.patch import Kernel, LayerPatch, Patch, Voicing
 
 _NEVER_RUN = Kernel(Foreign(0), [], 1, 2, 0, 0, 0, 0, 0, 0, 0, 0)
@@ -13,7 +14,7 @@ _NEVER_RUN = Kernel(Foreign(0), [], 1, 2, 0, 0, 0, 0, 0, 0, 0, 0)
 
 def silent_patch(names: Catalogue) -> Patch:
     """Return a patch that an engine can only `skip` through."""
-    layers = [LayerPatch([], False, [], 0, 0) for _ in names.layers]
+    layers = [LayerPatch([], False, [], 0, NONE, 0, False) for _ in names.layers]
     slots = np.full(FIRST_PARAM + len(names.controls), -1, np.int32)
     return Patch(
         instruments=[],
@@ -23,6 +24,5 @@ def silent_patch(names: Catalogue) -> Patch:
         master=[],
         latency=0,
         longest_gap=0,
-        weight=0,
         size=memory.size_of_performance(names.preset, layers, [], 0),
     )

@@ -2,7 +2,8 @@
 
 from fractions import Fraction
 
-from synthaudio.music.time import BarBeat, Meter
+from synthaudio.music.time import BarBeat, Beats, Meter
+from synthaudio.runtime.commands import At, Timing
 from synthaudio.runtime.core import time
 from synthaudio.runtime.core.time import QUARTER
 
@@ -28,3 +29,14 @@ def bar_beat_of(moment: BarBeat) -> time.BarBeat:
 
 def written_bar_beat(moment: time.BarBeat) -> BarBeat:
     return BarBeat(moment.bar, 1 + Fraction(moment.beats, QUARTER))
+
+
+def beats_of(length: Beats) -> time.Beats:
+    return time.Beats(*length)
+
+
+def timing_of(when: str | Beats | BarBeat) -> At:
+    """Convert a quantum, or a time that a request waits for."""
+    if isinstance(when, str):
+        return Timing[when.upper()]
+    return beats_of(when) if isinstance(when, Beats) else bar_beat_of(when)

@@ -1,10 +1,19 @@
 """The runtime reports a fault by number. This module turns that into words."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from synthaudio.plan.streams import StreamedFile
 from synthaudio.preset.source import SourceFile
-from synthaudio.runtime.core.faults import FIRST_KERNEL, FLOOD, NO_MEMORY, NOT_FINITE, TOO_DENSE
-from synthaudio.runtime.cues import Event
+from synthaudio.runtime.core.faults import (
+    DISK_LATE,
+    FIRST_KERNEL,
+    FLOOD,
+    NO_MEMORY,
+    NOT_FINITE,
+    TOO_DENSE,
+)
+from synthaudio.runtime.cues import BANK, Event, index_in_bank
 from synthaudio.runtime.engine import MAX_WAITING
 from synthaudio.runtime.sequencer.transport import MAX_DENSITY
 from synthaudio.schema.errors import KeyPath, PresetError, key_name
@@ -15,6 +24,7 @@ _CAUSES = {
     FLOOD: f"over {MAX_WAITING:,} commands are waiting; some are dropped",
     NOT_FINITE: "the mix is no longer finite; look for an enormous gain",
     NO_MEMORY: "there is no memory left for another sound; play each instrument on fewer layers",
+    DISK_LATE: "the disk has fallen behind a recording that streams, which has a gap",
 }
 
 
@@ -36,18 +46,28 @@ class SourceLocation(NamedTuple):
 
 
 class Troubles:
-    def __init__(self) -> None:
-        self._locations: list[SourceLocation] = []
+    def __init__(self, bank: int = 0) -> None:
+        self.streams: dict[int, StreamedFile] = {}  # by the numbers of their troubles
+        self.causes: list[SourceLocation | PresetError] = []
+        self._first = bank * BANK + FIRST_KERNEL
 
-    def add(self, location: SourceLocation) -> int:
-        """Return the number under which the kernel from this place is to report its failure."""
-        self._locations.append(location)
-        return FIRST_KERNEL + len(self._locations) - 1
+    def add(self, cause: SourceLocation | PresetError) -> int:
+        """Return the number under which a kernel from this place, or this error, is reported."""
+        self.causes.append(cause)
+        return self._first + len(self.causes) - 1
 
-    def error(self, fault: Event, with_line: bool = True) -> PresetError:
-        """Describe a fault. Finding its line means reading the text, which would hold up a game."""
-        if fault.name < FIRST_KERNEL:
-            return PresetError(_CAUSES[fault.name].format(fault.detail))
-        location = self._locations[fault.name - FIRST_KERNEL]
-        source = location.source if with_line else location.source._replace(text="")
-        return location._replace(source=source).error(fault.detail)
+    def error(self, fault: Event) -> PresetError:
+        return described(fault, self.causes, with_line=True)
+
+
+def described(
+    fault: Event, causes: Sequence[SourceLocation | PresetError], with_line: bool
+) -> PresetError:
+    """Describe a fault. Finding its line means reading the text, which would hold up a game."""
+    if fault.name < FIRST_KERNEL:
+        return PresetError(_CAUSES[fault.name].format(fault.detail))
+    cause = causes[index_in_bank(fault.name) - FIRST_KERNEL]
+    if isinstance(cause, PresetError):
+        return cause
+    source = cause.source if with_line else cause.source._replace(text="")
+    return cause._replace(source=source).error(fault.detail)

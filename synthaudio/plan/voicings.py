@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from synthaudio.compiler.kernels.kernel import Kernel
+from synthaudio.compiler.kernels.kernel import Kernel, compiled_kernel
 from synthaudio.compiler.kernels.layout import ALIVE, FAULT
 from synthaudio.compiler.llvm import host
 from synthaudio.plan.programs import BUILT_IN_CONTROLS, CULPRIT, END, Clock, KernelProgram
@@ -27,6 +27,11 @@ _FIXED_PACKAGES = ("synthaudio", "numpy", *sys.stdlib_module_names)
 
 
 KernelMaker = Callable[[Any, Sequence[str], int, bytes | None], Kernel]
+
+
+def unshared_kernel(*arguments: Any) -> Kernel:
+    """Compile a kernel that nothing else keeps, so that it goes with its level."""
+    return compiled_kernel(*arguments)
 
 
 def most_lanes(voices: int) -> int:
@@ -47,13 +52,14 @@ def voicing_for(
     lanes = max(1, 2 * voices)
     # A narrower kernel is quicker for few voices; more than it holds just take more groups.
     likely = min(lanes, notes or lanes, lanes if glide is None else 4)
-    run, layout, buffers, tables = kernel_for(program, likely, make, host())
+    find = kernel_for.__wrapped__ if make is unshared_kernel else kernel_for
+    run, layout, buffers, tables = find(program, likely, make, host())
     rows = len(layout.inputs), layout.cell_rows, layout.line_rows
     cells = [layout.cells.get(name, 0) for name in (ALIVE, FAULT, END, CULPRIT)]
     kernel = patch.Kernel(run, tables, layout.width, layout.channels, buffers, *rows, *cells)
     names = *program.still, *program.moving
     read = [controls[name] if name in controls else BUILT_IN_CONTROLS[name] for name in names]
-    slots = np.full(FIRST_PARAM + len(controls), -1, np.int32)
+    slots = np.full(max(controls.values(), default=FIRST_PARAM) + 1, -1, np.int32)
     slots[read] = range(len(read))
     resampling = None if program.clock.speed == 1 else _resampling(program.clock)
     still = len(program.still)

@@ -4,23 +4,26 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from synthaudio.dsp.effects.effect import EFFECTS, Effect
 from synthaudio.dsp.graph.node import NumberKind, Processor, When, fixed, live
 from synthaudio.dsp.graph.signal import Number
 from synthaudio.music.generators import GENERATOR, Generator
+from synthaudio.music.harmony import Chords, Progression
 from synthaudio.music.midi.channels import AT_REST
 from synthaudio.music.midi.pattern import MidiPattern, PartName
 from synthaudio.music.midi.song import read_song
 from synthaudio.music.notation import ChordChart, Grid, Length, Notes, grid_pattern
 from synthaudio.music.patterns import Pattern
+from synthaudio.music.time import TEMPO_SPAN, BarBeat, Beats, Duration, Quantum, Time
 from synthaudio.preset.commands import TIMELINE, Command
 from synthaudio.preset.instrument import PAN, Midi
 from synthaudio.schema.errors import PresetError, at_key
-from synthaudio.schema.kinds import Choice, File, ListOf, LiteralNumber, Nested, TableOf, Text
-from synthaudio.schema.record import Record, field
+from synthaudio.schema.kinds import Choice, File, Flag, ListOf, LiteralNumber, Nested, TableOf, Text
+from synthaudio.schema.record import Record, Schema, field
 
-MAIN = "main"
+MAIN, ANY_SCENE = "main", "*"
 FADER = NumberKind(When.FIXED, (0, 16))
 _SOURCES = ("notes", "chords", "steps", "generate", "file")
 
@@ -31,6 +34,7 @@ class Track(Record):
     instrument: str = field(Text(), "A local instrument first, else a used preset's")
     name: str | None = field(Text(), "Its name in MIDI, which also seeds its randomness", None)
     layer: str | None = field(Text(), "The layer that it feeds", None)
+    at: Number | BarBeat | None = field(Time(), "When it enters, from the start or a restart", None)
     notes: Pattern | None = field(Notes(), "Pitch and length in turn", None)
     chords: Pattern | None = field(ChordChart(), 'Or chords to play: "Am W G7 H C/E H"', None)
     steps: str | None = field(Grid(), 'Or a drum grid, such as "x..x ..x."', None)
@@ -92,12 +96,13 @@ class Master(Record):
 
 
 class Layer(Master):
-    """A layer is a bus. Sound passes through its effects, gain, pan and fader, then its sends."""
+    """A layer is a bus. Sound passes through its effects, gain, pan, fader and volume."""
 
     pan: Number = live("From left to right", 0, span=PAN)
     sends: Mapping[str, Number] = field(
         TableOf(NumberKind(When.LIVE)), "Gains into other layers", {}
     )
+    output: str | None = field(Text(), "The layer that it feeds, in place of the master", None)
 
 
 class Scene(Record):
@@ -108,3 +113,41 @@ class Scene(Record):
     )
     restart: Sequence[str] = field(ListOf(Text()), "Layers whose tracks rewind on entry", [])
     timeline: Sequence[Command] = field(TIMELINE, "Counts from entry; cancelled on leaving", [])
+    tempo: Number | None = fixed("Its own, for as long as it lasts", None, "", TEMPO_SPAN)
+    transpose: Number = fixed("Moves every pitched track; drums stay", 0, "semitones", (-48, 48))
+    chords: Progression | None = field(Chords(), "For generators, in place of the preset's", None)
+    downbeat: bool = field(Flag(), "A new bar begins as it is entered", False)
+
+
+class _Scenes(ListOf):
+    def __init__(self) -> None:
+        super().__init__(Text(), 1, 1024)
+
+    def read(self, value: Any) -> tuple[Any, ...]:
+        return super().read([value] if isinstance(value, str) else value)
+
+    def schema(self, definitions: Schema) -> Schema:
+        return {"anyOf": [{"type": "string"}, super().schema(definitions)]}
+
+    def describe(self) -> str:
+        return f'a scene, a list of them, or `"{ANY_SCENE}"` for any'
+
+
+class Transition(Record):
+    """A transition says how a game's request for a scene is met, if that names no time."""
+
+    from_: Sequence[str] = field(_Scenes(), "The scene that is playing", ANY_SCENE)
+    to: Sequence[str] = field(_Scenes(), "The scene that is asked for", ANY_SCENE)
+    at: str | Beats = field(Quantum(), "What it waits for", "bar")
+    via: str | None = field(Text(), "A scene that plays on the way, as a bridge", None)
+    length: Number | Beats = field(Duration(), "How long the bridge plays", "1 bar")
+    fade: Number | Beats = field(Duration(), "The fade into each scene", 0)
+
+    @property
+    def sources(self) -> Sequence[str]:
+        scenes: Sequence[str] = getattr(self, "from")
+        return scenes
+
+    def check(self) -> None:
+        if "length" in self.given and not self.via:
+            raise PresetError("this is the length of a bridge; name one in `via`").under("length")

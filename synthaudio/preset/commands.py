@@ -1,25 +1,29 @@
 """Commands are small immutable records of everything that can happen as a preset plays.
 
-A timeline, the Python methods, the pipe to the audio process and OSC all carry these.
+A timeline, the Python methods, a take and OSC all carry these.
 """
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from synthaudio.dsp.graph.node import LONGEST, SEED, NumberKind, When, fixed
+from synthaudio.dsp.graph.node import SEED, NumberKind, When, fixed
 from synthaudio.dsp.graph.signal import Number
 from synthaudio.music.pitch import Pitch
-from synthaudio.music.time import TEMPO_SPAN, BarBeat, Meter, MeterKind, Time
+from synthaudio.music.time import TEMPO_SPAN, BarBeat, Beats, Duration, Meter, MeterKind, Sync, Time
 from synthaudio.preset.instrument import GATE, PAN
+from synthaudio.preset.state import State, StateKind
+from synthaudio.preset.uses import DOPPLER_SPAN, PRIORITY_SPAN
 from synthaudio.schema.errors import PresetError, unknown
-from synthaudio.schema.kinds import ListOf, Nested, TableOf, Text, expected
+from synthaudio.schema.kinds import Choice, ListOf, Nested, TableOf, Text, expected
 from synthaudio.schema.limits import TIMELINE_ENTRIES
 from synthaudio.schema.record import Record, Schema, field
 
 AT = field(Time(), "When", 0)
-FADE = fixed(
-    "The length of a straight line from the present value; 5 ms at least", 0, "s", (0, LONGEST)
-)
+FADE = field(Duration(), "The length of a straight line from the present value; 5 ms at least", 0)
+_LAYER, _VOICE = field(Text(), "The layer"), field(Text(), "The voice")
+_WHOSE = field(Text(), "Ask this of the music that the voice of this name plays", None)
+_SYNC = field(Sync(), "From `at`, wait for this as a game's request would", None)
+_FURTHEST_SEEK = 10_000  # bars, or twice as many seconds
 COORDINATE = NumberKind(When.FIXED, (-1e9, 1e9), "m")
 POINT = ListOf(COORDINATE, 3, 3)
 KNOB = NumberKind(When.FIXED)
@@ -30,6 +34,10 @@ class Command(Record):
     """A command is one timed action. Its first field names what it does."""
 
     at: Number | BarBeat
+
+    @property
+    def verb(self) -> str:
+        return next(iter(self.fields))
 
 
 class Play(Command):
@@ -52,6 +60,11 @@ class Play(Command):
     seed: int | None = field(SEED, "A seed for this voice's randomness", None)
     params: Mapping[str, Number] = field(TableOf(KNOB), "Knobs for this voice alone", {})
     voice: str | None = field(Text(), "A name by which later commands can reach it", None)
+    priority: Number | None = fixed("In place of its entry's in `use`", None, "", PRIORITY_SPAN)
+    doppler: Number | None = fixed("In place of its entry's in `use`", None, "", DOPPLER_SPAN)
+    follow: Sequence[str] = field(
+        ListOf(Choice(("tempo", "key"), "thing to follow")), "What it takes from this piece", []
+    )
 
 
 class Set(Command):
@@ -60,7 +73,7 @@ class Set(Command):
     set: str = field(Text(), "The param")
     at: Number | BarBeat = AT
     value: Number = fixed("Where to")
-    fade: Number = FADE
+    fade: Number | Beats = FADE
     voice: str | None = field(Text(), "Only for the voice of this name", None)
 
 
@@ -71,13 +84,21 @@ class Release(Command):
     at: Number | BarBeat = AT
 
 
+class Stop(Command):
+    """The entry fades a voice out and ends it, whatever its envelopes say."""
+
+    stop: str = _VOICE
+    at: Number | BarBeat = AT
+    fade: Number | Beats = FADE
+
+
 class Move(Command):
     """The entry moves a voice in space."""
 
     move: str = field(Text(), "The voice")
     at: Number | BarBeat = AT
     position: Sequence[Number] = field(POINT, "Where to, as `[x, y, z]`")
-    fade: Number = fixed("The time that the journey takes; 50 ms at least", 0, "s", (0, LONGEST))
+    fade: Number | Beats = field(Duration(), "The time that the journey takes; 50 ms at least", 0)
 
 
 class Listen(Command):
@@ -94,7 +115,64 @@ class Fade(Command):
     fader: str = field(Text(), "The layer")
     at: Number | BarBeat = AT
     value: Number = fixed("Where to", span=(0, 16))
-    fade: Number = FADE
+    fade: Number | Beats = FADE
+    voice: str | None = _WHOSE
+    sync: str | Beats | BarBeat | None = _SYNC
+
+
+class Volume(Command):
+    """The entry sets the volume of a layer or of a voice. Scenes never touch it."""
+
+    volume: Number = fixed("The gain", span=(0, 16))
+    at: Number | BarBeat = AT
+    layer: str | None = field(Text(), "The layer", None)
+    voice: str | None = field(Text(), "Or the voice", None)
+    fade: Number | Beats = FADE
+
+    def check(self) -> None:
+        if (self.layer is None) == (self.voice is None):
+            raise PresetError("a volume needs either a `layer` or a `voice`")
+
+
+class Pause(Command):
+    """The entry holds the voices of a layer, and of those that feed it, in their place."""
+
+    pause: str = _LAYER
+    at: Number | BarBeat = AT
+
+
+class Resume(Command):
+    """The entry undoes the pause of a layer."""
+
+    resume: str = _LAYER
+    at: Number | BarBeat = AT
+
+
+class Speed(Command):
+    """The entry sets the speed of the voices of a layer, and of those that feed it."""
+
+    speed: Number = fixed("At 0.5 they last twice as long, an octave down", span=(1 / 64, 16))
+    at: Number | BarBeat = AT
+    layer: str = _LAYER
+    fade: Number | Beats = FADE
+
+
+class SetPitch(Command):
+    """The entry plays a voice higher and faster, or lower and slower, as a tape would."""
+
+    pitch: Number = fixed("From where it was played", unit="semitones", span=(-48, 48))
+    at: Number | BarBeat = AT
+    voice: str = _VOICE
+    fade: Number | Beats = FADE
+
+
+class Occlude(Command):
+    """The entry muffles a voice."""
+
+    occlude: Number = fixed("From 0 in the open to 1 behind a wall", span=(0, 1))
+    at: Number | BarBeat = AT
+    voice: str = _VOICE
+    fade: Number | Beats = FADE
 
 
 class Enter(Command):
@@ -102,7 +180,9 @@ class Enter(Command):
 
     scene: str = field(Text(), "The scene")
     at: Number | BarBeat = AT
-    fade: Number = FADE
+    fade: Number | Beats = FADE
+    voice: str | None = _WHOSE
+    sync: str | Beats | BarBeat | None = _SYNC
 
 
 class SetTempo(Command):
@@ -110,6 +190,7 @@ class SetTempo(Command):
 
     tempo: Number = fixed("Quarter notes a minute", span=TEMPO_SPAN)
     at: Number | BarBeat = AT
+    fade: Number | Beats = field(Duration(), "The length of a ramp from the present tempo", 0)
 
 
 class SetMeter(Command):
@@ -126,6 +207,36 @@ class Mark(Command):
     at: Number | BarBeat = AT
 
 
+class Seek(Command):
+    """The entry takes the music to another place. A file with no duration ends if it goes back."""
+
+    seek: Number | BarBeat = field(Time(), "Where to")
+    at: Number | BarBeat = AT
+
+    def check(self) -> None:
+        to = self.seek
+        if (
+            to.bar if isinstance(to, BarBeat) else to / 2 if isinstance(to, float) else 0
+        ) > _FURTHEST_SEEK:
+            cause = f"a seek reaches {_FURTHEST_SEEK:,} bars, or {2 * _FURTHEST_SEEK:,} s"
+            raise PresetError(cause).under("seek")
+
+
+class Restore(Command):
+    """The entry goes on from a saved state."""
+
+    restore: State = field(StateKind(), "What `state()` returned")
+    at: Number | BarBeat = AT
+
+
+class Unload(Command):
+    """The entry stops every voice of a used preset, as unloading a level does."""
+
+    unload: str = field(Text(), "Its name in `use`")
+    at: Number | BarBeat = AT
+    fade: Number | Beats = FADE
+
+
 COMMANDS: dict[str, type[Command]] = {
     next(iter(command.fields)): command for command in Command.__subclasses__()
 }
@@ -133,8 +244,8 @@ COMMANDS: dict[str, type[Command]] = {
 
 def voice_of(command: Command) -> str | None:
     """Return the name of the voice that a command starts or controls, if it names one."""
-    given = command.given
-    name: str | None = given.get("voice") or given.get("move") or given.get("release")
+    key = command.verb if isinstance(command, Move | Release | Stop) else "voice"
+    name: str | None = command.given.get(key)
     return name
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from synthaudio.dsp.graph.node import SEED
 from synthaudio.dsp.graph.signal import Number, Signal, terms
@@ -12,25 +12,45 @@ from synthaudio.music.harmony import Chords, Progression
 from synthaudio.music.notation import Notes
 from synthaudio.music.patterns import Pattern
 from synthaudio.music.time import Meter, MeterKind
-from synthaudio.preset.arrangement import MAIN, Layer, Master, Scene, Track
+from synthaudio.preset.arrangement import MAIN, Layer, Master, Scene, Track, Transition
 from synthaudio.preset.commands import TIMELINE, Command, Play
 from synthaudio.preset.instrument import Instrument
 from synthaudio.preset.options import BARS, DURATION, TEMPO, Export
 from synthaudio.preset.params import Param, Params, all_knobs
 from synthaudio.preset.source import SourceFile
+from synthaudio.preset.uses import Rules, Uses
 from synthaudio.schema.errors import KeyPath, PresetError
-from synthaudio.schema.kinds import ListOf, LiteralNumber, Nested, TableOf, Text, normalize_name
+from synthaudio.schema.kinds import (
+    Flag,
+    ListOf,
+    LiteralNumber,
+    Nested,
+    TableOf,
+    Text,
+    normalize_name,
+)
 from synthaudio.schema.record import Record, field
 
 FORMAT = 1
 MAX_TRACKS = 1024
 
 
+class Used(NamedTuple):
+    """`owner` is the entry in the outer preset's own `use` through which this one comes."""
+
+    preset: "Contents"
+    rules: Rules
+    owner: str
+    layer: str | None
+
+
 class Contents(Record):
     """The base class of `Preset` holds all that the checks and the engine need of it."""
 
     source: SourceFile
-    use: Mapping[str, Self]  # `Preset` declares this key, as reading it may open files
+    # `Preset` declares these keys, as reading them may open files.
+    use: Uses[Self]
+    levels: Mapping[str, Path]
 
     description: str = field(Text(), "One line for `list`", "")
     category: str = field(Text(), "The heading under which `list` puts it", "")
@@ -50,8 +70,15 @@ class Contents(Record):
     )
     layers: Mapping[str, Layer] = field(TableOf(Nested(Layer), 128), "By name", {})
     scenes: Mapping[str, Scene] = field(TableOf(Nested(Scene)), "By name", {})
+    transitions: Sequence[Transition] = field(
+        ListOf(Nested(Transition), 0, 1024), "The first that matches is followed", []
+    )
     master: Master = field(Nested(Master), "The last bus", {})
     timeline: Sequence[Command] = field(TIMELINE, "Commands, each with its `at`", [])
+    requests: Sequence[Command] = field(
+        TIMELINE, "Commands as if from a game: no seek moves them", []
+    )
+    virtual: bool = field(Flag(), "Skip voices that cannot be heard in a file, as in a game", False)
     export: Export = field(Nested(Export), "Defaults for `synthaudio render`", {})
 
     @property
@@ -72,10 +99,25 @@ class Contents(Record):
         """Return the preset's own params, and those of used presets under dotted names."""
         return all_knobs(self.params, {alias: used.knobs for alias, used in self.use.items()})
 
+    @cached_property
+    def all_uses(self) -> dict[str, Used]:
+        """Return what it uses, and then under dotted names what those use in turn."""
+        entries = self.use.entries
+        found = {a: Used(used, entries[a], a, entries[a].layer) for a, used in self.use.items()}
+        for owner, used in self.use.items():
+            for alias, inner in used.use.items():
+                if alias not in used.instruments and f"{owner}.{alias}" not in self.instruments:
+                    rules = used.use.entries[alias]
+                    deep = Used(inner, rules, owner, rules.layer or entries[owner].layer)
+                    found.setdefault(f"{owner}.{alias}", deep)
+        return found
+
     def commands(self) -> Iterator[tuple[KeyPath, Command]]:
         """Yield each command of the preset's timeline and of its scenes', with its key."""
         for index, command in enumerate(self.timeline):
             yield ("timeline", index), command
+        for index, command in enumerate(self.requests):
+            yield ("requests", index), command
         for name, scene in self.scenes.items():
             for index, command in enumerate(scene.timeline):
                 yield ("scenes", name, "timeline", index), command
@@ -85,13 +127,19 @@ class Contents(Record):
         """Return every layer by name. A layer exists if it is declared, or if anything feeds it."""
         plays = [command for _, command in self.commands() if isinstance(command, Play)]
         feeders: list[Any] = [*self.tracks, *self.instruments.values(), *plays]
+        feeders += self.use.entries.values()
         names = [*self.layers, *(feeder.layer for feeder in feeders if feeder.layer), MAIN]
         return {name: self.layers.get(name) or Layer() for name in dict.fromkeys(names)}
+
+    @property
+    def top_layers(self) -> list[str]:
+        """Return the layers that feed the master."""
+        return [name for name, layer in self.all_layers.items() if not layer.output]
 
     def files(self) -> set[Path]:
         """Return every file on which the preset's sound depends."""
         others = [*self.use.values(), *filter(None, [vars(self)["_base"]])]
-        own = {self.source.path, *_paths(self)}
+        own = {self.source.path, *_paths(self), *(e.file for e in self.use.entries.values())}
         return {path for path in own if path}.union(*(other.files() for other in others))
 
 

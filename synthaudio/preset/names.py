@@ -32,7 +32,7 @@ class ResolvedName(NamedTuple):
 
 
 def instruments(preset: Contents) -> Iterator[ResolvedName]:
-    for alias, owner in [("", preset), *preset.use.items()]:
+    for alias, owner in [("", preset), *((a, used.preset) for a, used in preset.all_uses.items())]:
         for name in owner.instruments:
             yield ResolvedName(alias, owner, name)
 
@@ -49,19 +49,25 @@ def _meanings(preset: Contents) -> dict[str, list[ResolvedName]]:
     """
     if "_meanings" not in vars(preset):
         tiers = [defaultdict[str, list[ResolvedName]](list) for _ in range(3)]
+        deep = defaultdict[str, list[ResolvedName]](list)
         for found in instruments(preset):
             names = (found.name, found.instrument_name, found.alias)
+            is_deep = bool(found.alias) and found.alias not in preset.use
             for tier, name in zip(tiers, names, strict=True):
-                tier[name].append(found)
+                if not is_deep:
+                    tier[name].append(found)
+            if is_deep:  # it has no short name, and gives way to any older meaning
+                deep[found.name].append(found)
+                deep[found.alias].append(found)
         tiers[2].pop("", None)
-        vars(preset)["_meanings"] = {**tiers[2], **tiers[1], **tiers[0]}
+        vars(preset)["_meanings"] = {**deep, **tiers[2], **tiers[1], **tiers[0]}
     meanings: dict[str, list[ResolvedName]] = vars(preset)["_meanings"]
     return meanings
 
 
 def find_instrument(preset: Contents, name: str) -> ResolvedName:
     matches = _meanings(preset).get(name)
-    if not matches and name in preset.use:
+    if not matches and name in preset.all_uses:
         raise PresetError(f'"{name}" has no instrument of its own; `play` it from a timeline')
     if not matches:
         raise _unknown("instrument", name, _meanings(preset))
@@ -72,15 +78,15 @@ def find_instrument(preset: Contents, name: str) -> ResolvedName:
 
 
 def find_playable(preset: Contents, name: str) -> ResolvedName:
-    if name not in preset.instruments and name in preset.use:
-        return ResolvedName(name, preset.use[name])
+    if name not in preset.instruments and name in preset.all_uses:
+        return ResolvedName(name, preset.all_uses[name].preset)
     if name not in _meanings(preset):
         raise _unknown("sound", name, playable_names(preset))
     return find_instrument(preset, name)
 
 
 def playable_names(preset: Contents) -> set[str]:
-    return {*_meanings(preset), *preset.use}
+    return {*_meanings(preset), *preset.all_uses}
 
 
 def _unknown(what: str, name: str, known: Iterable[str]) -> PresetError:

@@ -62,7 +62,7 @@ class Export(Record):
     loudness: float | None = field(LOUDNESS, "Scales the sound to this (ITU-R BS.1770)", None)
     quality: float = field(LiteralNumber(0, 10), "The encoding quality of OGG, Opus and MP3", 6)
     loop: bool = field(Flag(), "Make a seamless loop", False)
-    stems: bool = field(Flag(), "Also write a file for each layer", False)
+    stems: bool = field(Flag(), "Also write a file for each layer that feeds the master", False)
     variations: int | None = field(
         LiteralNumber(1, MAX_VARIATIONS, whole=True),
         "Write this many variations, each with the next seed",

@@ -4,11 +4,21 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from synthaudio.compiler.subset.library import Wide
+from synthaudio.runtime.commands import At, Dial, Enter, Fade
 from synthaudio.runtime.core.controls import Listener, Own, Point
 from synthaudio.runtime.core.ramp import Ramp
 from synthaudio.runtime.core.time import BarBeat, Meter
 
 NONE = -1  # in place of a track, a note's id, a scene or an instrument
+BANK = 2**16  # a level's sounds and instruments are numbered from its own multiple of this
+
+
+def bank_of(number: int) -> int:
+    return number // BANK
+
+
+def index_in_bank(number: int) -> int:
+    return number % BANK
 
 
 class Route(NamedTuple):
@@ -16,6 +26,15 @@ class Route(NamedTuple):
 
     instrument: int
     layer: int
+
+
+class Claim(NamedTuple):
+    """The note or nested preset that comes next was played by a command."""
+
+    sound: int
+    off: int
+    priority: float
+    doppler: float
 
 
 class Note(NamedTuple):
@@ -44,11 +63,55 @@ class Gate(NamedTuple):
 
 
 class Cut(NamedTuple):
-    """Every voice of a track fades out at once, whatever its envelopes say."""
+    """One voice, or every voice of a track, fades out at once, whatever its envelopes say."""
 
     frame: int
     track: int
     route: Route
+    id: int = NONE
+
+
+class Stopping(NamedTuple):
+    """One voice fades out until it is cut. Without an id, all those of a used preset do."""
+
+    frame: int
+    until: int
+    id: int
+    owner: tuple[int, int]  # the checksum of that preset's name, and its bank
+
+
+class VoiceDial(NamedTuple):
+    frame: int
+    until: int
+    id: int
+    dial: Dial
+    value: float
+
+
+class LayerDial(NamedTuple):
+    frame: int
+    until: int
+    layer: int
+    dial: Dial
+    value: float
+
+
+class Step(IntEnum):
+    SINGLE_OUT = 0  # it gets a pace of its own
+    PARK = 1  # it becomes virtual, and the rest are for virtual voices
+    RELEASE = 2
+    WAKE = 3
+    FORGET = 4
+
+
+class Handover(NamedTuple):
+    """The roster changes how the mixer keeps a voice. `passed` counts its virtual frames."""
+
+    frame: int
+    id: int
+    route: Route
+    step: Step
+    passed: int
 
 
 class Glide(NamedTuple):
@@ -104,6 +167,25 @@ class NestedStart(NamedTuple):
     transpose: float
     velocity: float
     gate: float | None
+    tempo: float | None = None  # if it follows the outer preset's
+    key: float = 0.0  # the semitones by which its pitched notes follow the outer preset's
+    passed: int = 0  # the frames for which it has been playing as a virtual voice
+
+
+class NestedFollow(NamedTuple):
+    """The tempo or the key that a nested preset follows has changed."""
+
+    frame: int
+    id: int
+    tempo: float | None
+    key: float
+
+
+class NestedRequest(NamedTuple):
+    frame: int
+    id: int
+    command: Enter | Fade
+    at: At
 
 
 class NestedParam(NamedTuple):
@@ -123,12 +205,13 @@ class NestedRelease(NamedTuple):
 
 
 class TempoChange(NamedTuple):
-    """This gives the tempo and the meter from here on."""
+    """This gives the tempo and the meter from here on. It may cut a bar short, and begin one."""
 
     frame: int
     position: Wide
     tempo: float
     meter: Meter
+    short_bar: Wide = 0  # the length of that bar
 
 
 class EventKind(IntEnum):
@@ -136,10 +219,12 @@ class EventKind(IntEnum):
     MARK = 1
     SCENE = 2
     FAULT = 3
+    DROPPED = 4
+    STOLEN = 5
 
 
 class Event(NamedTuple):
-    """An event is for the game to hear of. `name` numbers a mark, a scene or a trouble."""
+    """An event is for the game to hear of. `name` numbers a mark, scene, trouble or sound."""
 
     frame: int
     kind: EventKind
@@ -155,9 +240,19 @@ class Obeyed(NamedTuple):
     number: int
     time: BarBeat | None
     amends: bool  # it only changed a play that was still to begin
+    scene: int = NONE  # the one that it entered, if it followed a transition
+    transition: int = NONE
 
 
 SharedCue = ParamChange | ListenerMove
 VoiceCue = Gate | Cut | Glide | VoiceMove
-NestedCue = NestedStart | NestedParam | NestedRelease
-Cue = Own | Note | VoiceCue | SharedCue | FaderMove | NestedCue | TempoChange | Event | Obeyed
+NestedCue = NestedParam | NestedRelease | NestedFollow | NestedRequest
+PlayedCue = Gate | Glide | VoiceMove | VoiceDial | NestedCue
+StartCue = Claim | Own | Note | NestedStart
+MixerCue = VoiceCue | SharedCue | FaderMove | LayerDial | Handover
+Cue = StartCue | MixerCue | PlayedCue | Stopping | TempoChange | Event | Obeyed
+
+
+def id_of(cue: VoiceCue | SharedCue) -> int:
+    """Return the one voice that a cue is for, or `NONE`."""
+    return NONE if isinstance(cue, SharedCue) else cue.id

@@ -4,7 +4,20 @@ import math
 from typing import NamedTuple
 
 from synthaudio.compiler.subset.library import Floats, Region, exported
-from synthaudio.runtime.commands import Command, Enter, Mark, Move, Play, Quantum, Release, Request
+from synthaudio.runtime.commands import (
+    Ask,
+    Command,
+    Enter,
+    Mark,
+    Move,
+    Play,
+    Release,
+    Request,
+    Restore,
+    Stop,
+    Timing,
+    Unload,
+)
 from synthaudio.runtime.core.controls import FIRST_PARAM, at_rest
 from synthaudio.runtime.core.faults import FLOOD, NOT_FINITE
 from synthaudio.runtime.core.ramp import Ramp
@@ -12,11 +25,15 @@ from synthaudio.runtime.core.ring import Ring
 from synthaudio.runtime.core.time import BarBeat
 from synthaudio.runtime.cues import Event, EventKind, Obeyed
 from synthaudio.runtime.journal import MAX_EVENTS, Journal
+from synthaudio.runtime.levels import Level
 from synthaudio.runtime.loop import Loop
 from synthaudio.runtime.mixer.blocks import Block, Workspace
+from synthaudio.runtime.mixer.disk import Disk
+from synthaudio.runtime.mixer.main_fader import MainFader
 from synthaudio.runtime.mixer.patch import Patch
 from synthaudio.runtime.performance import Performance, Stage
 from synthaudio.runtime.sequencer.score import Opening, Score
+from synthaudio.runtime.snapshot import Snapshot
 
 MAX_WAITING = 16_384  # requests whose time has not come
 
@@ -43,9 +60,9 @@ def allowance(command: Command) -> int:
 
     A lost play is soon forgotten, but a lost release or scene would be heard for ever.
     """
-    return (
-        1 if isinstance(command, Play | Mark) else 3 if isinstance(command, Release | Enter) else 2
-    )
+    if isinstance(command, Release | Stop | Enter | Ask | Unload | Restore):
+        return 3
+    return 1 if isinstance(command, Play | Mark) else 2
 
 
 class Engine:
@@ -53,6 +70,9 @@ class Engine:
     performance: Performance
     journal: Journal
     loop: Loop
+    disk: Disk
+    _levels: list[Level]
+    _main: MainFader
     _workspace: Workspace
     _faults: Ring[Event]  # apart from the other events, so that no flood can push them out
 
@@ -61,6 +81,8 @@ class Engine:
         score, patch, params, opening, longest_block, longest_take, logs_cues = setup
         self.frame, self._faults = 0, Ring[Event](MAX_EVENTS)
         self._workspace = Workspace(score.rate, longest_block)
+        self.disk, self._main = self._workspace.disk, MainFader(score.rate)
+        self._levels = []
         self.journal = Journal(longest_take, logs_cues)
         ramps = [at_rest(control) for control in range(FIRST_PARAM)]
         for value in params:
@@ -75,7 +97,7 @@ class Engine:
         sequencer = self.performance.sequencer
         has_room = sequencer.transport.queue.count < MAX_WAITING * allowance(request.command)
         if has_room:
-            sequencer.inbox.submit(request, is_paused)
+            sequencer.inbox.submit(request, is_paused or self._main.stands_still)
         else:
             self._workspace.faults.frame = self.frame
             self._workspace.faults.report(FLOOD)
@@ -85,7 +107,7 @@ class Engine:
     @exported
     def move(self, voice: int, x: float, y: float, z: float, fade: float, number: int) -> None:
         """Send a `Move` for now. Games send thousands a second, and plain numbers are quickest."""
-        self.submit(Request(Move(voice, (x, y, z), fade), Quantum.NOW, number), False)
+        self.submit(Request(Move(voice, (x, y, z), fade), Timing.NOW, number), False)
 
     @exported
     def render_block(self, frames: int) -> Block:
@@ -99,6 +121,9 @@ class Engine:
             block.is_silent = True
         self._announce_faults()
         self.frame += frames
+        for index in range(len(self._levels) - 1, -1, -1):
+            if self._levels[index].leave_if_done(self.performance, self.frame):
+                self._levels.pop(index).is_gone = 1
         return block
 
     @exported
@@ -107,7 +132,36 @@ class Engine:
         longest = 2 * self._workspace.longest
         for first in range(0, len(out), longest):
             part = out[first : min(first + longest, len(out))]
-            self.render_block(len(part) // 2).interleave(part)
+            frames, main = len(part) // 2, self._main
+            # It stands still from the very frame at which it has faded out.
+            running = main.frames_left(frames)
+            part[2 * running :] = 0
+            if running:
+                block = self.render_block(running)
+                main.apply(block)
+                block.interleave(part[: 2 * running])
+            main.frame += frames - running
+
+    @exported
+    def set_volume(self, value: float, fade: float) -> None:
+        self._main.set_volume(value, fade)
+
+    @exported
+    def set_paused(self, is_paused: bool) -> None:
+        self._main.set_paused(is_paused)
+
+    @exported
+    def add_level(self, level: Level) -> None:
+        level.join(self.performance)
+        self._levels.append(level)
+
+    @exported
+    def snapshot(self) -> Snapshot:
+        """Return where the piece is, once the commands for now have taken effect.
+
+        Its lists last until the next call.
+        """
+        return self.performance.sequencer.snapshot()
 
     @exported
     def skip(self, until: int, heard_from: int) -> None:

@@ -3,7 +3,7 @@
 import math
 
 from synthaudio.compiler.subset.library import Region
-from synthaudio.runtime.core.controls import FIRST_PARAM, LISTENER_X, Point, listener_at
+from synthaudio.runtime.core.controls import BEAT, FIRST_PARAM, LISTENER_X, Point, listener_at
 from synthaudio.runtime.core.faults import Faults
 from synthaudio.runtime.core.ramp import NEVER, SHORTEST_FADE, Ramp
 from synthaudio.runtime.core.table import Table
@@ -42,13 +42,14 @@ class Loop:
         new.transport.next_id = old.transport.next_id
         for playing in old.plays.nested.values:
             new.plays.nested.put(playing.id, playing)
-        performance.left_out.clear()
+        performance.dispatcher.left_out.clear()
         for id in self.held.keys:
-            performance.left_out.put(new.transport.next_id + id, True)
+            performance.dispatcher.left_out.put(new.transport.next_id + id, True)
         self._glide_back(old, new)
         if self._region is not None:
             self._region.free()
-        performance.sequencer, self._region = new, region
+        performance.sequencer, performance.dispatcher.transport = new, new.transport
+        self._region = region
 
     def _find_held(self, is_first_pass: bool) -> None:
         performance = self._performance
@@ -65,13 +66,16 @@ class Loop:
     def _is_still_held(self, id: int) -> bool:
         if not (nested := self._performance.nested.get(id)):
             return False
-        inner = nested.performance.sequencer
+        source = nested.source
+        if not isinstance(source, Performance):
+            return source.is_endless
+        inner = source.sequencer
         return (inner.plays.gate or 0.0) == math.inf and inner.ended == NEVER
 
     def _glide_back(self, old: Sequencer, new: Sequencer) -> None:
         transport, first, last = new.transport, self._first_ramps, old.transport.params.ramps
         frame, until = transport.frame, transport.after(SHORTEST_FADE)
-        if any(first[control] != last[control] for control in range(LISTENER_X, FIRST_PARAM)):
+        if any(first[control] != last[control] for control in range(LISTENER_X, BEAT)):
             listener = listener_at(Point(0, 0, 0), Point(0, 0, -1))
             transport.cues.append(ListenerMove(frame, until, listener))
         for control in range(FIRST_PARAM, len(first)):

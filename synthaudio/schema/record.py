@@ -70,6 +70,7 @@ class Record:
         cls.fields, cls._defaults = dict(cls.fields), dict(cls._defaults)
         for name in inspect.get_annotations(cls):
             if declared := cls._declare(name, vars(cls).get(name, REQUIRED)):
+                name = "from" if name == "from_" else name  # which Python does not allow
                 cls.fields[name] = declared
                 default = declared.default
                 unset = default is None or default is REQUIRED

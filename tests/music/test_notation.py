@@ -122,7 +122,7 @@ def test_phrases_nest_and_take_suffixes():
 
 
 def test_a_pattern_is_not_expanded_ahead_of_time():
-    group = Plan(piece("((0 Q)*999)*999"), {}, 48_000).score.tracks[0].pattern.group
+    group = Plan(piece("((0 Q)*999)*999"), {}, 48_000).score.tracks[0].patterns[0].group
     assert len(pickle.dumps(group)) < 1000
 
 

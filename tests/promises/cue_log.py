@@ -12,10 +12,21 @@ from synthaudio.plan.plan import Plan
 from synthaudio.plan.programs import BUILT_IN_CONTROLS
 from synthaudio.plan.times import written_bar_beat, written_meter
 from synthaudio.runtime import cues
-from synthaudio.runtime.core.controls import LISTENER_X, NOTE, PAN, VELOCITY, Own, X, at_rest
+from synthaudio.runtime.core.controls import (
+    BAR,
+    BEAT,
+    LISTENER_X,
+    NOTE,
+    PAN,
+    VELOCITY,
+    Own,
+    X,
+    at_rest,
+)
 from synthaudio.runtime.core.ramp import NEVER, Ramp
 from synthaudio.runtime.core.time import QUARTER
 
+PINNED_EVENTS = ("beat", "mark", "scene", "fault")  # other kinds came after the pins
 _VERBS = {
     "SetVoice": "set",
     "Listen": "listener",
@@ -40,7 +51,7 @@ class _Performance:
     def __init__(self, path, names, params):
         self.path, self.names, self.own = path, names, {}
         self.control_names = [*BUILT_IN_CONTROLS, *names.controls]
-        self.shared = {n: at_rest(n) for n in range(LISTENER_X, len(BUILT_IN_CONTROLS))}
+        self.shared = {n: at_rest(n) for n in range(LISTENER_X, BEAT)}
         self.shared |= {control: params[name] for name, control in names.controls.items()}
         self.layers, self.scenes = list(names.layers), list(names.scenes)
 
@@ -71,13 +82,13 @@ class _Performance:
                 return f"{frame} note {id} {off} {route} {strand} {key} {take} {values}"
             case cues.Gate(frame, off, id):
                 return f"{frame} gate {id} {off}"
-            case cues.Cut(frame, track):
+            case cues.Cut(frame, track, _, cues.NONE):
                 return f"{frame} cut {track}"
             case cues.Glide():
                 return self._glide(cue, cue.control, [cue.value], cue.id, cue.track)
             case cues.VoiceMove():
                 return self._glide(cue, X, [*cue.point, 1], cue.id)
-            case cues.ParamChange():
+            case cues.ParamChange() if cue.control not in (BEAT, BAR):
                 self.shared[cue.control] = cue.ramp
                 return self._glide(cue, cue.control, [cue.ramp.to])
             case cues.ListenerMove():
@@ -93,7 +104,7 @@ class _Performance:
             case cues.TempoChange(frame, position, tempo, meter):
                 quarters = number(position / QUARTER)
                 return f"{frame} tempo {quarters} {number(tempo)} {written_meter(meter)}"
-            case cues.Event(frame, kind, name, time):
+            case cues.Event(frame, kind, name, time) if kind.name.lower() in PINNED_EVENTS:
                 name = {"BEAT": [""], "MARK": marks, "SCENE": self.scenes}[kind.name][name]
                 when = f"{time.bar} {number(time.beat)}"
                 return f"{number(frame / rate)} {kind.name.lower()} {name} {when}"

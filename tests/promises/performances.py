@@ -46,7 +46,7 @@ def _rendered(preset):
 def _reports(game):
     return [
         " ".join(cue_log.number(v) if isinstance(v, float) else str(v) for v in report)
-        for report in (*game.events, *game.clocks)
+        for report in (*(e for e in game.events if e.kind in cue_log.PINNED_EVENTS), *game.clocks)
     ]
 
 

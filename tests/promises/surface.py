@@ -36,7 +36,7 @@ def _members(name, kind):
     elif issubclass(kind, tuple):
         yield from (f"{name}.{field} at {place}" for place, field in enumerate(kind._fields))
     else:
-        if kind not in (sa.Voice, State):  # those are handed out, never made
+        if kind not in (sa.Voice, sa.Level, State):  # those are handed out, never made
             yield from _parameters(name, kind)
         for member, value in inspect.getmembers(kind):
             if not member.startswith("_") or member in ("__enter__", "__exit__"):

@@ -16,7 +16,10 @@ def faults(engine):
 def test_nested_presets_give_their_memory_back_and_leave_no_trace_in_it():
     effects = [sa.Echo(0.01, max_time=0.5, feedback=0), sa.Reverb(0.05)]
     inner = lone(sa.Noise(seed=1), gate=0.02, oversample=2, effects=effects)
-    engine, plays, sizes = sa.Engine(sa.Preset(use={"inner": inner})), [], []
+    engine, plays, sizes = sa.Engine(lone(0, gate=0).replace(use={"inner": inner})), [], []
+    for _ in range(1024):  # so that the table of voices' names has grown as far as it will
+        engine.play("it")
+        engine.render(64)
     for _ in range(30):
         engine.play("inner", seed=1)
         plays.append(pull(engine, 2**16, 4096))
@@ -26,7 +29,8 @@ def test_nested_presets_give_their_memory_back_and_leave_no_trace_in_it():
 
 
 def test_when_the_pool_is_full_a_play_is_dropped_and_the_rest_goes_on(monkeypatch):
-    monkeypatch.setattr(memory, "QUEUE_BYTES", 0)
+    for reserve in "QUEUE_BYTES", "DISK_BYTES", "_SOLOS":
+        monkeypatch.setattr(memory, reserve, 0)
     layers = {f"layer{n}": {} for n in range(40)}
     big = lone(0.01, effects=[sa.Echo(5, wet=0)]).replace(layers=layers)
     engine = sa.Engine(big)

@@ -7,11 +7,11 @@ from pathlib import Path
 from threading import Lock
 from typing import Any
 
-from synthaudio.api.controls import Source
 from synthaudio.api.events import Reports
 from synthaudio.api.live.player import Player
 from synthaudio.api.live.seeking import catch_up, frame_at, seek
 from synthaudio.api.piece import Piece
+from synthaudio.api.sender import Source
 from synthaudio.music.time import BarBeat
 from synthaudio.plan.times import bar_beat_of
 from synthaudio.preset.names import ResolvedName, find_instrument, instruments

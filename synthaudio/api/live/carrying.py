@@ -1,60 +1,82 @@
 """When a player starts again, this module gives it the settings that it had reached."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from synthaudio.api.controls import At, Controls
-from synthaudio.plan.plan import Plan
+from synthaudio.api.controls import Controls
+from synthaudio.api.sender import At
+from synthaudio.plan.catalogue import Catalogue
 from synthaudio.runtime import commands
-from synthaudio.runtime.commands import Command, Quantum
-from synthaudio.runtime.core.controls import FIRST_PARAM, LISTENER_X, at_rest
-from synthaudio.runtime.core.time import BarBeat
+from synthaudio.runtime.commands import Command, Dial
+from synthaudio.runtime.core.controls import BEAT, LISTENER_X, at_rest
+from synthaudio.runtime.core.time import BarBeat, Beats
 from synthaudio.runtime.cues import NONE
 from synthaudio.runtime.engine import Engine
 
 
-def carry_over(old: Engine, plan: Plan, new: Controls) -> None:
+def carry_over(old: Engine, banks: Sequence[Catalogue], new: Controls) -> None:
     """Send `new` all that an engine which has stopped had been set to, by anyone.
 
     A setting that was waiting for a beat or bar takes effect at once. One that was waiting for a
     time waits for as long as it had left.
     """
     sequencer = old.performance.sequencer
-    ramps = sequencer.transport.params.ramps[:]
-    values = [ramp.to for ramp in ramps]
-    if sequencer.scenes.present != NONE:
-        _send(commands.Enter(sequencer.scenes.present, 0), "now", plan, new)
-    for layer, ramp in enumerate(sequencer.scenes.faders):
-        if ramp.to != 1 or sequencer.scenes.present != NONE:
-            _send(commands.Fade(layer, ramp.to, 0), "now", plan, new)
-    for name, control in plan.names.controls.items():
-        if values[control] != plan.params[name]:
-            new.set(name, values[control])
-    if any(ramps[control] != at_rest(control) for control in range(LISTENER_X, FIRST_PARAM)):
-        *position, right_x, right_z = values[LISTENER_X:FIRST_PARAM]
-        new.listener(position, (right_z, 0, -right_x))
-    if sequencer.transport.clock.tempo != plan.score.tempo:
-        new.tempo(sequencer.transport.clock.tempo)
-
+    for command in _settings(old, banks, new):
+        _send(command, "now", banks, new)
     waiting = [slot for slot in sequencer.inbox.slots if slot.is_waiting]
-    for slot in sorted(waiting, key=lambda slot: slot.request.number):
+    for slot in sorted(waiting, key=lambda slot: slot.serial):
         (command, at, _), moment = slot.request, slot.moment
-        frame: Any = old.frame_of(moment) if isinstance(moment, BarBeat) else moment
-        is_due = isinstance(at, Quantum) or frame <= old.frame
-        _send(command, "now" if is_due else (frame - old.frame) / plan.rate, plan, new)
+        is_due = not isinstance(at, float | BarBeat)
+        frame: Any = 0 if is_due else old.frame_of(at) if isinstance(at, BarBeat) else moment
+        left = (frame - old.frame) / new._plan.rate
+        _send(command, left if left > 0 else "now", banks, new)
 
 
-def _send(command: Command, at: At, plan: Plan, new: Controls) -> None:
+def _settings(old: Engine, banks: Sequence[Catalogue], new: Controls) -> list[Command]:
+    sequencer, plan = old.performance.sequencer, new._plan
+    ramps, scene = sequencer.transport.params.ramps[:], sequencer.scenes.present
+    settings: list[Command] = [] if scene == NONE else [commands.Enter(scene, 0)]
+    for layer, fader in enumerate(sequencer.scenes.faders):
+        if fader.to != 1 or scene != NONE:
+            settings.append(commands.Fade(layer, fader.to, 0))
+    for dial, values in enumerate(sequencer.desk.dials):
+        usual = float(dial != Dial.PAUSE)
+        turned = ((layer, value) for layer, value in enumerate(values) if value != usual)
+        settings += [commands.TurnLayer(layer, Dial(dial), value, 0) for layer, value in turned]
+    for names in banks:
+        for name, control in names.controls.items():
+            if ramps[control].to != plan.params.get(name):
+                settings.append(commands.Set(control, ramps[control].to, 0))
+    if any(ramps[control] != at_rest(control) for control in range(LISTENER_X, BEAT)):
+        x, y, z, right_x, right_z = (ramp.to for ramp in ramps[LISTENER_X:BEAT])
+        settings.append(commands.Listen((x, y, z), (right_z, 0, -right_x)))
+    if (tempo := sequencer.tempo.goal) != plan.score.tempo:
+        settings.append(commands.SetTempo(tempo, 0))
+    return settings
+
+
+def _send(command: Command, at: At, banks: Sequence[Catalogue], new: Controls) -> None:
     fields: Any = command
-    fade = 0 if at == "now" else getattr(command, "fade", 0)
+    fade, layers = 0 if at == "now" else getattr(command, "fade", 0), list(banks[0].layers)
+    if isinstance(fade, Beats):
+        fade = f"{fade.number} {'bars' if fade.are_bars else 'beats'}"
     match command:
         case commands.Enter():
-            new.scene(list(plan.names.scenes)[command.scene], fade=fade, at=at)
+            new.scene(list(banks[0].scenes)[command.scene], fade=fade, at=at)
         case commands.Fade():
-            new.fader(list(plan.names.layers)[command.layer], fields.value, fade=fade, at=at)
+            new.fader(layers[command.layer], fields.value, fade=fade, at=at)
+        case commands.TurnLayer() if command.dial == Dial.PAUSE:
+            (new.pause if command.value else new.resume)(layers[command.layer], at=at)
+        case commands.TurnLayer():
+            turn = new.volume if command.dial == Dial.VOLUME else new.speed
+            turn(fields.value, layer=layers[command.layer], fade=fade, at=at)
         case commands.Set():
-            name = list(plan.names.controls)[command.control - FIRST_PARAM]
-            new.set(name, fields.value, fade=fade, at=at)
+            for names in banks:
+                for name in (
+                    n for n, number in names.controls.items() if number == command.control
+                ):
+                    new.set(name, fields.value, fade=fade, at=at)
         case commands.SetTempo():
-            new.tempo(fields.tempo, at=at)
+            new.tempo(fields.tempo, fade=fade, at=at)
         case commands.Listen():
             new.listener(fields.position, fields.forward, at=at)

@@ -1,31 +1,54 @@
 """A player is the engine on a sound card."""
 
 import os
-from collections.abc import Mapping
+import time
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from typing import Self
 
-from synthaudio.api.controls import Controls, Source
+from synthaudio.api.controls import Controls
 from synthaudio.api.events import Event, Position, Reports
+from synthaudio.api.levels import Level, LoadedLevel
 from synthaudio.api.live import devices
 from synthaudio.api.live.carrying import carry_over
 from synthaudio.api.live.errors import DeviceError
 from synthaudio.api.live.recording import Recording
-from synthaudio.api.live.stream import Stream
+from synthaudio.api.live.stream import STALL, Stream
 from synthaudio.api.live.takes import Take
-from synthaudio.dsp.graph.node import LONGEST
+from synthaudio.api.sender import Loans, Source
 from synthaudio.plan.output import output_for
+from synthaudio.plan.states import copy_of
 from synthaudio.preset.commands import Command
 from synthaudio.preset.loading.loader import Preset
+from synthaudio.runtime import levels
 from synthaudio.runtime.commands import Mark, Request, voice_of
+from synthaudio.runtime.engine import Engine
+from synthaudio.runtime.live.output import Query
+from synthaudio.runtime.snapshot import Snapshot
 from synthaudio.schema.errors import PresetError, at_key
 from synthaudio.schema.kinds import LiteralNumber
 
 LATENCY = 0.015
 _LATENCY = LiteralNumber(0.001, 1, unit="s")
-_VOLUME = LiteralNumber(0, 16)
-_FADE = LiteralNumber(0, LONGEST, unit="s")
+
+
+class Load(float):
+    """`Player.load` is both a reading and a command."""
+
+    _load_level: Callable[[Source], Level]
+
+    def __new__(cls, share: float, load_level: Callable[[Source], Level]) -> Self:
+        load = super().__new__(cls, share)
+        load._load_level = load_level
+        return load
+
+    def __call__(self, preset: Source) -> Level:
+        return self._load_level(preset)
+
+    def __reduce__(self) -> tuple[type[float], tuple[float]]:
+        return float, (float(self),)
 
 
 class Player(Controls):
@@ -36,6 +59,8 @@ class Player(Controls):
     `take`. `isolated` has no effect. Raises `DeviceError` if it cannot start; later faults come
     through `error` and `events`.
     """
+
+    _has_card = True
 
     def __init__(
         self,
@@ -50,11 +75,12 @@ class Player(Controls):
         record: bool = False,
         isolated: bool = True,
     ) -> None:
+        super().__init__()
         with at_key("latency"):
             latency = _LATENCY.read(latency)
         self._load(preset, rate, seed, params, scene)
         self._choice = devices.Choice(device, self._plan.rate, latency)
-        self._records, self._is_paused, self._volume = record, False, 1.0
+        self._records, self._is_paused, self._queries = record, False, count(1)
         self._prepare()
         self._stream.start(self._choice)
 
@@ -62,12 +88,14 @@ class Player(Controls):
         """Make a new performance, which takes commands at once but waits for its stream."""
         self._recording = Recording(self._plan, self._opening) if self._records else None
         engine = self._plan.start(
-            self._opening, Recording.LONGEST * self._records, is_compiled=True
+            self._opening._replace(has_deadline=True),
+            Recording.LONGEST * self._records,
+            is_compiled=True,
         )
         self._engines = [engine]
         self._output = output_for(engine, self._plan.rate)
         self._move = self._output.move
-        self._stream = Stream(self._output, self._engines)
+        self._stream = Stream(self._output, self._engines, self._loans)
 
     def _note(self, number: int, command: Command) -> None:
         if self._recording and (
@@ -78,29 +106,49 @@ class Player(Controls):
     def _send(self, request: Request) -> bool:
         stream = self._stream
         if stream.has_stopped:  # only settings matter now, for `reopen`
-            if not (voice_of(request.command) or isinstance(request.command, Mark)):
+            is_setting = not (voice_of(request.command) or isinstance(request.command, Mark))
+            if is_setting:
                 stream.output.post(request)
                 stream.output.hand_over()
-            return False
+            return is_setting
         return stream.output.post(request)
 
-    def pause(self) -> None:
-        """Fade out at once, and stop the clock."""
-        self._is_paused = True
-        self._output.set_paused(True)
+    def _runtime(self) -> Engine:
+        return self._engines[-1]
 
-    def resume(self) -> None:
-        """Go on from where it was paused."""
-        self._is_paused = False
-        self._output.set_paused(False)
+    def _send_level(self, level: levels.Level) -> bool:
+        has_room = self._output.send(level)
+        self._output.hand_over()
+        return has_room
 
-    def volume(self, value: float, *, fade: float = 0) -> None:
-        """Set the gain of everything, ahead of the safety limiter. It is no part of a take."""
-        with at_key("value"):
-            value = _VOLUME.read(value)
-        with at_key("fade"):
-            self._output.set_volume(value, _FADE.read(fade))
-        self._volume = value
+    def _note_level(self, level: LoadedLevel) -> None:
+        if self._recording and self._recording.note_level(level.name, level.preset):
+            for name, value in level.plan.params.items():  # a take has them as they were left
+                self.set(name, value)
+
+    def _snapshot(self) -> Snapshot:
+        """Ask the card's thread, which answers after the commands that were sent before."""
+        output, deadline = self._output, time.monotonic() + STALL + self.latency
+        while time.monotonic() < deadline:
+            number = next(self._queries)
+            output.send(Query(number))
+            output.hand_over()
+            while (answered := output.answered) < number and time.monotonic() < deadline:
+                time.sleep(0.001)
+            if answered >= number:
+                snapshot = copy_of(output.snapshot)
+                if output.answered == answered:  # or another thread's query has overwritten it
+                    return snapshot
+        if self._stream.has_stopped:  # after a crash, nothing else is inside the engine
+            return copy_of(self._runtime().snapshot())
+        raise DeviceError("the output device has stopped taking sound, so there is no state")
+
+    def _set_paused(self, is_paused: bool) -> None:
+        self._is_paused = is_paused
+        self._output.set_paused(is_paused)
+
+    def _set_volume(self, value: float, fade: float) -> None:
+        self._output.set_volume(value, fade)
 
     @property
     def clock(self) -> Position:
@@ -137,9 +185,12 @@ class Player(Controls):
         return self._stream.latency
 
     @property
-    def load(self) -> float:
-        """Return the share of the last second spent making sound. Near 1, there are gaps."""
-        return self._output.load
+    def load(self) -> "Load":
+        """Call this to load a level, as `Engine.load` does.
+
+        It is also a number: the share of the last second spent making sound. At 1 there are gaps.
+        """
+        return Load(self._output.load, self._load_level)
 
     @property
     def underruns(self) -> int:
@@ -160,15 +211,19 @@ class Player(Controls):
     def reopen(self, device: int | str | None = None) -> None:
         """Start again, on this device or else the same. Raises `DeviceError` if it cannot.
 
-        A player that was given no device takes whichever is now the default. Scene, params, faders,
-        tempo, listener, volume and pause are kept. Voices end, and the clock, the tracks and the
-        take begin anew.
+        A player that was given no device takes whichever is now the default. Scene, params, tempo,
+        listener, levels, and all faders, volumes, speeds and pauses are kept. Voices end, and the
+        clock, the tracks and the take begin anew.
         """
         choice = self._choice if device is None else self._choice._replace(device=device)
         self.close()
-        old = self._engines[-1]
+        old, lent, self._loans = self._engines[-1], self._loans, Loans()
         self._prepare()
-        carry_over(old, self._plan, self)
+        for _, level in self._levels.values():
+            self._attach(level)
+            self._note_level(level)
+        carry_over(old, [names.names for names in self._all_names()], self)
+        del lent  # only now has the old engine been read for the last time
         self._output.set_paused(self._is_paused)
         self.volume(self._volume)
         try:

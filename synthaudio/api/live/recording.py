@@ -3,9 +3,9 @@
 from synthaudio.api.live.takes import Take, TakenCommand
 from synthaudio.plan.plan import Plan
 from synthaudio.plan.times import written_bar_beat
-from synthaudio.preset.commands import Command, Move, Set, voice_of
+from synthaudio.preset.commands import Command, Enter, Move, Set, voice_of
 from synthaudio.preset.loading.loader import Preset
-from synthaudio.runtime.cues import Obeyed
+from synthaudio.runtime.cues import NONE, Obeyed
 from synthaudio.runtime.engine import Engine
 from synthaudio.runtime.sequencer.score import Opening
 
@@ -18,6 +18,14 @@ class Recording:
         self._sent: dict[int, Command] = {}
         self._obeyed: list[Obeyed] = []
         self._last_frame: int | None = None
+        self._levels: list[tuple[str, Preset]] = []
+
+    def note_level(self, name: str, preset: Preset) -> bool:
+        """Keep a level, and say whether it has been loaded before."""
+        path = preset.source.path
+        is_known = any((n, p.source.path) == (name, path) for n, p in self._levels)
+        self._levels += [] if is_known else [(name, preset)]
+        return is_known
 
     def note(self, number: int, command: Command, frame: int) -> str | None:
         """Keep a command. Return a message for the game if the take has just become full."""
@@ -39,7 +47,7 @@ class Recording:
         end, rate = frame if self._last_frame is None else self._last_frame, self._plan.rate
         amendments: dict[str | None, list[Command]] = {}
         taken = []
-        for when, number, time, amends in self._obeyed:
+        for when, number, time, amends, scene, transition in self._obeyed:
             if when >= end or not (command := self._sent.get(number)):
                 continue
             if amends:
@@ -47,8 +55,11 @@ class Recording:
                 continue
             for amendment in amendments.pop(voice_of(command), ()):
                 command = _amended(command, amendment)
-            taken.append(TakenCommand(command, written_bar_beat(time) if time else when / rate))
-        return Take(preset, self._plan, self._opening, end / rate, taken)
+            if transition != NONE:  # a take has what came of it: each scene, at its time
+                fade = command.given.get("fade") or preset.transitions[transition].fade
+                command = Enter(list(preset.scenes)[scene], fade=fade)
+            taken.append(TakenCommand(command, when / rate, time and written_bar_beat(time)))
+        return Take(preset, self._plan, self._opening, end / rate, taken, self._levels)
 
 
 def _amended(play: Command, amendment: Command) -> Command:

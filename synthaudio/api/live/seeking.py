@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from synthaudio.plan.streams import keep_up
 from synthaudio.preset.options import LONGEST_RENDER
 from synthaudio.runtime.commands import Mark, Request
 from synthaudio.runtime.core.ramp import NEVER
@@ -41,6 +42,7 @@ def seek(engine: Engine, rate: int, frame: int) -> None:
     while engine.frame < heard_from:
         engine.skip(min(engine.frame + _STRIDE * rate, heard_from), heard_from)
     while engine.frame < frame:
+        keep_up(engine)
         engine.render_block(min(_BLOCK, frame - engine.frame))
         if engine.performance.tail.is_over:
             raise PresetError("the sound has ended by then")
@@ -61,4 +63,5 @@ def catch_up(new: Engine, rate: int, place: Callable[[], BarBeat]) -> None:
         if frames <= _STRIDE * rate:
             break
     while _BLOCK < behind() < 4 * run_up:  # one that is too heavy to catch up loses its place
+        keep_up(new)
         new.render_block(_BLOCK)

@@ -12,6 +12,7 @@ from typing import Any
 
 from synthaudio.api.live import devices
 from synthaudio.api.live.errors import DeviceError
+from synthaudio.api.sender import Loans
 from synthaudio.plan.machine import Callback
 from synthaudio.runtime.live.output import LOOKAHEAD, Output
 
@@ -27,7 +28,8 @@ _open: "set[Stream]" = set()
 class Stream:
     """Nothing here takes a lock, so a signal handler or `__del__` may call it at any moment."""
 
-    def __init__(self, output: Output, engines: list[Any]) -> None:
+    def __init__(self, output: Output, engines: list[Any], loans: Loans) -> None:
+        self._loans = loans
         self.output, self._engines = output, engines  # the callback's memory must outlive it
         self.error: DeviceError | None = None
         self.troubles: deque[str] = deque(maxlen=64)  # each new error, for the game's events
@@ -108,6 +110,7 @@ class Stream:
             with suppress(Empty):
                 self._stop.put(self._stop.get(timeout=_LOOK if made else 0.001))
             callback.raise_if_crashed()
+            self._loans.collect()
             if not card.active:
                 raise DeviceError("the output device has gone; reconnect it and reopen")
             # Time in which this thread could not run, as under Ctrl-Z, is not the device's fault.

@@ -10,7 +10,8 @@ from synthaudio.dsp.graph.node import fixed, live, resolved
 from synthaudio.dsp.graph.signal import Number
 from synthaudio.dsp.graph.state import State
 from synthaudio.dsp.nodes.filters import lag_share
-from synthaudio.schema.kinds import Text
+from synthaudio.schema.errors import PresetError
+from synthaudio.schema.kinds import Flag, Text
 from synthaudio.schema.record import field
 
 
@@ -50,6 +51,11 @@ class Compressor(Effect, tag="compressor"):
     makeup_db: Number = live("Gain afterwards", 0, "dB", (-96, 96))
     lookahead: Number = fixed("Delays the sound, to meet peaks in time", 0, "s", (0, 0.1))
     key: str | None = field(Text(), "A layer to listen to, in place of the bus itself", None)
+    pre_fader: bool = field(Flag(), "Listen to that layer before its fader and volume", False)
+
+    def check(self) -> None:
+        if self.pre_fader and not self.key:
+            raise PresetError("this needs a `key`: the layer to listen to").under("pre_fader")
 
     def latency(self, params: Mapping[str, float]) -> float:
         return float(resolved(self, "lookahead", params))

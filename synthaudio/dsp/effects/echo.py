@@ -7,10 +7,11 @@ import numpy as np
 
 from synthaudio.dsp.effects.effect import Effect, Stereo
 from synthaudio.dsp.graph.maths import Lanes
+from synthaudio.dsp.graph.musical import DelayTime
 from synthaudio.dsp.graph.node import fixed, live, resolved
 from synthaudio.dsp.graph.signal import Number
 from synthaudio.dsp.graph.state import State
-from synthaudio.dsp.nodes.delay import LONGEST_DELAY, feed, tap
+from synthaudio.dsp.nodes.delay import LONGEST_DELAY, feed, longest_time, tap
 from synthaudio.dsp.nodes.oscillators import advance, cosine, sine
 from synthaudio.schema.kinds import Flag
 from synthaudio.schema.record import field
@@ -22,7 +23,7 @@ _CHORUS_MAX_DELAY = 0.1
 class Echo(Effect, tag="echo"):
     """An echo repeats the sound, with repeats that die away."""
 
-    time: Number = live("The time between repeats", 0.25, "s", (0, LONGEST_DELAY))
+    time: Number = field(DelayTime(LONGEST_DELAY), "The time between repeats", 0.25)
     feedback: Number = live("The gain from each repeat to the next", 0.4, span=(-1, 1))
     damping: Number = live("How much duller each repeat is", 0, span=(0, 1))
     wet: Number = live("The gain of the first repeat", 0.5)
@@ -37,7 +38,7 @@ class Echo(Effect, tag="echo"):
         return self.bounce
 
     def _line_length(self, max_time: float) -> float:
-        return self.time if isinstance(self.time, float) else max_time
+        return self.time if isinstance(self.time, float) else longest_time(self, max_time)
 
     def memory(self, params: Mapping[str, float]) -> float:
         return self._line_length(resolved(self, "max_time", params))

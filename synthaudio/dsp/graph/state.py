@@ -52,6 +52,7 @@ class Context:
     gate: Lanes
     note_key: Lanes
     seed_key: Lanes
+    skipped: Lanes = None  # the note's time at its first sample, if that may be after its birth
     ends: dict[str, Lanes] = field(default_factory=dict)  # of envelopes, by name
 
 
@@ -129,6 +130,11 @@ class State:
         """Return a delay line that holds that many past samples."""
         spare = max(_SPARE_FRAMES, int(_SPARE_SECONDS * self.rate))
         return DelayLine(self._context.backend, self._name, int(frames) + 2 + spare)
+
+
+def skipped_time(state: State) -> Lanes:
+    """Return how far into its note a voice began, or None if it always begins at the start."""
+    return state._context.skipped
 
 
 class DelayLine:

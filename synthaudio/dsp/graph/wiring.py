@@ -7,6 +7,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from synthaudio.dsp.graph.expression import NAME
 from synthaudio.dsp.graph.functions import CONSTANTS
+from synthaudio.dsp.graph.musical import BAR, BEAT
 from synthaudio.dsp.graph.node import Node, NumberKind, Processor, When
 from synthaudio.dsp.graph.signal import Name, Number, names_in, terms
 from synthaudio.schema.errors import KeyPath, LimitError, Mistakes, cycle, unknown
@@ -130,7 +131,9 @@ class Graph:
             mistakes.add('"input" is missing: name the signal to work on', *self.paths[name])
         for path, _, number in self.numbers(name):
             for read in sorted(names_in(number)):
-                if not any(read in names for names in (self.steps, outside, CONSTANTS)):
+                if not any(
+                    read in names for names in (self.steps, outside, CONSTANTS, (BEAT, BAR))
+                ):
                     known = [*outside, *filter(_NAME.fullmatch, self.steps), *CONSTANTS]
                     mistakes.add(_unknown_name(read, known), *self.paths[name], *path)
 

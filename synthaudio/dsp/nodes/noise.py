@@ -10,7 +10,7 @@ from synthaudio.dsp.graph.rng import derive, uniform, uniforms
 from synthaudio.dsp.graph.signal import Number
 from synthaudio.dsp.graph.state import State
 from synthaudio.dsp.nodes.oscillators import advance
-from synthaudio.dsp.nodes.playhead import play, wrap
+from synthaudio.dsp.nodes.playhead import play, skipped_entries, wrap
 from synthaudio.schema.kinds import Choice
 from synthaudio.schema.limits import SAMPLES
 from synthaudio.schema.record import field
@@ -63,7 +63,8 @@ class Noise(Node, tag="noise"):
             first = start * NOISE_RATE + 1e-6
         if self.color != "white":  # one table serves every seed, turned to a different place
             first = first + np.floor(_draw(loop_key).astype(np.float64) * size)
-        index, fraction = play(state, first, rate * (NOISE_RATE / state.rate), size)
+        step = rate * (NOISE_RATE / state.rate)
+        index, fraction = play(state, first + skipped_entries(state, step, 1), step, size)
         if self.color == "white":
             here, after = (
                 uniform(loop_key, at.view(np.uint32)) for at in (index, wrap(index + 1, size))

@@ -8,7 +8,7 @@ import numpy as np
 from synthaudio.dsp.graph.maths import Lanes, sin_pi, to_phase_step
 from synthaudio.dsp.graph.node import Node, NumberKind, When, live
 from synthaudio.dsp.graph.signal import Number
-from synthaudio.dsp.graph.state import State
+from synthaudio.dsp.graph.state import State, skipped_time
 from synthaudio.dsp.nodes.wavetables import LOWEST_PITCH, wavetables
 from synthaudio.schema.errors import Mistake, PresetError
 from synthaudio.schema.kinds import ListOf
@@ -48,7 +48,10 @@ class Oscillator(Node):
 
     @staticmethod
     def position(state: State, freq: Lanes, phase: Lanes) -> Lanes:
-        return advance(state, freq, state.is_steady("freq")) + as_phase(phase)
+        start, steady = as_phase(phase), state.is_steady("freq")
+        if steady and (skipped := skipped_time(state)) is not None:
+            start = start + as_phase(skipped * freq)
+        return advance(state, freq, steady) + start
 
     @staticmethod
     def wave(state: State, shape: str, position: Lanes, freq: Lanes) -> Lanes:

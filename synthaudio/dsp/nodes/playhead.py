@@ -3,12 +3,19 @@
 import numpy as np
 
 from synthaudio.dsp.graph.maths import Lanes, to_int
-from synthaudio.dsp.graph.state import State
+from synthaudio.dsp.graph.state import State, skipped_time
 
 
 def wrap(index: Lanes, size: int) -> Lanes:
     """Wrap an index into a loop of `size` entries, from at most one length outside it."""
     return np.where(index >= size, index - size, np.where(index < 0, index + size, index))
+
+
+def skipped_entries(state: State, step: Lanes, usual_step: float) -> Lanes:
+    """Return how far it would have come before a voice's first sample, if that comes late."""
+    if (skipped := skipped_time(state)) is None:
+        return 0
+    return skipped * state.rate * (step if state.is_steady("rate") else usual_step)
 
 
 def _move(state: State, step: Lanes, size: int) -> tuple[Lanes, Lanes]:

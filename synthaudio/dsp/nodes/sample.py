@@ -11,7 +11,7 @@ from synthaudio.dsp.graph.node import Node, live, once
 from synthaudio.dsp.graph.signal import Number
 from synthaudio.dsp.graph.state import State
 from synthaudio.dsp.nodes.mipmaps import TOP_LEVEL, Mipmap, level_for, margin
-from synthaudio.dsp.nodes.playhead import play, play_into_loop
+from synthaudio.dsp.nodes.playhead import play, play_into_loop, skipped_entries
 from synthaudio.dsp.nodes.sound_files import LoopPoints, count_recording, read_recording
 from synthaudio.schema.deferred import defer
 from synthaudio.schema.errors import Mistake, at_key
@@ -120,6 +120,7 @@ class Sample(Node, tag="sample"):
         first, step = start * clip.rate + 1e-6, rate * (clip.rate / state.rate)
         if clip.loop or not self.loop:
             first = np.where(_starts_reversed(state, rate) & (start == 0), end - 1, first)
+        first = first + skipped_entries(state, step, clip.rate / state.rate)
         if clip.loop:
             return mipmap.read(*play_into_loop(state, first, step, begin, end), step)
         index, fraction = play(state, first, step, end, self.loop)

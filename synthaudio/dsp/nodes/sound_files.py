@@ -1,5 +1,6 @@
 """This module reads the sound files that a preset names, with their loops and channel layouts."""
 
+import math
 import re
 import struct
 from collections.abc import Iterator
@@ -58,23 +59,58 @@ class Recording(NamedTuple):
         return folded
 
 
+class Header(NamedTuple):
+    frames: int
+    rate: int
+    channels: int
+    loop: LoopPoints | None
+    speakers: str | None
+
+    @property
+    def seconds(self) -> float:
+        return self.frames / self.rate
+
+
 @contextmanager
-def _opened(path: Path) -> Iterator[Any]:
+def _reading(path: Path) -> Iterator[None]:
     import soundfile
 
     try:
-        with path.open("rb") as file, soundfile.SoundFile(file) as sound:
-            if sound.frames * sound.channels > MAX_SAMPLES:
-                raise PresetError(f"{path.name} is too long; the limit is {MAX_SAMPLES:,} samples")
-            if sound.samplerate not in RATES:
-                raise PresetError(
-                    f"{path.name} claims a rate of {sound.samplerate:,} Hz;"
-                    f" use {RATES[0]:,} to {RATES[-1]:,}"
-                )
-            yield sound
+        yield
     except (OSError, soundfile.SoundFileError) as error:
         cause = getattr(error, "error_string", None) or getattr(error, "strerror", error)
         raise PresetError(f"cannot read {path} as sound: {cause}") from None
+
+
+def opened(path: Path) -> Any:
+    """Return a `SoundFile`, which the caller must close."""
+    import soundfile
+
+    with _reading(path):
+        return soundfile.SoundFile(path)
+
+
+@contextmanager
+def _opened(path: Path, most: float = MAX_SAMPLES) -> Iterator[Any]:
+    import soundfile
+
+    with _reading(path), path.open("rb") as file, soundfile.SoundFile(file) as sound:
+        if sound.frames * sound.channels > most:
+            raise PresetError(f"{path.name} is too long; the limit is {MAX_SAMPLES:,} samples")
+        if sound.samplerate not in RATES:
+            raise PresetError(
+                f"{path.name} claims a rate of {sound.samplerate:,} Hz;"
+                f" use {RATES[0]:,} to {RATES[-1]:,}"
+            )
+        yield sound
+
+
+def read_header(path: Path) -> Header:
+    with _opened(path, math.inf) as sound:
+        if not 0 < sound.frames < 2**40:
+            raise PresetError(f"{path} is empty, or does not say how long it is")
+        loop = _marked_loop(sound) or _commented_loop(path, sound)
+        return Header(sound.frames, sound.samplerate, sound.channels, loop, _speakers(sound))
 
 
 def count_recording(path: Path) -> tuple[float, int]:

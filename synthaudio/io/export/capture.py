@@ -15,7 +15,7 @@ from synthaudio.runtime.engine import Engine
 
 def parts_of(rendering: Rendering, engine: Engine, block: Samples, layers: list[str]) -> Samples:
     """Stack an engine's latest block with its layers' stems, shaped (part, channel, frame)."""
-    stems, numbers = engine.performance.mixer.stems, rendering.plan.names.layers
+    stems, numbers = engine.performance.stems, rendering.plan.names.layers
     parts = (block, *(samples_of(stems[numbers[layer]]) for layer in layers))
     return np.array([rendering.folded(part) for part in parts])
 

@@ -16,7 +16,6 @@ from synthaudio.dsp.graph.maths import Samples
 from synthaudio.io.export.capture import parts_of
 from synthaudio.io.sound_files.progress import Progress, with_progress
 from synthaudio.io.sound_files.spool import Spool
-from synthaudio.plan.patch import OFFLINE_BLOCK
 from synthaudio.preset.options import Export
 from synthaudio.runtime.sequencer.score import Length
 
@@ -72,7 +71,7 @@ class _LoopPlayer:
     def until(self, frame: int) -> Iterator[Samples]:
         engine, length = self._engine, self._length
         while (now := engine.frame) < frame:
-            frames = min(OFFLINE_BLOCK, frame - now, length - now % length)
+            frames = min(self.rendering.block, frame - now, length - now % length)
             block = self.rendering.next_block(engine, frames)
             yield parts_of(self.rendering, engine, block, self._layers)
             if engine.frame % length == 0:

@@ -117,7 +117,8 @@ def rendered(
 ) -> Iterator[RenderJob]:
     """Render a preset. The job's samples last until the block ends."""
     rendering = Rendering(preset, options)
-    layers = list(rendering.plan.names.layers) if options.stems else []  # in the order of their sum
+    tops = preset.top_layers if options.stems else []
+    layers = [layer for layer in rendering.plan.names.layers if layer in tops]  # as they are summed
     if options.loop:
         capture = capture_loop(rendering, options, layers, path.parent, progress)
     else:
@@ -136,7 +137,7 @@ def suffixed(path: Path, suffix: str) -> Path:
 def stem_paths(preset: Preset, options: Export, path: Path) -> dict[str, Path]:
     """Give each layer a file of its own beside the mix, whatever the layer is called."""
     suffixes: dict[str, str] = {}
-    for layer in preset.all_layers if options.stems else ():
+    for layer in preset.top_layers if options.stems else ():
         suffix = plain = re.sub(r"[^\w-]+", "_", layer).strip("_")[:_LONGEST_SUFFIX] or "layer"
         used, number = {other.casefold() for other in suffixes.values()}, 1
         while suffix.casefold() in used:

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from synthaudio.api.controls import Source
 from synthaudio.api.cut_voices import warn_of_cut_voices
+from synthaudio.api.sender import Source
 from synthaudio.io.export.render_job import RenderJob, SavedFile, check_targets, rendered
 from synthaudio.io.export.variations import (
     duplicate_warnings,

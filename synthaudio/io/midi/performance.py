@@ -13,16 +13,19 @@ from synthaudio.music.pitch import MIDI_A4
 from synthaudio.plan.catalogue import Catalogue, within
 from synthaudio.preset.loading.loader import Preset
 from synthaudio.preset.options import Export
+from synthaudio.runtime.commands import Dial
 from synthaudio.runtime.core.controls import BEND, LEVEL, PAN, Own, at_rest
 from synthaudio.runtime.core.ramp import NEVER, Ramp
 from synthaudio.runtime.cues import (
     NONE,
     Cue,
+    Cut,
     Event,
     EventKind,
     FaderMove,
     Gate,
     Glide,
+    LayerDial,
     NestedStart,
     Note,
     ParamChange,
@@ -32,6 +35,7 @@ from synthaudio.runtime.cues import (
 from synthaudio.schema.errors import PresetError
 
 MAX_NOTES = 400_000
+_MARKERS = (EventKind.MARK, EventKind.SCENE)
 
 
 @dataclass(eq=False)
@@ -79,7 +83,7 @@ class _PresetState:
         )
         self.params = {name: Curve(knob.default) for name, knob in self.preset.knobs.items()}
         self.by_control = {names.controls[name]: curve for name, curve in self.params.items()}
-        self.faders = [Curve(1.0) for _ in names.layers]
+        self.faders, self.volumes = ([Curve(1.0) for _ in names.layers] for _ in range(2))
         self.controls: dict[int, dict[int, Curve]] = defaultdict(
             lambda: {control: Curve(at_rest(control).to) for control in (LEVEL, PAN, BEND)}
         )
@@ -89,7 +93,7 @@ class _PresetState:
     def begin(self, frame: int, params: Mapping[str, Ramp]) -> None:
         for name, curve in self.params.items():
             curve.follow(frame, params[name])
-        for curve in self.faders:
+        for curve in (*self.faders, *self.volumes):
             curve.follow(frame, Ramp(1.0))
         for index, track in enumerate(self.preset.tracks):
             pan = FieldCurve(track, "pan", self.params).at(frame)
@@ -102,7 +106,12 @@ class _PresetState:
             [] if _has_nodes(getattr(bus, name)) else [FieldCurve(bus, name, self.params)]
             for name in ("gain", "pan")
         )
-        return [*self._gains, *gain, self.faders[layer]], [*self._pans, *pan]
+        gains, pans = (
+            self._through(self.names.layers[bus.output])
+            if bus.output
+            else (self._gains, self._pans)
+        )
+        return [*gains, *gain, self.faders[layer], self.volumes[layer]], [*pans, *pan]
 
     def alias_of(self, start: NestedStart) -> str:
         return list(self.names.sounds)[start.sound]
@@ -198,7 +207,11 @@ class MidiScore:
                     notes[cue.id] = _played(cue, own, state, pan)
                 case Gate():
                     notes[cue.id].end = cue.off
-                case ParamChange():
+                case Cut() if cue.id in notes:
+                    notes[cue.id].end = min(notes[cue.id].end, cue.frame)
+                case LayerDial() if cue.dial == Dial.VOLUME:
+                    state.volumes[cue.layer].glide(cue.frame, cue.value, cue.until)
+                case ParamChange() if cue.control in state.by_control:
                     shared[cue.control] = cue.ramp
                     state.by_control[cue.control].glide(cue.frame, cue.ramp.to, cue.until)
                 case Glide() if cue.track != NONE:
@@ -212,7 +225,7 @@ class MidiScore:
                     starts.append((cue, within(f"{state.alias_of(cue)}.", ramps)))
                 case TempoChange() if state is self._outermost:
                     self.tempo_changes.append(cue)
-                case Event() if state is self._outermost:
+                case Event() if state is self._outermost and cue.kind in _MARKERS:
                     names = (
                         self._plan.marks if cue.kind == EventKind.MARK else list(state.names.scenes)
                     )

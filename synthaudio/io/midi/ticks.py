@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from fractions import Fraction
 from itertools import pairwise
 
 from synthaudio.io.midi.curves import RATE
@@ -23,7 +24,8 @@ class TickMap:
     """The map derives ticks from musical position, so that notes on the grid stay on it."""
 
     def __init__(self, changes: Sequence[TempoChange]) -> None:
-        self._changes = list({change.frame: change for change in changes}.values())
+        self._short_bars = [change for change in changes if change.short_bar]
+        self._changes = list({change.frame: change for change in _unbroken(changes)}.values())
         self._frames = [change.frame for change in self._changes]
         self._positions = [change.position / QUARTER for change in self._changes]
         quarter = MICROSECONDS_A_MINUTE / min(change.tempo for change in self._changes)
@@ -40,12 +42,23 @@ class TickMap:
         minutes = (position - self._positions[index]) / self._changes[index].tempo
         return (self._frames[index] / (60 * RATE) + minutes) * MICROSECONDS_A_MINUTE
 
-    def meters(self) -> Iterator[tuple[int, Meter]]:
-        meter = None
+    def meters(self) -> list[tuple[int, Meter]]:
+        """A bar that a scene cuts short has a meter of its own, as near as MIDI can write it."""
+        meters, meter = {}, None
         for change in self._changes:
             if change.meter != meter:
                 meter = change.meter
-                yield self.tick(change.frame), written_meter(meter)
+                meters[self.tick(change.frame)] = written_meter(meter)
+        for change in self._short_bars:
+            end, wholes = self.tick(change.frame), Fraction(change.short_bar, 4 * QUARTER)
+            near = Fraction(max(round(wholes * 64), 1), 64)
+            unit = max(near.denominator, 1 << change.meter.halvings)
+            start = end - round(4 * wholes * self.resolution)
+            meters[start], meters[end] = (
+                Meter(min(int(near * unit), 255), unit),
+                written_meter(change.meter),
+            )
+        return sorted(meters.items())
 
     def tempos(self, last: int) -> Iterator[tuple[int, int]]:
         """Yield each tempo change as a tick and microseconds a quarter note.
@@ -64,3 +77,13 @@ class TickMap:
             if length != previous:
                 previous = length
                 yield start, length
+
+
+def _unbroken(changes: Sequence[TempoChange]) -> Iterator[TempoChange]:
+    """Yield the changes with positions that run on through a seek, as a file's ticks must."""
+    last, offset = changes[0], 0
+    for change in changes:
+        quarters = (change.frame - last.frame) * last.tempo / (60 * RATE)
+        jump = last.position + round(quarters * QUARTER) - change.position - offset
+        offset += jump if abs(jump) > QUARTER // 256 else 0
+        yield (last := change._replace(position=change.position + offset))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import mido
 
-from synthaudio.api.controls import Source
+from synthaudio.api.sender import Source
 from synthaudio.io.midi.channels import ChannelWriter, assign
 from synthaudio.io.midi.performance import MidiScore
 from synthaudio.io.midi.ticks import TickMap

@@ -1,5 +1,6 @@
 """OSC over UDP: commands in, and events out to those who ask."""
 
+import json
 import socket
 from collections import deque
 from collections.abc import Iterator
@@ -8,8 +9,10 @@ from typing import Any
 
 from pythonosc.osc_message_builder import OscMessageBuilder
 
-from synthaudio.api.controls import Controls
+from synthaudio.api.engine import Engine
 from synthaudio.api.events import Event
+from synthaudio.api.live.errors import DeviceError
+from synthaudio.api.live.player import Player
 from synthaudio.io.osc.routes import Remote, Value, messages, read
 from synthaudio.schema.errors import PresetError
 
@@ -34,11 +37,11 @@ class Server:
     def close(self) -> None:
         self._socket.close()
 
-    def serve(self, controls: Controls, patience: float) -> Iterator[list[str]]:
+    def serve(self, controls: Engine | Player, patience: float) -> Iterator[list[str]]:
         """Pauses after each packet, or `patience` seconds without one, and says what was wrong."""
-        remote = Remote(controls)
+        remote, self._controls, self._has_quit = Remote(controls), controls, False
         self._socket.settimeout(patience)
-        while True:
+        while not self._has_quit:
             try:
                 packet, sender = self._socket.recvfrom(_LARGEST_PACKET)
             except (TimeoutError, ConnectionError):  # Windows: a subscriber has gone
@@ -55,15 +58,32 @@ class Server:
             for message in messages(packet):
                 try:
                     self._route(remote, *read(message), sender)
-                except PresetError as error:
+                except (PresetError, DeviceError) as error:
                     yield str(error)
         except PresetError as error:
             yield str(error)
 
-    def _route(self, remote: Remote, address: str, named: dict[str, Any], sender: Any) -> None:
-        if address not in ("/subscribe", "/unsubscribe"):
-            remote.obey(address, named)
+    def _route(
+        self, remote: Remote, address: str, named: dict[str, Any] | None, sender: Any
+    ) -> None:
+        if named is None:
             return
+        match address:
+            case "/ping":
+                self._tell(sender, "/pong")
+            case "/clock":
+                *numbers, scene = self._controls.clock
+                self._tell(sender, "/clock", *numbers, scene or "")
+            case "/state":
+                self._tell(sender, "/state", json.dumps(self._controls.state()))
+            case "/quit":
+                self._has_quit = True
+            case "/subscribe" | "/unsubscribe":
+                self._subscribe(address, sender)
+            case _:
+                remote.obey(address, named)
+
+    def _subscribe(self, address: str, sender: Any) -> None:
         if sender in self._subscribers:
             self._subscribers.remove(sender)
         if address == "/subscribe":

@@ -56,6 +56,8 @@ def _misspelt_layers(preset: Contents) -> Iterator[Mistake]:
     """Yield layer names that look misspelt. Feeding a layer creates it, so they raise no error."""
     fed = {track.layer for track in preset.tracks} | {i.layer for i in preset.instruments.values()}
     fed |= {target for layer in preset.layers.values() for target in layer.sends}
+    fed |= {layer.output for layer in preset.layers.values()}
+    fed |= {entry.layer for entry in preset.use.entries.values()}
     in_scenes = {name for scene in preset.scenes.values() for name in scene.layers}
     for name in sorted(filter(None, fed - preset.layers.keys() - in_scenes)):
         if meant := nearest(name, preset.layers.keys() - fed):

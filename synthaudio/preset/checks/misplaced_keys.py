@@ -13,6 +13,8 @@ from synthaudio.schema.kinds import normalize_name
 from synthaudio.schema.record import Record
 
 _TABLES_OF_NAMES = ("params", "instruments", "phrases", "layers", "scenes", "nodes", "sends", "use")
+# These became keys after format 1 was released, so an old preset may have a param of that name.
+_ONCE_FREE = ("transitions", "levels", "requests", "virtual")
 
 
 def _advice(path: KeyPath) -> str | None:
@@ -50,6 +52,7 @@ def check_misplaced_keys(preset: Contents, document: Mapping[str, Any]) -> None:
     mistakes = Mistakes()
     for path, (reader, table) in tables.items():
         suspects = [k for k, v in table.items() if _advice((*path, k)) and not isinstance(v, dict)]
+        suspects = [key for key in suspects if key not in _ONCE_FREE]
         for key in suspects and sorted(set(suspects) - set(_names_read(reader))):
             mistakes.add("nothing reads this name", *path, key)
     mistakes.raise_if_any()

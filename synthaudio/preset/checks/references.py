@@ -12,10 +12,10 @@ from synthaudio.dsp.effects.dynamics import Compressor
 from synthaudio.dsp.graph.signal import Signal
 from synthaudio.music.patterns import Extent, Pattern
 from synthaudio.preset import commands
-from synthaudio.preset.arrangement import MAIN
+from synthaudio.preset.arrangement import ANY_SCENE, MAIN
 from synthaudio.preset.checks.numbers import check_numbers
 from synthaudio.preset.contents import Contents
-from synthaudio.preset.names import find_instrument, find_playable
+from synthaudio.preset.names import ResolvedName, find_instrument, find_playable
 from synthaudio.preset.params import Param, find_param
 from synthaudio.schema.errors import (
     KeyPath,
@@ -49,6 +49,13 @@ def check_references(preset: Contents) -> None:
     for path, scene in ((("scene",), preset.scene), (("export", "scene"), preset.export.scene)):
         with mistakes.at(*path):
             check_name("scene", scene, preset.scenes)
+    for index, transition in enumerate(preset.transitions):
+        named = {"from": transition.sources, "to": transition.to, "via": [transition.via]}
+        for key, scenes in named.items():
+            for scene in scenes or ():
+                with mistakes.at("transitions", index, key):
+                    if scene != ANY_SCENE or key == "via":
+                        check_name("scene", scene, preset.scenes)
     for name, value in preset.export.set.items():
         with mistakes.at("export", "set", name):
             _check_value(find_param(preset.knobs, name), value)
@@ -120,13 +127,13 @@ def sidechain_keys(effects: Sequence[Any]) -> Iterator[tuple[int, str]]:
 
 
 def layer_order(preset: Contents) -> list[str]:
-    """Return the layers, each after those that send to it or that it ducks under."""
+    """Return the layers, each after those that feed it or that it ducks under."""
     needs = {
         name: [key for _, key in sidechain_keys(bus.effects)]
         for name, bus in preset.all_layers.items()
     }
     for name, layer in preset.layers.items():
-        for target in layer.sends:
+        for target in (*layer.sends, *filter(None, [layer.output])):
             needs[target].append(name)
     fed = defaultdict[str, set[str | None]](set)
     for track in preset.tracks:
@@ -155,6 +162,7 @@ def _check_routing(preset: Contents, mistakes: Mistakes) -> None:
             ((*path, "effects", index, "key"), key) for index, key in sidechain_keys(bus.effects)
         ]
         named += [((*path, "sends", target), target) for target in getattr(bus, "sends", ())]
+    named += [(("layers", n, "output"), b.output) for n, b in preset.layers.items() if b.output]
     for name, scene in preset.scenes.items():
         named += [(("scenes", name, "layers", layer), layer) for layer in scene.layers]
         named += [(("scenes", name, "restart", n), layer) for n, layer in enumerate(scene.restart)]
@@ -175,7 +183,7 @@ def _check_value(param: Param, value: Any) -> None:
 
 def check_command(preset: Contents, command: commands.Command, voices: Mapping[str, str]) -> None:
     """Check the names and values in a command. `voices` says what each named voice plays."""
-    verb = next(iter(command.fields))
+    verb = command.verb
     if (name := getattr(command, verb)) is None:
         return
     if isinstance(command, commands.Play):
@@ -195,12 +203,33 @@ def check_command(preset: Contents, command: commands.Command, voices: Mapping[s
             param = find_param(owner.knobs, name)
         with at_key("value"):
             _check_value(param, command.value)
-    else:
+    elif isinstance(command, commands.Restore):
         with at_key(verb):
-            match command:
-                case commands.Release() | commands.Move():
-                    check_name("voice", name, voices)
-                case commands.Fade():
-                    check_name("layer", name, preset.all_layers)
-                case commands.Enter():
-                    check_name("scene", name, preset.scenes)
+            name.check_names(preset.scenes, preset.knobs, preset.all_layers)
+    else:
+        _check_targets(preset, command, voices)
+
+
+def _check_targets(preset: Contents, command: commands.Command, voices: Mapping[str, str]) -> None:
+    verb, name = command.verb, getattr(command, command.verb)
+    with at_key("voice" if "voice" in command.given else verb):
+        check_name("voice", voice := commands.voice_of(command), voices)
+        if voice and isinstance(command, commands.Fade | commands.Enter):
+            preset = played_whole(find_playable(preset, voices[voice]))
+    with at_key("layer"):
+        check_name("layer", command.given.get("layer"), preset.all_layers)
+    with at_key(verb):
+        match command:
+            case commands.Fade() | commands.Pause() | commands.Resume():
+                check_name("layer", name, preset.all_layers)
+            case commands.Enter():
+                check_name("scene", name, preset.scenes)
+            case commands.Unload():
+                check_name("used preset", name, preset.use)
+
+
+def played_whole(found: ResolvedName) -> Contents:
+    """Return the preset whose scenes and faders a voice of this sound can reach."""
+    if found.instrument_name or not (found.preset.tracks or any(found.preset.commands())):
+        raise PresetError(f'"{found.name}" is a single sound, with no scenes or faders of its own')
+    return found.preset

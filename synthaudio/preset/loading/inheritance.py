@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from synthaudio.preset.loading.recordings import is_recording
+from synthaudio.preset.uses import Rules, Uses
 from synthaudio.schema.kinds import keyword, normalize_name
 from synthaudio.schema.record import Record
 
@@ -29,6 +31,13 @@ def _merged(base: Any, changes: Any, path: tuple[str, ...]) -> Any:
                 {"default": param} if isinstance(param, int | float) else param
                 for param in (base, changes)
             )
+        case ("use",) if isinstance(base, Uses):
+            base = base.entries
+        case ("use", _) if isinstance(changes, Mapping):  # new rules for the same source
+            if changes.keys() & {"preset", "file"}:
+                return changes
+            if not isinstance(base, Mapping | Rules):
+                base = {"file" if is_recording(base) else "preset": base}
         case ("instruments", _, "midi"):  # a program or a drum, never both
             return changes
     if not isinstance(changes, Mapping) or _changes_type(base, changes, path):

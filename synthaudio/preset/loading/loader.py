@@ -1,7 +1,7 @@
 """A preset is built from keywords or loaded from a file. Through `use`, each calls the other."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
@@ -14,14 +14,16 @@ from synthaudio.preset.contents import FORMAT, Contents
 from synthaudio.preset.finding import BUNDLED, find
 from synthaudio.preset.loading import syntax
 from synthaudio.preset.loading.inheritance import extended
+from synthaudio.preset.loading.recordings import is_recording, recording_keys
 from synthaudio.preset.options import check_one_length
 from synthaudio.preset.params import dotted
 from synthaudio.preset.source import SourceFile
+from synthaudio.preset.uses import Rules, Uses
 from synthaudio.schema.deferred import defer, deferring
-from synthaudio.schema.errors import Mistake, PresetError, at_key, cycle
-from synthaudio.schema.kinds import ListOf, TableOf, Text, expected
+from synthaudio.schema.errors import KeyPath, Mistake, PresetError, at_key, cycle
+from synthaudio.schema.kinds import File, ListOf, Nested, TableOf, Text, expected, normalize_name
 from synthaudio.schema.limits import BYTES, FILES, counting
-from synthaudio.schema.record import Schema, field
+from synthaudio.schema.record import Leaf, Schema, field
 
 MAX_USES = 128
 MAX_CHAIN = 12
@@ -44,31 +46,79 @@ class _PresetReference(Text):
         return "preset"
 
 
+class Use(Rules):
+    """An entry in `use` is a preset or a recording, with the rules by which a game plays it."""
+
+    preset: "Preset | None" = field(_PresetReference(), "A bundled name, or a path", None)
+
+
+class _UseEntry(Nested):
+    """The value is a table, or just the preset or the recording."""
+
+    def read(self, value: Any) -> Any:
+        if isinstance(value, Mapping | Use):
+            return super().read(value)
+        if is_recording(value):
+            return Use(file=File().read(value))
+        return Use(preset=_PresetReference().read(value))
+
+    def schema(self, definitions: Schema) -> Schema:
+        return {"anyOf": [{"type": "string"}, super().schema(definitions)]}
+
+
+class _LevelPath(Text):
+    def read(self, value: Any) -> Any:
+        if not isinstance(value, str | os.PathLike):
+            raise expected("a preset's name or path in quotes", value)
+        return find(value).absolute()
+
+    def leaves(self, value: Any, path: KeyPath) -> Iterator[Leaf]:
+        yield from ()  # no sound depends on it until it is loaded
+
+    def describe(self) -> str:
+        return "preset"
+
+
 class _Uses(TableOf):
     def __init__(self) -> None:
-        super().__init__(_PresetReference(), MAX_USES)
+        super().__init__(_UseEntry(Use), MAX_USES)
 
-    def read(self, value: Any) -> dict[str, Any]:
-        if isinstance(value, Mapping):
-            return super().read(value)
-        uses: dict[str, Preset] = {}
-        for index, preset in enumerate(ListOf(self.item, 0, MAX_USES).read(value)):
+    def read(self, value: Any) -> Uses["Preset"]:
+        if isinstance(value, Uses):
+            return value
+        try:
+            entries = super().read(value) if isinstance(value, Mapping) else self._listed(value)
+        except PresetError as error:
+            error.salvaged = None
+            raise
+        presets = {}
+        for alias, entry in entries.items():
+            with at_key(alias):
+                presets[alias] = entry.preset or Preset(**recording_keys(entry, alias))
+        return Uses(presets, entries)
+
+    def _listed(self, value: Any) -> dict[str, Use]:
+        entries: dict[str, Use] = {}
+        for index, entry in enumerate(ListOf(self.item, 0, MAX_USES).read(value)):
+            path = entry.file or entry.preset.source.path
             with at_key(index):
-                if not preset.name:
+                if not path:
                     raise PresetError(
                         "this preset has no name; give `use` a table of alias = preset"
                     )
-                if uses.setdefault(preset.name, preset).source.path != preset.source.path:
-                    raise PresetError(
-                        f'two are called "{preset.name}"; use a table of alias = source'
-                    )
-        return uses
+                first = entries.setdefault(name := normalize_name(path.stem), entry)
+                if (first.file or (first.preset and first.preset.source.path)) != path:
+                    raise PresetError(f'two are called "{name}"; use a table of alias = source')
+        return entries
+
+    def leaves(self, value: Any, path: KeyPath) -> Iterator[Leaf]:
+        return (Leaf((*path, alias), self, preset) for alias, preset in value.items())
 
     def schema(self, definitions: Schema) -> Schema:
         return {"anyOf": [ListOf(self.item).schema(definitions), super().schema(definitions)]}
 
     def describe(self) -> str:
-        return "list of presets, or table of alias = preset"
+        return "list of presets and recordings, or table of alias = one of those or a table"
 
 
 class Preset(Contents):
@@ -77,7 +127,10 @@ class Preset(Contents):
     extends: "Preset | None" = field(
         _PresetReference(), "A preset to start from: tables merge, lists replace", None
     )
-    use: "Mapping[str, Preset]" = field(_Uses(), "Other presets to play", [])
+    use: "Uses[Preset]" = field(_Uses(), "Other presets, and recordings, to play", [])
+    levels: Mapping[str, Path] = field(
+        TableOf(_LevelPath()), "Presets to `load` by these names", {}
+    )
 
     def __init__(self, first: Any = None, /, **given: Any) -> None:
         newer = given.get("format")

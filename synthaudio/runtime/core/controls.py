@@ -9,7 +9,8 @@ NOTE, VELOCITY, PAN, LEVEL, BEND = 0, 1, 2, 3, 4
 X, Y, Z, PLACED, REACH, FLOOR = 5, 6, 7, 8, 9, 10  # `dsp/effects/spatial.py` explains these
 # All voices share the rest, though one may have a param of its own.
 LISTENER_X, LISTENER_Y, LISTENER_Z, RIGHT_X, RIGHT_Z = 11, 12, 13, 14, 15
-FIRST_PARAM = 16
+BEAT, BAR = 16, 17  # their lengths in seconds
+FIRST_PARAM = 18
 
 
 class Point(NamedTuple):

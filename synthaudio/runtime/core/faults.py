@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from synthaudio.runtime.core.table import Table
 
-TOO_DENSE, FLOOD, NOT_FINITE, NO_MEMORY = 0, 1, 2, 3
-FIRST_KERNEL = 4  # each higher number means that the kernel which the plan gave it has blown up
+TOO_DENSE, FLOOD, NOT_FINITE, NO_MEMORY, DISK_LATE = 0, 1, 2, 3, 4
+FIRST_KERNEL = 5  # from here on, the plan gives a number to each kernel or stream that could fail
 
 
 class Fault(NamedTuple):

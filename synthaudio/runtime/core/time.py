@@ -62,6 +62,16 @@ class BarBeat(NamedTuple):
         return (self.beats + QUARTER) / QUARTER
 
 
+class Beats(NamedTuple):
+    """This is a length of so many beats, or bars."""
+
+    number: float
+    are_bars: bool
+
+    def ticks(self, meter: Meter) -> Wide:
+        return share_of(meter.bar if self.are_bars else meter.beat, exact(self.number))
+
+
 class Ticks(NamedTuple):
     """This time is counted from the start of the piece."""
 

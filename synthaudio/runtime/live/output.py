@@ -9,14 +9,16 @@ The game's calls must not overlap one another, which in Python the GIL sees to.
 from typing import NamedTuple
 
 from synthaudio.compiler.subset.library import Atomic, Doubles, Floats, exported
-from synthaudio.runtime.commands import Listen, Move, Override, Play, Quantum, Request
+from synthaudio.runtime.commands import Listen, Move, Override, Play, Request, Timing
 from synthaudio.runtime.core.ring import Ring
 from synthaudio.runtime.cues import Event, EventKind
 from synthaudio.runtime.engine import Engine, Position, allowance
 from synthaudio.runtime.journal import MAX_EVENTS
+from synthaudio.runtime.levels import Level
 from synthaudio.runtime.live.output_stage import LONGEST_BLOCK, OutputStage
 from synthaudio.runtime.live.stopwatch import Stopwatch, SystemClock
 from synthaudio.runtime.mixer.patch import Stage
+from synthaudio.runtime.snapshot import Snapshot
 
 ROOM = 4096  # messages; `allowance` says which commands may go past it
 LOOKAHEAD = 0.002  # seconds, of the safety limiter
@@ -34,8 +36,14 @@ class Swap(NamedTuple):
     engine: Engine
 
 
+class Query(NamedTuple):
+    """The game wants a snapshot, and numbers its queries."""
+
+    number: int
+
+
 # A play's params travel ahead of it, one by one.
-Message = Request | Override | Swap
+Message = Request | Override | Swap | Level | Query
 
 
 class Report(NamedTuple):
@@ -62,6 +70,8 @@ class Output:
     refused: int  # requests for which there was no room
     load: float
     swaps_done: Atomic  # how many earlier engines are no longer in use
+    answered: Atomic  # the number of the query that `snapshot` answers
+    snapshot: Snapshot
     stage: OutputStage
     _rate: int
     _latency: float
@@ -84,9 +94,10 @@ class Output:
     def __init__(self, engine: Engine, limiter: list[Stage], rate: int, clock: SystemClock) -> None:
         self.stage, self._rate = OutputStage(engine, limiter, rate), rate
         self.crash = self.made = self.frame = self.underruns = self.swaps_done = self.refused = 0
+        self.answered = 0
         self._is_paused = self._is_retired = self._is_filling = self._swaps = 0
         self.load = self._latency = self._peak = 0.0
-        self._messages, self._reports = Ring[Message](3 * ROOM + 1), Ring[Report](_MOST_BLOCKS)
+        self._messages, self._reports = Ring[Message](4 * ROOM), Ring[Report](_MOST_BLOCKS)
         self._events, self._faults = Ring[TimedEvent](MAX_EVENTS), Ring[TimedEvent](MAX_EVENTS)
         self._audio_clock, self._game_clock = Stopwatch(clock), Stopwatch(clock)
         self._heard = Report(0.0, 0, engine.position(), 0.0, False)
@@ -123,10 +134,10 @@ class Output:
 
     def _obey(self, most: int) -> None:
         stage = self.stage
-        is_paused = self._is_retired != 0 or stage.stands_still
-        stage.set_paused(self._is_paused != 0)
+        is_paused = self._is_retired != 0 or stage.main.stands_still
+        stage.main.set_paused(self._is_paused != 0)
         if volume := self._volume.pop():
-            stage.set_volume(volume.value, volume.fade)
+            stage.main.set_volume(volume.value, volume.fade)
         for _ in range(min(most, self._messages.count)):
             message = self._messages.pop()
             match message:
@@ -138,6 +149,12 @@ class Output:
                         command = command._replace(params=self._params)
                     stage.engine.submit(message._replace(command=command), is_paused)
                     self._params.clear()
+                case Level():
+                    stage.engine.add_level(message)
+                case Query():
+                    self.answered = -1
+                    self.snapshot = stage.engine.snapshot()
+                    self.answered = message.number
                 case Swap():
                     stage.swap(message.engine)
                     message.engine.drop_events()
@@ -174,7 +191,7 @@ class Output:
     @exported
     def move(self, voice: int, x: float, y: float, z: float, fade: float, number: int) -> None:
         """Send a `Move` for now. Games send thousands a second, and plain numbers are quickest."""
-        self.post(Request(Move(voice, (x, y, z), fade), Quantum.NOW, number))
+        self.post(Request(Move(voice, (x, y, z), fade), Timing.NOW, number))
 
     @exported
     def send(self, message: Message) -> bool:

@@ -3,10 +3,11 @@
 import math
 
 from synthaudio.runtime.core.ramp import SHORTEST_FADE
-from synthaudio.runtime.mixer.context import Context
+from synthaudio.runtime.cues import NONE, EventKind
+from synthaudio.runtime.mixer.context import Context, Loss
 from synthaudio.runtime.mixer.lanes import Lanes
 from synthaudio.runtime.mixer.patch import Voicing
-from synthaudio.runtime.mixer.voice import BORN, CUT, Voice
+from synthaudio.runtime.mixer.voice import BORN, CUT, SKIPPED, Voice
 
 
 class Allocator:
@@ -37,6 +38,7 @@ class Allocator:
     def start(self, batch: list[Voice], frame: int) -> None:
         """Start notes that fall on one frame, and empty their list. The last of them come first."""
         while len(batch) > max(self._voicing.voices, 1):
+            self._report(batch[0], EventKind.DROPPED)
             self.recycle(batch.pop(0))
         self._make_room(len(batch), frame)
         lane = 0
@@ -46,7 +48,7 @@ class Allocator:
             if lane == len(self._is_taken):
                 self._is_taken.append(True)
             self._is_taken[lane] = True
-            voice.start_in(self._lanes, lane)
+            voice.start_in(self._lanes, lane, frame)
             self.voices.append(voice)
         batch.clear()
 
@@ -62,9 +64,37 @@ class Allocator:
         for voice in voices:
             if excess > 0 and self._plays_on(voice, frame):
                 self.steal(voice, frame)
+                self._report(voice, EventKind.STOLEN)
                 excess -= 1
         while len(voices) + wanted > self._voicing.lanes:
             self._drop(self._oldest_stolen())
+
+    def _report(self, voice: Voice, kind: EventKind) -> None:
+        if voice.note.track == NONE and self._voicing.voices:
+            self._context.losses.append(Loss(voice.note.id, kind))
+
+    def find(self, id: int) -> Voice | None:
+        for voice in self.voices:
+            if voice.note.id == id and self._lanes.is_alive(voice.lane):
+                return voice
+        return None
+
+    def adopt(self, voice: Voice) -> None:
+        """Give the first lane to a voice from another pool, in place of all that this one had."""
+        while self.voices:
+            self._drop(0)
+        if not self._is_taken:
+            self._is_taken.append(True)
+        voice.lane, self._is_taken[0] = 0, True
+        self.voices.append(voice)
+
+    def remove(self, voice: Voice) -> None:
+        """Take a voice out of its lane at once. The caller keeps or recycles it."""
+        self._lanes.stop(voice.lane)
+        self._is_taken[voice.lane] = False
+        for index in range(len(self.voices) - 1, -1, -1):
+            if self.voices[index] is voice:
+                del self.voices[index]
 
     def _oldest_stolen(self) -> int:
         for index, voice in enumerate(self.voices):
@@ -87,6 +117,7 @@ class Allocator:
     def end_of(self, voice: Voice, frame: int) -> float:
         """Return the frame at which a voice ends. One that has only just begun does not know."""
         born, clock = self._lanes.input(voice.lane, BORN), self._voicing.resampling
-        if born + (-(-clock.down // clock.up) if clock else 1) > frame:
+        began = born + self._lanes.input(voice.lane, SKIPPED)
+        if began + (-(-clock.down // clock.up) if clock else 1) > frame:
             return math.inf
         return born + self._lanes.seconds(voice.lane) * self._context.workspace.rate

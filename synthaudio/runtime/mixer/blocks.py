@@ -5,7 +5,9 @@ import numpy as np
 from synthaudio.compiler.kernels.rows import SCRATCH_ROWS
 from synthaudio.compiler.subset.library import Floats, Region, peak
 from synthaudio.runtime.core.faults import Faults
+from synthaudio.runtime.mixer.disk import Disk
 from synthaudio.runtime.mixer.patch import Kernel
+from synthaudio.runtime.mixer.sinc import Sinc
 
 _PADDING = 48  # frames between the sides, as buffers a power of two apart alias in the cache
 _SUM_ROWS = 2 * SCRATCH_ROWS * 16  # two channels of the widest kernel
@@ -50,6 +52,14 @@ class Block:
                 self.side(channel)[:] += other.side(channel) * gain
         self.is_silent = False
 
+    def add_part(self, part: "Block") -> None:
+        """Add a block whose frames lie within this one's."""
+        if not part.is_silent:
+            self.wake()
+            first, last = part.start - self.start, part.end - self.start
+            self.side(0)[first:last] += part.side(0)
+            self.side(1)[first:last] += part.side(1)
+
     def scale(self, left: float, right: float) -> None:
         self.is_silent |= left == 0 and right == 0
         if not self.is_silent and (left != 1 or right != 1):
@@ -88,8 +98,10 @@ class Workspace:
     longest: int  # the most frames in a block
     stride: int
     faults: Faults
+    sinc: Sinc
+    disk: Disk
     lent: int
-    _start: int
+    start: int
     _end: int
     _blocks: list[Block]
     _scratch: Floats
@@ -98,20 +110,25 @@ class Workspace:
     def __init__(self, rate: int, longest: int) -> None:
         self.rate, self.longest, self.faults, self._region = rate, longest, Faults(rate), Region()
         self.stride = longest + _PADDING
+        self.sinc, self.disk = Sinc(self._region), Disk(self._region)
         self._blocks = []
         self._scratch = np.empty(0, np.float32)
         self.begin(0, 0)
 
     def begin(self, start: int, end: int) -> None:
         """Take back every block. Those that are lent from now on hold these frames."""
-        self._start, self._end, self.lent, self.faults.frame = start, end, 0, start
+        self.start, self._end, self.lent, self.faults.frame = start, end, 0, start
+
+    def look_at(self, start: int, end: int) -> None:
+        """Lend blocks of other frames: those of a part of the block, or of another clock."""
+        self.start, self._end = start, end
 
     def silence(self) -> Block:
         if self.lent == len(self._blocks):
             with self._region:
                 self._blocks.append(Block(self.stride))
         block = self._blocks[self.lent]
-        block.start, block.end, block.is_silent = self._start, self._end, True
+        block.start, block.end, block.is_silent = self.start, self._end, True
         self.lent += 1
         return block
 

@@ -20,7 +20,7 @@ class Glides:
         self._lanes, self._voicing, self._jump = lanes, voicing, round(SHORTEST_MOVE * rate)
 
     def can_move(self, control: int) -> bool:
-        return self._voicing.slots.item(control) >= self._voicing.still
+        return self._voicing.slot_of(control) >= self._voicing.still
 
     def glide(self, lane: int, control: int, to: float, frame: int, until: int) -> float:
         """Return how far the control has to go."""

@@ -74,6 +74,18 @@ class Lanes:
         for row in range(self.kernel.input_rows):
             self.put(lane, row, 0.0)
 
+    def copy(self, lane: int, other: "Lanes", source: int, has_sounded: bool) -> None:
+        """Make a lane go on from where one of another pool of the same kernel is."""
+        kernel = self.kernel
+        self.start(lane)
+        for row in range(kernel.input_rows):
+            self.put(lane, row, other.input(source, row))
+        for row in range(COUNTERS, kernel.cell_rows):
+            self._cells[self._index(lane, row, kernel.cell_rows)] = other.cell(source, row)
+        for row in range(kernel.line_rows if has_sounded else 0):
+            sample = other._lines.item(self._index(source, row, kernel.line_rows))
+            self._lines[self._index(lane, row, kernel.line_rows)] = sample
+
     def _clear_cells(self, lane: int) -> None:
         for row in range(self.kernel.cell_rows):
             self._cells[self._index(lane, row, self.kernel.cell_rows)] = 0

@@ -1,4 +1,4 @@
-"""A layer sums its channels, and passes them through its effects and fader to its sends."""
+"""A layer sums its channels, and passes them through its effects, fader and volume."""
 
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from synthaudio.runtime.mixer.context import Context
 from synthaudio.runtime.mixer.delay import Delay
 from synthaudio.runtime.mixer.effects import EffectChain
 from synthaudio.runtime.mixer.fader import Fader
+from synthaudio.runtime.mixer.gearing import Gearing
 from synthaudio.runtime.mixer.patch import LayerPatch
 
 
@@ -23,15 +24,18 @@ class Layer:
     patch: LayerPatch
     channels: Table[Channel]  # by instrument
     fader: Fader
-    to_master: Delay
+    volume: Fader
+    gearing: Gearing
+    to_output: Delay
     _effects: EffectChain
     _sends: list[_Send]
     _workspace: Workspace
 
     def __init__(self, patch: LayerPatch, context: Context, frame: int) -> None:
         self.patch, self._workspace = patch, context.workspace
-        self.channels, self.fader = Table[Channel](), Fader(1.0)
-        self.to_master = Delay(patch.wait, context.workspace)
+        self.channels, self.gearing = Table[Channel](), Gearing()
+        self.fader, self.volume = Fader(1.0), Fader(1.0)
+        self.to_output = Delay(patch.wait, context.workspace)
         self._effects = EffectChain(patch.effects, context, frame)
         self._sends = []
         for send in patch.sends:
@@ -45,22 +49,23 @@ class Layer:
         for send in self._sends:
             send.effects.take(cue)
 
-    def render(self, bus: Block, outputs: list[Block]) -> None:
-        """Turn the layer's input into its output, in place."""
+    def render(self, bus: Block, keys: list[Block]) -> None:
+        """Add its channels to its input, and apply its effects, in place."""
         for channel in self.channels.values:
-            channel.add_to(bus, outputs)
-        self._effects.process(bus, outputs)
-        self.fader.apply(bus)
+            channel.add_to(bus, keys)
+        self._effects.process(bus, keys)
 
-    def send(self, output: Block, inputs: list[Block]) -> None:
+    def fade_and_send(self, bus: Block, inputs: list[Block]) -> None:
+        self.fader.apply(bus)
+        self.volume.apply(bus)
         for layer, effects, delay in self._sends:
             lent, copy = self._workspace.lent, self._workspace.silence()
-            copy.add(output)
+            copy.add(bus)
             effects.process(copy, inputs)
             inputs[layer].add(delay.delayed(copy))
             self._workspace.lent = lent
 
     def can_be_heard(self, channel: Channel, frame: int) -> bool:
-        """Tell whether a channel has voices that will be heard, if the fader stays where it is."""
+        """Tell whether a channel has voices that will be heard, if the dials stay as they are."""
         is_muted = self.fader.is_shut(frame) and channel.is_plain and not self.patch.has_effects
-        return channel.voices.is_busy and not is_muted
+        return channel.is_busy and not is_muted and not self.gearing.stands_still()

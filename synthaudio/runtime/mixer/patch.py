@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from synthaudio.compiler.subset.library import Floats, Foreign, Ints
 
-# A sidechain is the number of a layer, or one of these.
+# A sidechain is the number of a layer, plus their count if it is before the fader, or one of these.
 WET, NO_LAYER = -1, -2
 
 
@@ -50,6 +50,10 @@ class Voicing:
     glide: int | None  # in frames, if it is legato
     resampling: Resampling | None
     trouble: int  # the number under which a failure is reported
+
+    def slot_of(self, control: int) -> int:
+        """A level's params are numbered after those that this knows of."""
+        return self.slots.item(control) if control < len(self.slots) else -1
 
 
 class Sidechain(NamedTuple):
@@ -109,6 +113,17 @@ class InstrumentPatch:
     post: Voicing | None
     latency: int
     size: int  # the bytes that one channel of it needs
+    solo_size: int  # and a voice that has a deck of its own
+
+
+@dataclass(eq=False)
+class Recording:
+    """A recording is streamed. `head` holds its first frames: the left side, and then the right."""
+
+    head: Floats
+    frames: int  # NEVER if it loops
+    rate: int
+    trouble: int  # the number under which its chunks are ordered, and a failure is reported
 
 
 @dataclass(eq=False)
@@ -124,12 +139,14 @@ class LayerPatch:
     has_effects: bool  # apart from its gain and pan
     sends: list[Send]
     latency: int  # at its input
-    wait: int  # on its way to the master
+    output: int  # the layer that it feeds, or NONE for the master
+    wait: int  # on its way there
+    is_tapped: bool  # whether a compressor listens to it before its fader
 
 
 @dataclass(eq=False)
 class Patch:
-    """Each layer comes after those that send to it or that it ducks under."""
+    """Each layer comes after those that feed it or that it ducks under."""
 
     instruments: list[InstrumentPatch | None]
     nested: "list[Patch | None]"  # for each of the score's sounds
@@ -138,5 +155,5 @@ class Patch:
     master: list[Stage]
     latency: int
     longest_gap: float  # the seconds of silence after which an effect can still sound
-    weight: int  # the bytes that it counts as when nested presets are evicted
     size: int  # the most bytes that a performance of it needs to begin
+    recording: Recording | None = None  # which it plays in place of all the rest

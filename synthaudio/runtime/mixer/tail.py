@@ -3,7 +3,7 @@
 import math
 
 LONGEST_TAIL = 60  # seconds after the last voice
-_SILENT = 1e-6
+SILENT = 1e-6
 _STILLNESS = 0.05  # seconds: more than a cycle of anything audible
 
 
@@ -26,11 +26,15 @@ class Tail:
         )
         self.cap, self.is_capped, self.is_cut_short, self.is_over = math.inf, False, False, False
 
+    @property
+    def has_died_away(self) -> bool:
+        return self.is_over and not self.is_capped
+
     def listen(self, frame: int, last_voice: float, has_voices: bool, peak: float) -> None:
         """Take note of the block that ends at `frame`. A voice that never ends is not the last."""
         self.last_voice = max(self.last_voice, min(last_voice, frame))
         self.cap = self.last_voice + LONGEST_TAIL * self._rate
-        if has_voices or self._quiet_since < 0 or peak > _SILENT:
+        if has_voices or self._quiet_since < 0 or peak > SILENT:
             self._quiet_since = frame
         quiet = float(frame - self._quiet_since) / self._rate
         self.is_capped |= frame >= self.cap and quiet < _STILLNESS

@@ -2,18 +2,19 @@
 
 import math
 
-from synthaudio.runtime.core.controls import Own
+from synthaudio.runtime.core.controls import LISTENER_X, Own
 from synthaudio.runtime.core.maths import hertz
 from synthaudio.runtime.core.ramp import NEVER, Ramp
 from synthaudio.runtime.cues import Note
 from synthaudio.runtime.mixer.lanes import Lanes
 from synthaudio.runtime.mixer.patch import Voicing
 
-# A lane's inputs begin with these. CUT is the frame by which the voice must be silent.
-BORN, OFF, CUT, KEY, SHARED_KEY, FREQUENCY = 0, 1, 2, 3, 4, 5
+# A lane's inputs begin with these. CUT is the frame by which the voice must be silent, and SKIPPED
+# counts the frames from its birth to its first sample.
+BORN, OFF, CUT, KEY, SHARED_KEY, FREQUENCY, SKIPPED = 0, 1, 2, 3, 4, 5, 6
 # Then comes a row for each control that stands still, and then four for each that can move: its
 # ramp, and its first value.
-_FIRST_CONTROL = 6
+_FIRST_CONTROL = 7
 
 
 def row_of(voicing: Voicing, slot: int) -> int:
@@ -21,23 +22,25 @@ def row_of(voicing: Voicing, slot: int) -> int:
 
 
 def gate_input(off: int) -> float:
-    return math.inf if off == NEVER else off
+    return math.inf if off >= NEVER // 2 else off
 
 
 class Voice:
-    """A pool uses its voices again and again. `ramps` and `is_own` go by the voicing's slots."""
+    """A pool uses its voices again and again. Their lists go by the voicing's slots."""
 
     note: Note
     ramps: list[Ramp]
     is_own: list[bool]
     lane: int
     is_stolen: bool
+    _firsts: list[float]  # each control's value at the note's birth
     _voicing: Voicing
 
     def __init__(self, voicing: Voicing) -> None:
         self._voicing = voicing
         self.ramps = [Ramp(0.0) for _ in voicing.controls]
         self.is_own = [False for _ in voicing.controls]
+        self._firsts = [0.0 for _ in voicing.controls]
 
     def begin(self, note: Note, shared: list[Ramp]) -> None:
         self.note, self.is_stolen = note, False
@@ -45,10 +48,37 @@ class Voice:
             self.ramps[slot], self.is_own[slot] = shared[control], False
 
     def give(self, own: Own) -> None:
-        if (slot := self._voicing.slots.item(own.control)) >= 0:
+        if (slot := self._voicing.slot_of(own.control)) >= 0:
             self.ramps[slot], self.is_own[slot] = own.ramp, True
 
-    def start_in(self, lanes: Lanes, lane: int) -> None:
+    def fix_first_values(self) -> None:
+        for slot, ramp in enumerate(self.ramps):
+            is_still = slot < self._voicing.still
+            self._firsts[slot] = ramp.to if is_still else ramp.at(self.note.frame)
+
+    def copy(self, other: "Voice") -> None:
+        self.note, self.is_stolen = other.note, other.is_stolen
+        for slot in range(len(self.ramps)):
+            self.ramps[slot], self.is_own[slot] = other.ramps[slot], other.is_own[slot]
+            self._firsts[slot] = other._firsts[slot]
+
+    def shift(self, frames: int) -> None:
+        """Move it to a clock that reads so many frames more."""
+        note = self.note
+        off = note.off + frames if note.off < NEVER // 2 else NEVER
+        self.note = note._replace(frame=note.frame + frames, off=off)
+        for slot, ramp in enumerate(self.ramps):
+            self.ramps[slot] = ramp._replace(until=ramp.until + frames)
+
+    def catch_up(self, shared: list[Ramp], own: list[Own]) -> None:
+        """Take the present value of every control that may have moved."""
+        for slot, control in enumerate(self._voicing.controls):
+            if control >= LISTENER_X and not self.is_own[slot]:
+                self.ramps[slot] = shared[control]
+        for each in own:
+            self.give(each)
+
+    def start_in(self, lanes: Lanes, lane: int, frame: int) -> None:
         note, voicing, self.lane = self.note, self._voicing, lane
         lanes.start(lane)
         lanes.put(lane, BORN, note.frame)
@@ -57,10 +87,9 @@ class Voice:
         lanes.put(lane, KEY, note.key)
         lanes.put(lane, SHARED_KEY, note.shared_key)
         lanes.put(lane, FREQUENCY, hertz(note.pitch))
+        lanes.put(lane, SKIPPED, frame - note.frame)
         for slot, ramp in enumerate(self.ramps):
             row = row_of(voicing, slot)
-            if slot < voicing.still:
-                lanes.put(lane, row, ramp.to)
-            else:
+            if slot >= voicing.still:
                 lanes.put_ramp(lane, row, ramp)
-                lanes.put(lane, row + 3, ramp.at(note.frame))
+            lanes.put(lane, row if slot < voicing.still else row + 3, self._firsts[slot])

@@ -20,6 +20,7 @@ from synthaudio.runtime.cues import (
     SharedCue,
     VoiceCue,
     VoiceMove,
+    id_of,
 )
 from synthaudio.runtime.mixer.allocation import Allocator
 from synthaudio.runtime.mixer.blocks import Block
@@ -29,7 +30,7 @@ from synthaudio.runtime.mixer.lanes import Lanes
 from synthaudio.runtime.mixer.legato import Legato
 from synthaudio.runtime.mixer.patch import Voicing
 from synthaudio.runtime.mixer.resampler import Resampler
-from synthaudio.runtime.mixer.voice import CUT, OFF, Voice, gate_input
+from synthaudio.runtime.mixer.voice import BORN, CUT, OFF, SKIPPED, Voice, gate_input
 
 _Waiting = Voice | VoiceCue | SharedCue
 
@@ -47,11 +48,11 @@ class VoicePool:
     _legato: Legato
     _resampler: Resampler | None
 
-    def __init__(self, voicing: Voicing, context: Context) -> None:
+    def __init__(self, voicing: Voicing, context: Context, most: int = NEVER) -> None:
         self._voicing, self._context, self.is_sounding, self._frame = voicing, context, False, 0
         self._queue = deque()
         self._batch = []
-        self._lanes = lanes = Lanes(voicing.kernel, voicing.lanes, context.workspace)
+        self._lanes = lanes = Lanes(voicing.kernel, min(voicing.lanes, most), context.workspace)
         self._allocator = Allocator(lanes, voicing, context)
         self._glides = Glides(lanes, voicing, context.workspace.rate)
         self._legato = Legato(self._allocator, lanes, self._glides, voicing)
@@ -64,25 +65,26 @@ class VoicePool:
 
     # Cues arrive for a whole block, before it is rendered.
 
-    def play(self, note: Note, own: list[Own]) -> None:
-        voice = self._enqueue(note)
+    def prepare(self, note: Note, own: list[Own]) -> Voice:
+        voice = self._allocator.new_voice()
+        voice.begin(note, self._context.shared)
         voice.give(Own(NOTE, Ramp(note.pitch)))
         voice.give(Own(VELOCITY, Ramp(note.velocity)))
         voice.give(Own(PAN, note.pan))
         for each in own:
             voice.give(each)
+        voice.fix_first_values()
+        return voice
+
+    def start(self, voice: Voice) -> None:
+        self._queue.append(voice)
 
     def switch_on(self, frame: int) -> None:
         """Start the one everlasting note that a run of effects is."""
-        self._enqueue(
-            Note(frame, NEVER, 0, Route(NONE, NONE), self._context.key, self._context.key)
-        )
-
-    def _enqueue(self, note: Note) -> Voice:
-        voice = self._allocator.new_voice()
-        voice.begin(note, self._context.shared)
-        self._queue.append(voice)
-        return voice
+        voice, key = self._allocator.new_voice(), self._context.key
+        voice.begin(Note(frame, NEVER, 0, Route(NONE, NONE), key, key), self._context.shared)
+        voice.fix_first_values()
+        self.start(voice)
 
     def take(self, cue: VoiceCue | SharedCue) -> None:
         if isinstance(cue, Gate | Cut) or (
@@ -150,7 +152,7 @@ class VoicePool:
             self.is_sounding = True
 
     def _apply(self, cue: VoiceCue | SharedCue) -> None:
-        id = cue.id if isinstance(cue, Gate | Glide | VoiceMove) else NONE
+        id = id_of(cue)
         for voice in self._legato.waiting:
             if id in (NONE, voice.note.id):
                 self._remember(voice, cue)
@@ -173,10 +175,12 @@ class VoicePool:
                     voice.give(Own(X + axis, Ramp(coordinate)))
                 voice.give(Own(PLACED, Ramp(1.0)))
                 return True
-            case ParamChange() if not voice.is_own[slot := self._voicing.slots.item(cue.control)]:
+            case ParamChange() if not voice.is_own[slot := self._voicing.slot_of(cue.control)]:
                 voice.ramps[slot] = Ramp(cue.ramp.to)
                 return True
             case Cut():
+                if cue.id != NONE:  # or legato would return to it
+                    voice.note = voice.note._replace(off=min(voice.note.off, cue.frame))
                 return cue.track == voice.note.track and not voice.is_stolen
         return isinstance(cue, ListenerMove)
 
@@ -206,18 +210,58 @@ class VoicePool:
 
     # Between blocks
 
+    def catch_up(self, frame: int) -> None:
+        """Apply the cues that have come by this frame."""
+        self._frame = frame
+        self._apply_due()
+
+    def has_sounded(self, frame: int) -> bool:
+        """Tell whether any of its voices began before this frame."""
+        return self.is_sounding and any(v.note.frame < frame for v in self._allocator.voices)
+
     def cut(self, frame: int) -> None:
         """Fade out a pool of one lane."""
         if self.is_sounding and self._lanes.input(0, CUT) == math.inf:
             self._allocator.steal(self._allocator.voices[0], frame)
 
+    def lift(self, id: int, frame: int) -> Voice | None:
+        """Take a voice out of its lane at once. The caller keeps or recycles it."""
+        self.catch_up(frame)
+        if voice := self._allocator.find(id):
+            self._allocator.remove(voice)
+            self._legato.clear(voice.lane)
+            self.is_sounding = any(self._lanes.is_alive(v.lane) for v in self._allocator.voices)
+        return voice
+
+    def recycle(self, voice: Voice) -> None:
+        self._allocator.recycle(voice)
+
+    def take_over(self, other: "VoicePool", id: int, frame: int) -> bool:
+        """Move a voice here from another pool of the same kernel. Say whether it has sounded."""
+        other.catch_up(frame)
+        if not (theirs := other._allocator.find(id)):
+            return False
+        lanes, voice = other._lanes, self._allocator.new_voice()
+        has_sounded = lanes.input(theirs.lane, BORN) + lanes.input(theirs.lane, SKIPPED) < frame
+        voice.copy(theirs)
+        self._allocator.adopt(voice)
+        self._lanes.copy(0, lanes, theirs.lane, has_sounded)
+        other._allocator.remove(theirs)
+        other._legato.clear(theirs.lane)
+        other.recycle(theirs)
+        self.is_sounding = True
+        return has_sounded
+
     def list_notes(self, ids: Table[bool]) -> None:
-        """Add the ids of the notes that sound, or are held under one."""
+        """Add the ids of the notes that sound, are about to, or are held under one."""
         for voice in self._allocator.voices:
             if self._lanes.is_alive(voice.lane):
                 ids.put(voice.note.id, True)
         for voice in self._legato.waiting:
             ids.put(voice.note.id, True)
+        for cue in self._queue:
+            if isinstance(cue, Voice):
+                ids.put(cue.note.id, True)
 
     def last_end(self, horizon: int) -> float:
         """Return when the last voice ends, of those that do so before `horizon`."""

@@ -1,7 +1,8 @@
 """Musical time becomes a frame only in this module."""
 
 from synthaudio.compiler.subset.library import Wide, wide
-from synthaudio.runtime.core.time import ONE, QUARTER, BarBeat, Meter, Moment, Ticks, exact
+from synthaudio.runtime.core.time import ONE, QUARTER, BarBeat, Beats, Meter, Moment, Ticks, exact
+from synthaudio.runtime.snapshot import Grid
 
 # The clock counts in subframes, of which a frame has 2 ** 80.
 _FRAME_BITS, _RATIO_BITS = 80, 116
@@ -24,11 +25,12 @@ class Clock:
     _per_tick: Wide  # subframes, shifted left by _RATIO_BITS
     _bar_line: Wide  # where the meter began
     _first_bar: int
+    _phrase_bar: int  # from which multiples of bars are counted
     _old_meter: Meter
 
     def __init__(self, rate: int, meter: Meter, origin: int) -> None:
         self.rate, self.meter, self._old_meter = rate, meter, meter
-        self._first_bar, self._bar_line = 1, 0
+        self._first_bar, self._phrase_bar, self._bar_line = 1, 1, 0
         self._zero, self._per_tick = wide(origin) << _FRAME_BITS, 0
         self.set_tempo(0, 120)
 
@@ -42,6 +44,27 @@ class Clock:
             self._first_bar, self._old_meter = self.bar_beat(bar_line).bar, self.meter
             self._bar_line = bar_line
         self.meter = meter
+
+    def begin_bar(self, position: Wide) -> Wide:
+        """Put a bar line here, and return the length of the bar that this cuts short, if any."""
+        short_bar = self.in_bar(position)
+        self.set_meter(position, self.meter)
+        self._phrase_bar = self._first_bar = self._first_bar + (short_bar != 0)
+        return short_bar
+
+    @property
+    def grid(self) -> Grid:
+        return Grid(self.meter, self._bar_line, self._first_bar, self._phrase_bar)
+
+    def go_to(self, frame: int, position: Wide, grid: Grid) -> None:
+        """Make this frame have that position."""
+        self.meter, self._bar_line, self._first_bar, self._phrase_bar = grid
+        self._old_meter = self.meter
+        self._zero = (wide(frame) << _FRAME_BITS) - (position * self._per_tick >> _RATIO_BITS)
+
+    def seconds(self, ticks: Wide) -> float:
+        """Return how long a length takes, if the tempo holds."""
+        return ticks / QUARTER * 60 / self.tempo
 
     def frames(self, seconds: float) -> int:
         return round(seconds * self.rate)
@@ -70,7 +93,10 @@ class Clock:
     def position(self, frame: int) -> Wide:
         """Return the position of a frame, which is exactly a beat's if one falls on that frame."""
         beat = self.next_line(frame, self.meter.beat)
-        return beat if self.frame(beat) == frame else self._tidied(self._ticks(frame, 0))
+        return beat if self.frame(beat) == frame else self.exact_position(frame)
+
+    def exact_position(self, frame: int) -> Wide:
+        return self._tidied(self._ticks(frame, 0))
 
     def middle_of(self, frame: int) -> BarBeat:
         """Return the time half a frame on, by which a beat that rounds to this frame has begun."""
@@ -96,3 +122,11 @@ class Clock:
         """Return the position of the first beat or bar line that falls on `frame` or after it."""
         earliest = self._ticks(frame, -_ROUNDING)
         return earliest + (self._bar_line - earliest) % spacing
+
+    def next_multiple(self, frame: int, length: Beats) -> Wide:
+        """Do the same for a multiple of so many beats or bars."""
+        earliest, spacing = self._ticks(frame, -_ROUNDING), max(length.ticks(self.meter), 1)
+        origin = self._bar_line
+        if length.are_bars:
+            origin += (self._phrase_bar - self._first_bar) * self.meter.bar
+        return earliest + (origin - earliest) % spacing

@@ -4,11 +4,13 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from synthaudio.compiler.subset.library import Wide
+from synthaudio.runtime.core.ramp import NEVER
 from synthaudio.runtime.core.time import BarBeat, Meter, Moment, Ticks
 from synthaudio.runtime.sequencer.clock import Clock
 
 # An action can be cancelled through its owner, which is one of these or the number of a track.
 NOBODY, OUTER_PRESET, MAIN_TIMELINE, SCENE_TIMELINE = -1, -2, -3, -4
+REQUESTS, INBOX, BEATS, TEMPOS, METERS = -5, -6, -7, -8, -9
 
 
 class Rank(IntEnum):
@@ -25,6 +27,10 @@ class NextStep(NamedTuple):
     track: int
 
 
+class TrackEntry(NamedTuple):
+    track: int
+
+
 class NextEntry(NamedTuple):
     timeline: int
     queue: int
@@ -32,6 +38,10 @@ class NextEntry(NamedTuple):
 
 
 class NextBeat(NamedTuple):
+    position: Wide
+
+
+class NextTempo(NamedTuple):
     position: Wide
 
 
@@ -43,6 +53,11 @@ class ParamPassedOn(NamedTuple):
     control: int
     value: float
     fade: float
+
+
+class FollowOuter(NamedTuple):
+    tempo: float | None
+    key: float
 
 
 class MeterChange(NamedTuple):
@@ -61,7 +76,8 @@ class End(NamedTuple):
     only_if_due: bool = False
 
 
-Action = NextStep | NextEntry | NextBeat | RequestDue | ParamPassedOn | MeterChange | Finished | End
+_Music = NextStep | TrackEntry | NextBeat | NextTempo | MeterChange
+Action = _Music | NextEntry | RequestDue | ParamPassedOn | FollowOuter | Finished | End
 
 
 class _Entry(NamedTuple):
@@ -118,10 +134,20 @@ class EventQueue:
             heap[index], index = heap[parent], parent
         heap[index] = entry
 
-    def next_before(self, until: int) -> Action | None:
-        """Move on to the next action and return it, or move on to `until` if none comes first."""
-        if not self._heap or self._heap[0].frame >= until:
-            self.frame, self._moment = until, until
+    @property
+    def next_frame(self) -> int:
+        return self._heap[0].frame if self._heap else NEVER
+
+    def move_to(self, frame: int) -> None:
+        self.frame, self._moment = frame, frame
+
+    def pin(self, position: Wide) -> None:
+        """Say where the present is, as the bars or the clock have moved under it."""
+        self._moment = Ticks(position)
+
+    def next_before(self, until: int, last_rank: Rank) -> Action | None:
+        """Move on to the next action and return it, if it comes before that frame and that rank."""
+        if self.next_frame >= until or self._heap[0].tie_break[0] > last_rank:
             return None
         first = self._heap[0]
         self._remove(0)

@@ -4,23 +4,41 @@ import math
 import zlib
 from typing import NamedTuple
 
-from synthaudio.runtime.commands import Coordinates, Move, Play, Release, SetVoice, VoiceCommand
-from synthaudio.runtime.core.controls import FIRST_PARAM, PLACED, REACH, Own, Point, X
-from synthaudio.runtime.core.formula import Number
+from synthaudio.runtime.commands import (
+    FOLLOWS_KEY,
+    FOLLOWS_TEMPO,
+    Ask,
+    Enter,
+    Fade,
+    Move,
+    Play,
+    Release,
+    SetVoice,
+    Stop,
+    TurnVoice,
+    VoiceCommand,
+)
+from synthaudio.runtime.core.controls import FIRST_PARAM, PLACED, REACH, Own, X
 from synthaudio.runtime.core.ramp import NEVER, SHORTEST_FADE, SHORTEST_MOVE, Ramp
 from synthaudio.runtime.core.rng import hashed, nth_key
 from synthaudio.runtime.core.table import Table
+from synthaudio.runtime.core.time import Beats
 from synthaudio.runtime.cues import (
     NONE,
+    Claim,
     Glide,
+    NestedFollow,
     NestedParam,
     NestedRelease,
+    NestedRequest,
     NestedStart,
     Note,
     Route,
+    Stopping,
+    VoiceDial,
     VoiceMove,
 )
-from synthaudio.runtime.sequencer.score import Scope
+from synthaudio.runtime.sequencer.score import Scope, Sound, index_in
 from synthaudio.runtime.sequencer.transport import Transport
 
 _PLAY = zlib.crc32(b"play")
@@ -32,88 +50,108 @@ class Playing(NamedTuple):
     route: Route
     scope: Scope
     is_held: bool  # until it is released
+    follow: int
 
     @property
     def is_nested(self) -> bool:
         return self.route.instrument == NONE
 
 
-def limited(transport: Transport, control: int, value: Number) -> float:
-    """Read a param's new value, and hold it within the param's range."""
-    low, high = transport.score.ranges[control - FIRST_PARAM]
-    return min(max(transport.params.read(value), low), high)
-
-
-def point_of(transport: Transport, coordinates: Coordinates) -> Point:
-    params, (x, y, z) = transport.params, coordinates
-    return Point(params.read(x), params.read(y), params.read(z))
-
-
 class Plays:
     gate: float | None  # for the plays that name none
     named: Table[Playing]  # by voice
     nested: Table[Playing]  # by id
+    _written: Table[Playing]  # by id, those that a timeline holds
     _spare: Table[Playing]
     _transport: Transport
-    _counts: Table[int]  # how often each sound has been played
+    _counts: Table[int]  # how often each sound has been played, by its name
     _own: list[Own]
 
     def __init__(self, transport: Transport) -> None:
         self._transport, self._counts = transport, Table[int]()
         self.gate = None if transport.score.tracks else transport.opening.gate
-        self.named, self.nested, self._spare = Table[Playing](), Table[Playing](), Table[Playing]()
+        self.named, self.nested = Table[Playing](), Table[Playing]()
+        self._written, self._spare = Table[Playing](), Table[Playing]()
         self._own = []
 
-    def play(self, command: Play) -> None:
+    def play(self, command: Play, is_written: bool) -> None:
+        """`is_written` says that a timeline asks. A level that has gone plays nothing."""
         transport, params = self._transport, self._transport.params
-        sound, count = transport.score.sounds[command.sound], self._counts.get(command.sound) or 0
-        self._counts.put(command.sound, count + 1)
+        if not (sound := transport.sound(command.sound)):
+            return
+        count, id = self._counts.get(sound.name) or 0, transport.new_id()
+        self._counts.put(sound.name, count + 1)
         key = nth_key(transport.seed.with_name(_PLAY).with_name(sound.name).key, count)
         route = sound.route if command.layer is None else sound.route._replace(layer=command.layer)
-        id, frame, pan = transport.new_id(), transport.frame, params.read(command.pan)
+        gate = self._gate_of(command, sound)
+        priority, doppler = params.optional(command.priority), params.optional(command.doppler)
+        transport.cues.append(
+            Claim(
+                command.sound,
+                NEVER if gate is None or gate == math.inf else transport.after(gate),
+                sound.rules.priority if priority is None else priority,
+                sound.rules.doppler if doppler is None else doppler,
+            )
+        )
+        self._start(command, sound, Note(transport.frame, NEVER, id, route, key, 0), gate)
+        playing = Playing(id, route, sound.scope, (gate or 0.0) == math.inf, command.follow)
+        self._keep(command.voice, playing)
+        if is_written and playing.is_held:
+            self._written.put(id, playing)
+
+    def _start(self, command: Play, sound: Sound, blank: Note, gate: float | None) -> None:
+        transport, params = self._transport, self._transport.params
+        frame, id, route, key = blank.frame, blank.id, blank.route, blank.key
+        pan, pitch = params.read(command.pan), params.optional(command.note)
         velocity = params.read(command.velocity) * transport.opening.velocity
-        pitch, gate = params.optional(command.note), self._gate_of(command)
         self._give_own_controls(command)
         params.own, self._own = self._own, params.own  # the sound's defaults read the play's params
         own_pitch, own_gate = params.read(sound.note), params.read(sound.gate)
         params.own, self._own = self._own, params.own
 
-        transpose = transport.opening.transpose
+        transpose, shift = transport.opening.transpose, self._key_for(command.follow)
         if sound.nested:
             transpose += 0 if pitch is None else pitch - own_pitch
             seed = key if command.seed is None else command.seed
-            transport.cues.append(
-                NestedStart(
-                    frame, id, command.sound, route.layer, pan, seed, transpose, velocity, gate
-                )
+            start = NestedStart(
+                frame, id, command.sound, route.layer, pan, seed, transpose, velocity, gate
             )
-        else:
-            chance = transport.seed
-            if command.seed is not None:  # as if its preset were rendered with that seed
-                chance = hashed(command.seed)
-                key = chance.with_name(_PLAY).with_name(sound.local_name).key
-            seconds = own_gate if gate is None else gate
-            off = transport.after(seconds) if seconds < math.inf else NEVER
-            shared_key = chance.with_name(sound.local_name).key
-            transpose += own_pitch if pitch is None else pitch
-            transport.gates.start(
-                Note(frame, off, id, route, key, shared_key, transpose, velocity, Ramp(pan))
-            )
-        self._keep(command.voice, Playing(id, route, sound.scope, (gate or 0.0) == math.inf))
+            transport.cues.append(start._replace(tempo=self._tempo_for(command.follow), key=shift))
+            return
+        chance = transport.seed
+        if command.seed is not None:  # as if its preset were rendered with that seed
+            chance = hashed(command.seed)
+            key = chance.with_name(_PLAY).with_name(sound.local_name).key
+        seconds = own_gate if gate is None else gate
+        off = transport.after(seconds) if seconds < math.inf else NEVER
+        shared_key = chance.with_name(sound.local_name).key
+        transpose += own_pitch if pitch is None else pitch
+        if sound.tuning.moves(pitch is not None or command.follow & FOLLOWS_KEY != 0):
+            transpose += shift
+        transport.gates.start(
+            Note(frame, off, id, route, key, shared_key, transpose, velocity, Ramp(pan))
+        )
 
-    def _gate_of(self, command: Play) -> float | None:
+    def _gate_of(self, command: Play, sound: Sound) -> float | None:
         if command.gate is None:
-            return self.gate
+            return math.inf if sound.rules.loops else self.gate
         seconds = self._transport.params.read(command.gate)
         return seconds if seconds < _FOR_EVER else math.inf
+
+    def _key_for(self, follow: int) -> float:
+        transport = self._transport
+        return transport.outer_key + (transport.scene_key if follow & FOLLOWS_KEY else 0.0)
+
+    def _tempo_for(self, follow: int) -> float | None:
+        return self._transport.clock.tempo if follow & FOLLOWS_TEMPO else None
 
     def _give_own_controls(self, command: Play) -> None:
         transport, own = self._transport, self._own
         own.clear()
         for control, value in command.params:
-            own.append(Own(control, Ramp(limited(transport, control, value))))
+            own.append(Own(control, Ramp(transport.limited(control, value))))
         if command.position is not None:
-            for axis, coordinate in enumerate(point_of(transport, command.position)):
+            for axis, coordinate in enumerate(transport.point_of(command.position)):
                 own.append(Own(X + axis, Ramp(coordinate)))
             own.append(Own(PLACED, Ramp(1.0)))
         if command.max_distance is not None:
@@ -134,13 +172,41 @@ class Plays:
         """Carry out a command for one voice, unless that has finished."""
         if not (playing := self.named.get(command.voice)):
             return
+        if isinstance(command, Release):
+            self.release(playing)
+            return
+        transport, frame, id = self._transport, self._transport.frame, playing.id
+        fade = transport.seconds(command.fade)
         match command:
-            case Release():
-                self.release(playing)
             case Move():
-                self._move(playing, command)
+                until = transport.after(max(fade, SHORTEST_MOVE))
+                point = transport.point_of(command.position)
+                transport.cues.append(VoiceMove(frame, until, point, playing.route, id))
             case SetVoice():
-                self._set(playing, command)
+                self._set(playing, command, fade)
+            case TurnVoice():
+                value = transport.params.read(command.value)
+                cue = VoiceDial(frame, transport.after(fade), id, command.dial, value)
+                transport.cues.append(cue)
+            case Stop():
+                transport.cues.append(Stopping(frame, transport.after(fade), id, (0, 0)))
+
+    def ask(self, ask: Ask) -> None:
+        """Pass a request for a scene or a fader to the preset that a voice is playing whole."""
+        playing, command = self.named.get(ask.voice), ask.command
+        if not playing or not playing.is_nested:
+            return
+        params, fade = self._transport.params, command.fade
+        if not isinstance(fade, Beats):  # a formula reads this preset's params, and not that one's
+            fade = params.read(fade)
+        if isinstance(command, Enter):
+            number = index_in(playing.scope.scenes, command.scene)
+            command = Enter(number, fade)
+        else:
+            number = index_in(playing.scope.layers, command.layer)
+            command = Fade(number, params.read(command.value), fade)
+        if number != NONE:  # or else the voice's name has been given to another sound
+            self._transport.cues.append(NestedRequest(params.frame, playing.id, command, ask.at))
 
     def release(self, playing: Playing) -> None:
         if playing.is_nested:
@@ -148,21 +214,17 @@ class Plays:
         else:
             self._transport.gates.release(playing.id, self._transport.frame)
 
-    def _move(self, playing: Playing, command: Move) -> None:
-        transport = self._transport
-        until = transport.after(max(transport.params.read(command.fade), SHORTEST_MOVE))
-        point = point_of(transport, command.position)
-        transport.cues.append(VoiceMove(transport.frame, until, point, playing.route, playing.id))
+    def release_written(self) -> None:
+        for playing in self._written.values:
+            self.release(playing)
+        self._written.clear()
 
-    def _set(self, playing: Playing, command: SetVoice) -> None:
+    def _set(self, playing: Playing, command: SetVoice, fade: float) -> None:
         transport, index = self._transport, playing.scope.index_of_name(command.name)
         if index == NONE:  # the voice's name has been given to a sound without this param
             return
         frame, control = transport.frame, playing.scope.controls.item(index)
-        value, fade = (
-            limited(transport, control, command.value),
-            transport.params.read(command.fade),
-        )
+        value = transport.limited(control, command.value)
         if playing.is_nested:
             cue = NestedParam(frame, playing.id, FIRST_PARAM + index, value, fade, True)
             transport.cues.append(cue)
@@ -180,10 +242,27 @@ class Plays:
                 cue = NestedParam(frame, playing.id, FIRST_PARAM + index, value, fade, False)
                 self._transport.cues.append(cue)
 
+    def tell_followers(self) -> None:
+        """Pass the tempo and the key on to the nested presets that follow them."""
+        for id, _, _, _, follow in self.nested.values:
+            if follow:
+                tempo, key = self._tempo_for(follow), self._key_for(follow)
+                self._transport.cues.append(NestedFollow(self._transport.frame, id, tempo, key))
+
     def forget(self, sounding: Table[bool]) -> None:
         """Drop the names of voices that have finished."""
-        self.named, self._spare = self._spare, self.named
-        self.named.clear()
-        for index, playing in enumerate(self._spare.values):
+        self.named = self._still(self.named, sounding)
+        self._written = self._still(self._written, sounding)
+
+    def _still(self, table: Table[Playing], sounding: Table[bool]) -> Table[Playing]:
+        kept, self._spare = self._spare, table
+        kept.clear()
+        for index, playing in enumerate(table.values):
             if sounding.has(playing.id):
-                self.named.put(self._spare.keys[index], playing)
+                kept.put(table.keys[index], playing)
+        return kept
+
+    def forget_all(self) -> None:
+        """Keep nothing, as nothing is heard."""
+        self.nested.clear()
+        self._written.clear()

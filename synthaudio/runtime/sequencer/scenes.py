@@ -1,13 +1,18 @@
-"""Scenes set the layers' faders, and each may have a timeline of its own."""
+"""Scenes set the layers' faders. Each may have a timeline, a tempo, a key and chords of its own."""
 
+from synthaudio.runtime.commands import Span
 from synthaudio.runtime.core.ramp import Ramp
 from synthaudio.runtime.core.table import Table
 from synthaudio.runtime.cues import NONE, EventKind, FaderMove
 from synthaudio.runtime.sequencer.ending import Ending
 from synthaudio.runtime.sequencer.event_queue import SCENE_TIMELINE
+from synthaudio.runtime.sequencer.plays import Plays
+from synthaudio.runtime.sequencer.score import Scene
+from synthaudio.runtime.sequencer.tempo import Tempo
 from synthaudio.runtime.sequencer.timeline import TimelinePlayer
 from synthaudio.runtime.sequencer.tracks import TrackPlayer
 from synthaudio.runtime.sequencer.transport import Transport
+from synthaudio.runtime.snapshot import SceneState
 
 _WEIGHT = 40  # an entry counts as so many notes, so that a loop which takes no time is soon stopped
 
@@ -19,11 +24,21 @@ class Scenes:
     is_looping: bool  # whether the present scene has come round again
     _transport: Transport
     _tracks: list[TrackPlayer]
+    _tempo: Tempo
+    _plays: Plays
     _ending: Ending
     _chain: Table[bool]  # the scenes that have led each other here
 
-    def __init__(self, transport: Transport, tracks: list[TrackPlayer], ending: Ending) -> None:
+    def __init__(
+        self,
+        transport: Transport,
+        tracks: list[TrackPlayer],
+        tempo: Tempo,
+        plays: Plays,
+        ending: Ending,
+    ) -> None:
         self._transport, self._tracks, self._ending = transport, tracks, ending
+        self._tempo, self._plays = tempo, plays
         self.faders = [Ramp(1.0) for _ in range(transport.score.layer_count)]
         self.timeline = TimelinePlayer(SCENE_TIMELINE, transport, ending)
         self.present, self.is_looping, self._chain = NONE, False, Table[bool]()
@@ -33,15 +48,22 @@ class Scenes:
         self.faders[layer] = self.faders[layer].toward(value, frame, until)
         self._transport.cues.append(FaderMove(frame, layer, self.faders[layer]))
 
-    def enter(self, number: int, fade: float = 0, is_chained: bool = False) -> None:
+    def has_tempo(self, number: int) -> bool:
+        return number != NONE and self._transport.score.scenes[number].tempo is not None
+
+    def transition_to(self, number: int) -> int:
+        """Return the first transition that leads from the present scene to that one, or NONE."""
+        for index, transition in enumerate(self._transport.score.transitions):
+            if transition.leads(self.present, number):
+                return index
+        return NONE
+
+    def enter(self, number: int, fade: Span = 0.0, is_chained: bool = False) -> None:
         """`is_chained` says that the present scene's timeline asks, which may start it again."""
         if number == self.present and not is_chained:
             return
-        transport, ending, scene = (
-            self._transport,
-            self._ending,
-            self._transport.score.scenes[number],
-        )
+        transport, ending = self._transport, self._ending
+        scene = transport.score.scenes[number]
         transport.tally(_WEIGHT * is_chained)
         transport.queue.cancel(SCENE_TIMELINE)
         ending.finish(SCENE_TIMELINE)
@@ -54,7 +76,9 @@ class Scenes:
         if not is_chained:
             self._chain.clear()
         self._chain.put(number, True)
-        self.present, until = number, transport.fade_end(fade)
+        self._change_music(number, scene)
+        seconds = transport.seconds(fade)
+        until = transport.fade_end(seconds)
         transport.announce(EventKind.SCENE, number)
         for layer, value in scene.faders:
             self.fade(layer, transport.params.read(value), until)
@@ -66,5 +90,42 @@ class Scenes:
                 ending.wait_for(track)
             if scene.timeline.entries:
                 ending.wait_for(SCENE_TIMELINE)
-            if fade:
+            if seconds:
                 ending.wait_for_fade(until)
+
+    def _change_music(self, number: int, scene: Scene) -> None:
+        tempo, was_borrowed = self._tempo, self._tempo.is_borrowed
+        if scene.downbeat:
+            tempo.begin_bar()
+        self._adopt(number)
+        if scene.tempo is not None:
+            tempo.ramp(self._transport.params.read(scene.tempo), 0.0)
+        elif was_borrowed:
+            tempo.ramp(tempo.usual, 0.0)
+        for track in self._tracks:
+            if track.choose_chords(scene.chords):
+                track.rejoin()
+
+    def _adopt(self, number: int) -> None:
+        transport, key = self._transport, 0.0
+        self.present, self._tempo.is_borrowed = number, self.has_tempo(number)
+        if number != NONE:
+            key = transport.params.read(transport.score.scenes[number].transpose)
+        if key != transport.scene_key:
+            transport.scene_key = key
+            self._plays.tell_followers()
+
+    def assume(self, state: SceneState) -> None:
+        """Be in a scene without entering it. `resume` then starts its timeline."""
+        self._transport.queue.cancel(SCENE_TIMELINE)
+        self._ending.finish(SCENE_TIMELINE)
+        self._adopt(state.present)
+        scenes = self._transport.score.scenes
+        for track in self._tracks:
+            track.choose_chords(0 if state.present == NONE else scenes[state.present].chords)
+
+    def resume(self, state: SceneState) -> None:
+        if state.present != NONE:
+            self._transport.announce(EventKind.SCENE, state.present)
+            timeline = self._transport.score.scenes[state.present].timeline
+            self.timeline.resume(timeline, state.seconds, state.entered, self._plays)

@@ -1,10 +1,11 @@
 """A score is all that the sequencer needs of a preset. Names that seed chance are checksums."""
 
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import NamedTuple
 
 from synthaudio.compiler.subset.library import Ints, Wide
-from synthaudio.runtime.commands import Command, Play
+from synthaudio.runtime.commands import At, Command, Play, Span
 from synthaudio.runtime.core.formula import Number
 from synthaudio.runtime.core.time import BarBeat, Meter
 from synthaudio.runtime.cues import NONE, Route
@@ -13,45 +14,87 @@ from synthaudio.runtime.patterns.sources import Pattern
 
 @dataclass(eq=False)
 class Scope:
-    """A scope lists the params of one preset, in its own order, as the outer preset has them."""
+    """A scope lists what one preset names, in its own order, as the outer preset numbers it."""
 
-    names: Ints
+    names: Ints  # of its params
     controls: Ints
+    scenes: Ints
+    layers: Ints
 
     def index_of_name(self, name: int) -> int:
-        return _index_in(self.names, name)
+        return index_in(self.names, name)
 
     def index_of_control(self, control: int) -> int:
-        return _index_in(self.controls, control)
+        return index_in(self.controls, control)
 
 
-def _index_in(numbers: Ints, wanted: int) -> int:
+def index_in(numbers: Ints, wanted: int) -> int:
     for index in range(len(numbers)):
         if numbers.item(index) == wanted:
             return index
     return NONE
 
 
+class Steal(IntEnum):
+    OLDEST = 0
+    QUIETEST = 1
+    FARTHEST = 2
+    NONE = 3
+
+
+@dataclass(eq=False)
+class Rules:
+    """These are the rules of one entry in `use`. All the sounds of that entry share them."""
+
+    name: int
+    voices: int  # 0 for no limit
+    cooldown: int  # frames
+    priority: float
+    steal: Steal
+    doppler: float
+    loops: bool  # whether it is held unless a play says otherwise
+    is_recording: bool  # which a note transposes as a tape would
+    is_stepwise: bool
+
+
+class Tuning(NamedTuple):
+    is_drum: bool
+    has_program: bool
+
+    def moves(self, has_pitch: bool) -> bool:
+        """Tell whether a change of key moves a note. One with no pitch may be a noise."""
+        return not self.is_drum and (has_pitch or self.has_program)
+
+
 @dataclass(eq=False)
 class Sound:
     """A sound is what a name plays: an instrument, or the whole of a used preset."""
 
+    number: int
     name: int
     local_name: int  # the instrument's name in its own preset
+    owner: int  # the name of the entry in `use` that it comes from
     route: Route
     scope: Scope
+    rules: Rules
     note: Number
     gate: Number
     oneshot: bool
-    nested: "Score | None"
+    tuning: Tuning
+    nested: "Score | None" = None
+    is_music: bool = False
+    is_light: bool = False  # whether it can be opened partway through in the time of one block
+    weight: int = 0  # the bytes that it counts as when nested presets are evicted
 
 
 @dataclass(eq=False)
 class Track:
     sound: Sound
     route: Route
+    tuning: Tuning
     identity: list[int]  # the names from which its chance comes
-    pattern: Pattern
+    patterns: list[Pattern]  # its own, and if it follows chords, one for each scene that has some
+    at: Number | BarBeat | None
     seed: Wide | None  # a generator's own
     evolves: bool  # whether each pass draws anew
     grid: Wide  # the step that swings
@@ -79,6 +122,7 @@ class Timeline:
 
     queues: list[list[TimelineEntry]]
     entries: int
+    held: list[tuple[TimelineEntry, TimelineEntry | None]]  # each held play, and what ends it
 
 
 class FaderSetting(NamedTuple):
@@ -91,6 +135,29 @@ class Scene:
     faders: list[FaderSetting]
     restarted_tracks: list[int]
     timeline: Timeline
+    tempo: Number | None
+    transpose: Number
+    chords: int  # which of a track's patterns it plays
+    downbeat: bool
+
+
+@dataclass(eq=False)
+class Transition:
+    """With no scenes listed, any will do."""
+
+    sources: Ints
+    targets: Ints
+    at: At
+    via: int
+    length: Span
+    fade: Span
+
+    def leads(self, source: int, target: int) -> bool:
+        return _is_among(self.sources, source) and _is_among(self.targets, target)
+
+
+def _is_among(scenes: Ints, scene: int) -> bool:
+    return not len(scenes) or index_in(scenes, scene) != NONE
 
 
 class Length(NamedTuple):
@@ -106,14 +173,18 @@ class Score:
     tempo: Number
     meter: Meter
     length: Length
+    first_control: int
     ranges: list[tuple[float, float]]  # of each param
     layer_count: int
     sounds: list[Sound]
     lone_play: Play | None  # for a preset that has one instrument and nothing to play it
     tracks: list[Track]
     timeline: Timeline
+    requests: Timeline  # a seek does not move it
     scenes: list[Scene]
+    transitions: list[Transition]
     first_scene: int
+    is_stepwise: bool
 
 
 class Opening(NamedTuple):
@@ -131,3 +202,8 @@ class Opening(NamedTuple):
     transpose: float = 0.0
     velocity: float = 1.0
     gate: float | None = None
+    tempo: float | None = None  # if it follows the outer preset's
+    key: float = 0.0
+    culls: bool = False  # whether voices that cannot be heard become virtual
+    has_deadline: bool = False  # whether a sound card is waiting for each block
+    is_scout: bool = False

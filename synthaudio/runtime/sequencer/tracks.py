@@ -8,24 +8,28 @@ from synthaudio.runtime.core.formula import Formula, Op
 from synthaudio.runtime.core.ramp import NEVER, SHORTEST_FADE, Ramp
 from synthaudio.runtime.core.rng import hashed, nth_key
 from synthaudio.runtime.core.table import Table
-from synthaudio.runtime.core.time import QUARTER, Ticks, exact, share_of
+from synthaudio.runtime.core.time import Moment, Ticks, exact, share_of
 from synthaudio.runtime.cues import NONE, Cut, Glide, Note
 from synthaudio.runtime.patterns.sources import Source, source_for
 from synthaudio.runtime.patterns.steps import CUT, ControlChange, Pass, Step, Tone
-from synthaudio.runtime.sequencer.event_queue import Finished, NextStep, Rank
+from synthaudio.runtime.sequencer.event_queue import Finished, NextStep, Rank, TrackEntry
 from synthaudio.runtime.sequencer.score import Track
 from synthaudio.runtime.sequencer.swing import Swing
 from synthaudio.runtime.sequencer.transport import Transport
+from synthaudio.runtime.snapshot import NOT_ENTERED, Cursor
 
 _TRACK = zlib.crc32(b"track")
+_MOST_TO_CATCH_UP = 1_000_000  # steps, which is the most that one pass may have
 
 
 class TrackPlayer:
-    """The player starts now. It has finished after one pass, or after all if they are counted."""
+    """It starts now, or at its `at`. It finishes after one pass, or all if they are counted."""
 
     _number: int
     _track: Track
     _transport: Transport
+    _sources: list[Source]
+    _chords: int
     _source: Source
     _key: int
     _origin: Wide
@@ -34,6 +38,9 @@ class TrackPlayer:
     _start: Wide  # where swing puts it
     _next: Step | None  # None between passes
     _passes: int
+    _pass_start: Wide
+    _notes_before: int  # its present pass
+    _is_catching_up: bool
     _repeat: int
     _notes: int
     _swing: Swing | None
@@ -45,34 +52,96 @@ class TrackPlayer:
     def __init__(self, number: int, transport: Transport, region: Region) -> None:
         self._number, self._transport = number, transport
         self._track = track = transport.score.tracks[number]
-        self._source, self._controls = source_for(track.pattern, region), Table[float]()
+        self._sources = [source_for(pattern, region) for pattern in track.patterns]
+        self._chords, self._source, self._controls = 0, self._sources[0], Table[float]()
         seed = transport.seed.with_name(_TRACK)
         for name in track.identity:
             seed = seed.with_name(name)
         self._key, self._own_pan = seed.key, Ramp(transport.params.read(track.pan))
-        self._begin()
+        self._is_catching_up = False
+        self._await_entry(transport.position)
 
     def rewind(self) -> None:
+        self._stop()
+        self._await_entry(self._transport.position)
+
+    def enter(self) -> None:
+        position = self._transport.position
+        self._begin(Cursor(position, position, 0, 0))
+        self._schedule()
+
+    def expected_frames(self) -> float:
+        """Return when the track will finish, if the params and the tempo stay as they are."""
+        passes, clock = 1 if self._repeat == NEVER else self._repeat, self._transport.clock
+        length = clock.seconds(self._source.length(self._pass(0))) * clock.rate
+        return clock.frame_of(self._entry_after(0)) + length * passes
+
+    def choose_chords(self, chords: int) -> bool:
+        """Play the pattern that has a scene's chords, and say whether that is a change."""
+        chosen, before = min(chords, len(self._sources) - 1), self._chords
+        self._chords, self._source = chosen, self._sources[chosen]
+        return chosen != before
+
+    def rejoin(self) -> None:
+        """Begin a new pass as if at the last bar line, so that it stays on the grid."""
+        position = self._transport.position
+        line = position - self._transport.clock.in_bar(position)
+        if self._passes != NOT_ENTERED and (self._next or self._passes != self._repeat):
+            self.go_to(Cursor(line, line, self.cursor().passes, self._notes))
+
+    def cursor(self) -> Cursor:
+        if self._next is None:
+            return Cursor(self._origin, self._written, self._passes, self._notes)
+        return Cursor(self._origin, self._pass_start, self._passes - 1, self._notes_before)
+
+    def go_to(self, cursor: Cursor) -> None:
+        """Go through the steps from a cursor to the present. Notes still held begin now."""
+        transport = self._transport
+        self._stop()
+        if cursor.passes == NOT_ENTERED:
+            self._await_entry(cursor.origin)
+            return
+        self._begin(cursor)
+        self._is_catching_up = True
+        for _ in range(_MOST_TO_CATCH_UP):
+            is_over = self._next is None and self._passes >= self._repeat
+            if is_over or transport.clock.frame(self._start) >= transport.frame:
+                break
+            self._take_step()
+        self._is_catching_up = False
+        if self._passes > (1 if self._repeat == NEVER else self._repeat):
+            transport.queue.add(transport.frame, Rank.STOP, Finished(self._number), self._number)
+        self._schedule()
+
+    def _stop(self) -> None:
         self._transport.queue.cancel(self._number)
         self._transport.gates.release_track(self._number, self._transport.frame)
-        self._begin()
 
-    def expected_quarters(self) -> float:
-        """Return how long the track will take to finish, if the params stay as they are."""
-        passes = 1 if self._repeat == NEVER else self._repeat
-        return self._source.length(self._pass(0)) / QUARTER * passes
+    def _await_entry(self, position: Wide) -> None:
+        if self._track.at is None:
+            self.enter()
+            return
+        self._begin(Cursor(position, position, NOT_ENTERED, 0))
+        entry, number = self._entry_after(position), self._number
+        self._transport.queue.add(entry, Rank.NOTE, TrackEntry(number), number, number)
 
-    def _begin(self) -> None:
+    def _entry_after(self, position: Wide) -> Moment:
+        at, clock = self._track.at, self._transport.clock
+        frame = clock.frame(position)
+        if at is None:
+            return frame
+        return self._transport.moment_after(at, frame, clock.bar_beat(position))
+
+    def _begin(self, cursor: Cursor) -> None:
         transport, track = self._transport, self._track
-        self._origin = self._written = transport.position
+        self._origin, self._written, self._passes, self._notes = cursor
         self._is_off_grid = transport.clock.in_bar(self._origin) % track.grid != 0
         self._swing, self._swing_share = None, 0.0
         self._read_swing()
         self._start = self._swung(self._written, self._written)
-        self._next, self._passes, self._notes, self._pan = None, 0, 0, self._own_pan
+        self._next, self._pan = None, self._own_pan
         self._controls.clear()
         self._repeat = NEVER if track.repeat is None else transport.params.whole(track.repeat)
-        self._schedule()
 
     def _read_swing(self) -> None:
         share = self._transport.params.read(self._track.swing)
@@ -87,7 +156,7 @@ class TrackPlayer:
         if self._next is None:
             if self._passes == (1 if self._repeat == NEVER else self._repeat):
                 queue.add(moment, Rank.STOP, Finished(number), number)
-            if self._passes == self._repeat:
+            if self._passes >= self._repeat:
                 return
         queue.add(moment, Rank.NOTE, NextStep(number), number, number)
 
@@ -101,16 +170,22 @@ class TrackPlayer:
         seed = hashed(self._key if track.seed is None else track.seed)
         self._source.begin(self._pass(seed.with_number(self._passes if track.evolves else 0).key))
         self._passes += 1
+        self._pass_start, self._notes_before = self._written, self._notes
         return self._source.next_step() or Step(None, 0)
 
     def play_step(self) -> None:
+        self._take_step()
+        self._schedule()
+
+    def _take_step(self) -> None:
         step = self._next or self._begin_pass()
         self._next = self._source.next_step()
         self._read_swing()
         start, written, content = self._start, self._written, step.content
         self._written += step.length
         self._start = self._next_start(step.length)
-        self._transport.tally(len(content) if isinstance(content, list) else 1)
+        if not self._is_catching_up:
+            self._transport.tally(len(content) if isinstance(content, list) else 1)
         if isinstance(content, ControlChange):
             self._change(content)
         elif isinstance(content, Tone):
@@ -119,7 +194,6 @@ class TrackPlayer:
             end = self._gate_end(step, start, written)
             for strand, tone in enumerate(content):
                 self._sound(tone, end, strand)
-        self._schedule()
 
     def _swung(self, written: Wide, after: Wide) -> Wide:
         return self._swing.moved(written, after) if self._swing else written
@@ -149,6 +223,9 @@ class TrackPlayer:
     def _sound(self, tone: Tone, end: Wide, strand: int) -> None:
         transport, track, sound = self._transport, self._track, self._track.sound
         params, frame = transport.params, transport.frame
+        self._notes += 1
+        if self._is_catching_up and (sound.oneshot or transport.clock.frame(end) <= frame):
+            return
         if sound.oneshot:
             off = transport.after(params.read(sound.gate))
         else:
@@ -156,12 +233,14 @@ class TrackPlayer:
         for index, control in enumerate(self._controls.keys):
             transport.cues.append(Own(control, Ramp(self._controls.values[index])))
         pitch = params.read(sound.note) if tone.pitch is None else tone.pitch
+        if track.tuning.moves(tone.pitch is not None):
+            pitch += transport.scene_key + transport.outer_key
         note = Note(
             frame,
             off,
             transport.new_id(),
             track.route,
-            nth_key(self._key, self._notes),
+            nth_key(self._key, self._notes - 1),
             transport.seed.with_name(sound.local_name).key,
             pitch + (params.read(track.detune) + transport.opening.transpose),
             tone.velocity * (params.read(track.velocity) * transport.opening.velocity),
@@ -170,7 +249,6 @@ class TrackPlayer:
             strand,
         )
         transport.gates.start(note, None if sound.oneshot else end)
-        self._notes += 1
 
     def _change(self, change: ControlChange) -> None:
         transport, (control, value) = self._transport, change
@@ -182,7 +260,8 @@ class TrackPlayer:
             self._pan = Ramp(value)
         else:
             self._controls.put(control, value)
-        self._glide(control, value, transport.after(SHORTEST_FADE))
+        if not self._is_catching_up:
+            self._glide(control, value, transport.after(SHORTEST_FADE))
 
     def follow(self, control: int, until: int) -> None:
         """A param is on its way to a new value, and the track's pan may have to go along."""

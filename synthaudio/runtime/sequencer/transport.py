@@ -1,20 +1,25 @@
 """The transport is the state that all parts of a sequencer share."""
 
 from synthaudio.compiler.subset.library import Wide
-from synthaudio.runtime.core.formula import Params
+from synthaudio.runtime.commands import Command, Coordinates, Play, Span, is_stepwise
+from synthaudio.runtime.core.controls import Point
+from synthaudio.runtime.core.formula import Number, Params
 from synthaudio.runtime.core.ramp import SHORTEST_FADE, Ramp
 from synthaudio.runtime.core.rng import Hash, hashed
-from synthaudio.runtime.cues import Cue, Event, EventKind
+from synthaudio.runtime.core.table import Table
+from synthaudio.runtime.core.time import BarBeat, Beats, Moment
+from synthaudio.runtime.cues import Cue, Event, EventKind, bank_of, index_in_bank
 from synthaudio.runtime.sequencer.clock import Clock
 from synthaudio.runtime.sequencer.event_queue import EventQueue
 from synthaudio.runtime.sequencer.gates import Gates
-from synthaudio.runtime.sequencer.score import Opening, Score
+from synthaudio.runtime.sequencer.score import Opening, Score, Sound
 
 MAX_DENSITY = 20_000  # notes and commands in one second
 
 
 class Transport:
     score: Score
+    scores: Table[Score]  # by bank: the preset's own, and those of its levels
     opening: Opening
     seed: Hash
     clock: Clock
@@ -22,6 +27,9 @@ class Transport:
     params: Params
     gates: Gates
     cues: list[Cue]
+    scene_key: float  # the semitones by which the present scene moves pitched tracks
+    outer_key: float  # and by which the preset that is playing this one moves all that is pitched
+    is_stepwise: bool  # whether the mixer must catch up before each thing that happens
     next_id: int
     density: int  # how much the preset has asked for in this second
     second: int
@@ -32,6 +40,9 @@ class Transport:
         self.queue = EventQueue(self.clock, opening.origin)
         self.params = Params(ramps, opening.origin)
         self.gates = Gates(cues)
+        self.scores, self.is_stepwise = Table[Score](), score.is_stepwise
+        self.scores.put(0, score)
+        self.scene_key, self.outer_key = 0.0, opening.key
         self.next_id = self.density = self.second = 0
 
     @property
@@ -41,6 +52,40 @@ class Transport:
     @property
     def position(self) -> Wide:
         return self.queue.position
+
+    def sound(self, number: int) -> Sound | None:
+        """Return a sound, unless it belongs to a level that has been unloaded."""
+        score = self.scores.get(bank_of(number))
+        return score.sounds[index_in_bank(number)] if score else None
+
+    def prepare_for(self, command: Command) -> None:
+        self.is_stepwise |= is_stepwise(command)
+        if isinstance(command, Play) and (sound := self.sound(command.sound)):
+            self.is_stepwise |= sound.rules.is_stepwise
+
+    def limited(self, control: int, value: Number) -> float:
+        """Read a param's new value, and hold it within the param's range."""
+        for score in self.scores.values:
+            if 0 <= control - score.first_control < len(score.ranges):
+                low, high = score.ranges[control - score.first_control]
+                return min(max(self.params.read(value), low), high)
+        return self.params.read(value)
+
+    def point_of(self, coordinates: Coordinates) -> Point:
+        params, (x, y, z) = self.params, coordinates
+        return Point(params.read(x), params.read(y), params.read(z))
+
+    def seconds(self, span: Span) -> float:
+        """Read a length. One in beats or bars is taken at the present tempo."""
+        if isinstance(span, Beats):
+            return self.clock.seconds(span.ticks(self.clock.meter))
+        return self.params.read(span)
+
+    def moment_after(self, at: Number | BarBeat, frame: int, beat: BarBeat) -> Moment:
+        """Return the moment of a written time that counts from that frame, which is that beat."""
+        if isinstance(at, BarBeat):
+            return BarBeat(at.bar + beat.bar - 1, at.beats + beat.beats)
+        return frame + self.clock.frames(self.params.read(at))
 
     def after(self, seconds: float) -> int:
         """Return the frame that is so long from now."""

@@ -1,0 +1,63 @@
+"""An entry in `use` names a preset or a recording, and the rules by which a game plays it."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from synthaudio.dsp.graph.node import LONGEST
+from synthaudio.preset.instrument import MAX_VOICES
+from synthaudio.schema.errors import PresetError
+from synthaudio.schema.kinds import Choice, File, Flag, LiteralNumber, Text
+from synthaudio.schema.record import Record, field
+
+PRIORITY_SPAN, DOPPLER_SPAN = (-1000, 1000), (0, 10)
+STREAMED_FROM = 10  # seconds
+T = TypeVar("T")
+
+
+class Rules(Record):
+    """The base class of `Use` holds all its keys but `preset`, as reading that opens files."""
+
+    preset: Any
+
+    file: Path | None = field(File(), "Or a WAV, AIFF, FLAC, OGG or MP3 file", None)
+    loop: bool = field(Flag(), "The file repeats until it is released or stopped", False)
+    stream: bool | None = field(
+        Flag(), f"Read the file as it plays; by default, if it is over {STREAMED_FROM} s", None
+    )
+    layer: str | None = field(Text(), "The layer that it feeds unless told otherwise", None)
+    voices: int | None = field(
+        LiteralNumber(1, 8 * MAX_VOICES, whole=True), "The most plays that last at once", None
+    )
+    cooldown: float = field(
+        LiteralNumber(0, LONGEST, unit="s"), "A play so soon after the last is dropped", 0
+    )
+    priority: float = field(
+        LiteralNumber(*PRIORITY_SPAN), "A play never steals from one with a higher number", 0
+    )
+    steal: str = field(
+        Choice(("oldest", "quietest", "farthest", "none"), "way to steal"),
+        "Which play makes way for a new one, past `voices`",
+        "oldest",
+    )
+    doppler: float = field(
+        LiteralNumber(*DOPPLER_SPAN), "How much motion shifts its pitch; 1 is as in air", 0
+    )
+
+    def check(self) -> None:
+        if ("preset" in self.given) == ("file" in self.given):
+            raise PresetError("give either a `preset` or a `file`")
+        for key in ("loop", "stream"):
+            if key in self.given and not self.file:
+                raise PresetError("this is only for a `file`").under(key)
+
+
+class Uses(dict[str, T], Generic[T]):
+    """This maps each alias to its preset, and in `entries` to all that was written of it."""
+
+    def __init__(self, presets: Mapping[str, T], entries: Mapping[str, Rules]) -> None:
+        super().__init__(presets)
+        self.entries = entries
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Uses, (dict(self), self.entries)

@@ -1,0 +1,153 @@
+"""Tempo, meter and the beat are changed here, and all that follows them is told."""
+
+from synthaudio.compiler.subset.library import Wide
+from synthaudio.runtime.commands import Span
+from synthaudio.runtime.core.controls import BAR, BEAT
+from synthaudio.runtime.core.maths import log2
+from synthaudio.runtime.core.ramp import Ramp
+from synthaudio.runtime.core.time import QUARTER, Beats, Meter, Ticks, exact, share_of
+from synthaudio.runtime.cues import EventKind, ParamChange, TempoChange
+from synthaudio.runtime.sequencer.event_queue import (
+    BEATS,
+    METERS,
+    TEMPOS,
+    MeterChange,
+    NextBeat,
+    NextTempo,
+    Rank,
+)
+from synthaudio.runtime.sequencer.plays import Plays
+from synthaudio.runtime.sequencer.transport import Transport
+from synthaudio.runtime.snapshot import Grid, Tempos
+
+# A ramp is a stair, as it must be in MIDI. Each step takes exactly as long as the slope would.
+_STEP = QUARTER // 24
+_ECHO_GLIDE = 0.05  # seconds, in which a musical time in an effect follows a change
+_LN_2 = 0.6931471805599453
+
+
+class Tempo:
+    """A ramp changes the tempo by the same amount on each beat."""
+
+    usual: float  # to which it returns from a scene that has its own
+    goal: float
+    is_borrowed: bool  # whether the present scene has its own
+    _from: float
+    _start: Wide
+    _end: Wide
+    _transport: Transport
+    _plays: Plays
+
+    def __init__(self, transport: Transport, plays: Plays) -> None:
+        self._transport, self._plays, self.is_borrowed = transport, plays, False
+        self.usual = transport.opening.tempo or transport.params.read(transport.score.tempo)
+        self._aim(self.usual, self.usual, 0, 0)
+
+    def carry_out(self, action: NextBeat | NextTempo | MeterChange) -> None:
+        transport = self._transport
+        match action:
+            case NextBeat():
+                transport.announce(EventKind.BEAT, 0)
+                self._await_beat(action.position + transport.clock.meter.beat)
+            case NextTempo():
+                self._take_step(action.position)
+            case MeterChange():
+                transport.clock.set_meter(action.bar_line, action.meter)
+                transport.queue.retime()
+                self._announce(action.bar_line, 0)
+
+    def count_beats(self) -> None:
+        """Have an event for each beat from now on, if a game is there to hear of it."""
+        transport = self._transport
+        transport.queue.cancel(BEATS)
+        if transport.opening.is_endless:
+            self._await_beat(transport.clock.next_line(transport.frame, transport.clock.meter.beat))
+
+    def _await_beat(self, position: Wide) -> None:
+        self._transport.queue.add(Ticks(position), Rank.NOTE, NextBeat(position), BEATS)
+
+    def ramp(self, goal: float, fade: Span) -> float:
+        """Head for a tempo, and return the seconds that it will take."""
+        transport, position = self._transport, self._transport.position
+        if transport.opening.tempo:  # it follows the outer preset's
+            return 0.0
+        self.usual = self.usual if self.is_borrowed else goal
+        present = self._on_line(position)
+        pace = _mean(present, goal) / 60
+        if isinstance(fade, Beats):
+            length = fade.ticks(transport.clock.meter)
+        else:
+            length = share_of(QUARTER, exact(transport.params.read(fade) * pace))
+        self._aim(present, goal, position, position + length)
+        return length / QUARTER / pace
+
+    def follow(self, tempo: float | None) -> None:
+        if tempo is None:
+            self._plays.tell_followers()
+        else:
+            self._aim(tempo, tempo, self._transport.position, 0)
+
+    def set_meter(self, meter: Meter) -> None:
+        transport = self._transport
+        line = transport.clock.next_line(transport.frame, transport.clock.meter.bar)
+        transport.queue.add(Ticks(line), Rank.COMMAND, MeterChange(line, meter), METERS, -1)
+
+    def begin_bar(self) -> None:
+        """Make this moment a bar line, from which multiples of bars count."""
+        transport, position = self._transport, self._transport.position
+        short_bar = transport.clock.begin_bar(position)
+        transport.queue.pin(position)
+        transport.queue.retime()
+        self.count_beats()
+        self._announce(position, short_bar)
+
+    def at(self, position: Wide) -> Tempos:
+        end = self._end if self._end > position else 0
+        return Tempos(self._on_line(position), self.goal, end, self.usual)
+
+    def go_to(self, position: Wide, grid: Grid, tempos: Tempos) -> None:
+        """Put this frame at another place in the music."""
+        transport, self.usual = self._transport, tempos.usual
+        transport.queue.cancel(METERS)
+        transport.clock.go_to(transport.frame, position, grid)
+        transport.queue.pin(position)
+        self._aim(tempos.present, tempos.goal, position, tempos.ramp_end)
+        self.count_beats()
+
+    def _aim(self, tempo: float, goal: float, start: Wide, end: Wide) -> None:
+        self._from, self.goal, self._start, self._end = tempo, goal, start, end
+        self._transport.queue.cancel(TEMPOS)
+        self._take_step(start)
+
+    def _on_line(self, position: Wide) -> float:
+        if position >= self._end or self._end <= self._start:
+            return self.goal
+        share = (position - self._start) / (self._end - self._start)
+        return self._from + (self.goal - self._from) * max(share, 0.0)
+
+    def _take_step(self, position: Wide) -> None:
+        transport, tempo = self._transport, self.goal
+        if position < self._end:
+            following = min(position - position % _STEP + _STEP, self._end)
+            tempo = _mean(self._on_line(position), self._on_line(following))
+            transport.queue.add(Ticks(following), Rank.STOP, NextTempo(following), TEMPOS)
+        transport.clock.set_tempo(position, tempo)
+        transport.queue.retime()
+        transport.gates.retime(transport.clock, transport.frame)
+        self._announce(position, 0)
+
+    def _announce(self, position: Wide, short_bar: Wide) -> None:
+        transport, clock, frame = self._transport, self._transport.clock, self._transport.frame
+        transport.cues.append(TempoChange(frame, position, clock.tempo, clock.meter, short_bar))
+        until = frame if frame == transport.opening.origin else transport.after(_ECHO_GLIDE)
+        beat = clock.seconds(clock.meter.beat)
+        transport.cues.append(ParamChange(frame, until, BEAT, Ramp(beat)))
+        transport.cues.append(ParamChange(frame, until, BAR, Ramp(beat * clock.meter.beats)))
+        self._plays.tell_followers()
+
+
+def _mean(first: float, last: float) -> float:
+    """Return the steady tempo that takes as long as a ramp between these two."""
+    if abs(last - first) < 1e-6 * first:
+        return (first + last) / 2
+    return (last - first) / (log2(last / first) * _LN_2)
