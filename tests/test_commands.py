@@ -102,7 +102,7 @@ def test_check_reports_every_mistake_of_every_file(said, tmp_path):
 
 def test_check_takes_a_folder(said):
     status, out, _ = said("check", EXAMPLES)
-    assert (status, len(out.splitlines())) == (0, len(list(EXAMPLES.glob("*.toml"))))
+    assert (status, len(out.splitlines())) == (0, len(list(EXAMPLES.rglob("*.toml"))))
 
 
 def test_schema_is_json(said):

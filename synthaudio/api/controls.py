@@ -223,14 +223,7 @@ class Controls(Sender):
         """Go on from what `state` returned. If that cannot be done, nothing changes."""
         with at_key("state"):
             saved: State = StateKind().read(state)
-            if saved.preset != self._preset.name:
-                theirs, ours = (
-                    f'"{n}"' if n else "an unnamed preset"
-                    for n in (saved.preset, self._preset.name)
-                )
-                raise PresetError(f"this was saved from {theirs}, and not from {ours}").under(
-                    "preset"
-                )
+            saved.check_preset(self._preset.name)
             saved.check_names(self._preset.scenes, self._preset.knobs, self._preset.all_layers)
         on = machine(0, self._has_card)
         parcel = on.new(Parcel, snapshot_of(saved, self._plan.names))

@@ -97,7 +97,7 @@ class Sender:
         """Pass a request to the runtime, and say whether there was room for it."""
         raise NotImplementedError
 
-    def _note(self, number: int, command: Command) -> None:
+    def _note(self, number: int, command: Command, at: At) -> None:
         """Hear of a command that is about to be sent under this number."""
 
     def _issue(self, command: Command, at: At, names: Commands | None = None) -> bool:
@@ -109,7 +109,7 @@ class Sender:
 
     def _issue_converted(self, written: Command, command: runtime_commands.Command, at: At) -> bool:
         time, number = _timing(at), next(self._requests)
-        self._note(number, written)
+        self._note(number, written, at)
         return self._send(Request(command, time, number))
 
 
@@ -120,7 +120,9 @@ def _items(value: Any) -> Iterable[Any]:
 
 
 def read_time(at: At) -> str | float | Beats | BarBeat:
-    """Return "now", a quantum, seconds, or a bar and beat."""
+    """Return "now", "transition", a quantum, seconds, or a bar and beat."""
+    if at is UNNAMED:
+        return "transition"
     with at_key("at"):
         time: Any = _SYNC.read(at) if is_quantum(at) else _TIME.read(at)
         if isinstance(time, Signal):
@@ -131,5 +133,4 @@ def read_time(at: At) -> str | float | Beats | BarBeat:
 def _timing(at: At) -> runtime_commands.At:
     if isinstance(at, str) and at == "now":
         return Timing.TRANSITION if at is UNNAMED else Timing.NOW
-    time = read_time(at)
-    return time if isinstance(time, float) else timing_of(time)
+    return timing_of(read_time(at))

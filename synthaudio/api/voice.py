@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from typing import Any
-from weakref import ref
 
 import numpy as np
 
@@ -46,7 +45,7 @@ class Voice:
         self, sender: Sender, number: int, sound: str, names: Commands, is_dropped: bool
     ) -> None:
         self._sender, self._number, self._name, self._sound = sender, number, f"#{number}", sound
-        self._names = ref(names)  # so that it does not keep a level that has been unloaded
+        self._names = names.weak  # so that it does not keep a level that has been unloaded
         self._is_dropped = is_dropped  # by a flood, so its commands would only crowd out others
 
     def _issue(self, command: Command, at: At) -> None:
@@ -108,4 +107,4 @@ class Voice:
         if isinstance(time := read_time(at), float):
             self._issue(command, time)
         else:
-            self._issue(command.replace(sync="transition" if at is UNNAMED else time), "now")
+            self._issue(command.replace(sync=time), "now")

@@ -7,9 +7,11 @@ from typing import Any, NamedTuple
 from synthaudio.dsp.graph.musical import musical_length
 from synthaudio.dsp.graph.node import LONGEST, NumberKind, When
 from synthaudio.schema.errors import PresetError
-from synthaudio.schema.kinds import Text, expected, keyword
+from synthaudio.schema.kinds import LiteralNumber, Text, expected, keyword
+from synthaudio.schema.record import Schema
 
 TEMPO_SPAN = (4, 2000)
+_SECONDS = LiteralNumber(0, LONGEST, unit="s")
 
 
 class Meter(NamedTuple):
@@ -121,12 +123,17 @@ class Quantum(Text):
 
 
 class Sync(Quantum):
-    """The value is a quantum, a bar and beat, or the word "transition"."""
+    """The value is a quantum, a time, or the word "transition"."""
 
     def read(self, value: Any) -> Any:
+        if isinstance(value, float | int):
+            return _SECONDS.read(value)
         if isinstance(value, BarBeat) or (isinstance(value, str) and ":" in value):
             return Time().read(value)
         return value if isinstance(value, str) and value == "transition" else super().read(value)
 
+    def schema(self, definitions: Schema) -> Schema:
+        return {"anyOf": [super().schema(definitions), _SECONDS.schema(definitions)]}
+
     def describe(self) -> str:
-        return f'`"transition"`, `"bar:beat"`, {super().describe()}'
+        return f'`"transition"`, seconds, `"bar:beat"`, {super().describe()}'

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from typing import Any
+from weakref import ref
 
 from synthaudio.dsp.graph.signal import Number
 from synthaudio.music.time import BarBeat, Beats
@@ -12,7 +13,7 @@ from synthaudio.plan.times import bar_beat_of, beats_of, meter_of, timing_of
 from synthaudio.preset import commands as written
 from synthaudio.preset.commands import COORDINATE, KNOB
 from synthaudio.runtime import commands
-from synthaudio.runtime.commands import NO_VOICE, Ask, Command, Dial, Override, Play, Timing
+from synthaudio.runtime.commands import NO_VOICE, Ask, Command, Dial, Override, Play
 from synthaudio.runtime.snapshot import Parcel
 from synthaudio.schema.record import Record
 
@@ -39,6 +40,8 @@ class Commands:
         number_mark: Callable[[str], int],
     ) -> None:
         self.names, self._voice, self._mark = catalogue, number_voice, number_mark
+        # The garbage collector clears a reference that only garbage holds, before any `__del__`.
+        self.weak = ref(self)
 
     def converted(self, command: written.Command) -> Command:
         names = self.names
@@ -93,10 +96,10 @@ class Commands:
         else:
             scene = names.number_inner(name) if command.voice else names.scenes[name]
             request = commands.Enter(scene, fade)
-        if not (command.voice or command.sync):
+        if not command.voice and command.sync is None:
             return request
         voice = self._voice(command.voice) if command.voice else NO_VOICE
-        return Ask(voice, request, timing_of(command.sync) if command.sync else Timing.NOW)
+        return Ask(voice, request, timing_of("now" if command.sync is None else command.sync))
 
     def play(self, play: written.Play) -> Play:
         names, formulas = self.names, self.names.formulas

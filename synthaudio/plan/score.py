@@ -111,6 +111,7 @@ class _ScoreWriter:
             identity=[*map(checksum, identity)],
             patterns=[each.of(track) for each in self._patterns[: None if follows_chords else 1]],
             seed=track.generate.seed if track.generate else None,
+            is_generated=track.generate is not None,
             evolves=not track.generate or track.generate.evolve,
             grid=grid,
             grid_odd_part=grid // (grid & -grid),
@@ -148,9 +149,8 @@ class _ScoreWriter:
         queues, entries = defaultdict[object, list[tuple[object, TimelineEntry]]](list), []
         for order, command in enumerate(timeline):
             at, converted = command.at, self._commands.converted(command)
-            entries.append(
-                entry := TimelineEntry(field_of(command, "at", self._names), order, converted)
-            )
+            entry = TimelineEntry(field_of(command, "at", self._names), order, converted)
+            entries.append(entry)
             self._is_stepwise |= is_stepwise(converted) and self._matters(command)
             if isinstance(at, BarBeat):
                 queues[int(at.beat)].append((entry.at, entry))
@@ -159,9 +159,9 @@ class _ScoreWriter:
             else:
                 queues["seconds"].append((round(at * self._rate), entry))
         in_order = (sorted(queue, key=itemgetter(0)) for queue in queues.values())
-        return Timeline(
-            [[e for _, e in queue] for queue in in_order], len(timeline), _held(entries)
-        )
+        ordered = [[entry for _, entry in queue] for queue in in_order]
+        has_formulas = any(isinstance(command.at, Signal) for command in timeline)
+        return Timeline(ordered, len(timeline), _held(entries), has_formulas)
 
     def _matters(self, command: commands.Command) -> bool:
         """A play's reach needs watching only where voices become virtual."""
@@ -169,13 +169,12 @@ class _ScoreWriter:
         return not is_plain_play or self._names.everything or self._preset.virtual
 
 
-def _held(entries: list[TimelineEntry]) -> list[tuple[TimelineEntry, TimelineEntry | None]]:
-    """Pair each held play with the next entry that ends its voice."""
-    held, ends = [], dict[int, TimelineEntry]()
-    for entry in reversed(entries):
-        command = entry.command
-        if isinstance(command, Play) and command.gate == math.inf:
-            held.append((entry, ends.get(command.voice)))
-        if isinstance(command, Play | Release | Stop) and command.voice:
-            ends[command.voice] = entry
-    return held[::-1]
+def _held(entries: list[TimelineEntry]) -> list[list[TimelineEntry]]:
+    """Gather the entries that start or end each voice that is ever held."""
+    voices, held = defaultdict[object, list[TimelineEntry]](list), dict[object, None]()
+    for entry in entries:
+        if isinstance(command := entry.command, Play | Release | Stop):
+            voices[name := command.voice or ("unnamed", entry.order)].append(entry)
+            if isinstance(command, Play) and command.gate == math.inf:
+                held[name] = None
+    return [voices[name] for name in held]

@@ -35,8 +35,10 @@ def beats_of(length: Beats) -> time.Beats:
     return time.Beats(*length)
 
 
-def timing_of(when: str | Beats | BarBeat) -> At:
+def timing_of(when: str | float | Beats | BarBeat) -> At:
     """Convert a quantum, or a time that a request waits for."""
+    if isinstance(when, float | int):
+        return when
     if isinstance(when, str):
         return Timing[when.upper()]
     return beats_of(when) if isinstance(when, Beats) else bar_beat_of(when)

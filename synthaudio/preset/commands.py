@@ -117,7 +117,7 @@ class Fade(Command):
     value: Number = fixed("Where to", span=(0, 16))
     fade: Number | Beats = FADE
     voice: str | None = _WHOSE
-    sync: str | Beats | BarBeat | None = _SYNC
+    sync: str | float | Beats | BarBeat | None = _SYNC
 
 
 class Volume(Command):
@@ -182,7 +182,7 @@ class Enter(Command):
     at: Number | BarBeat = AT
     fade: Number | Beats = FADE
     voice: str | None = _WHOSE
-    sync: str | Beats | BarBeat | None = _SYNC
+    sync: str | float | Beats | BarBeat | None = _SYNC
 
 
 class SetTempo(Command):
@@ -215,9 +215,8 @@ class Seek(Command):
 
     def check(self) -> None:
         to = self.seek
-        if (
-            to.bar if isinstance(to, BarBeat) else to / 2 if isinstance(to, float) else 0
-        ) > _FURTHEST_SEEK:
+        is_far_bar = isinstance(to, BarBeat) and to.bar > _FURTHEST_SEEK
+        if is_far_bar or (isinstance(to, float) and to > 2 * _FURTHEST_SEEK):
             cause = f"a seek reaches {_FURTHEST_SEEK:,} bars, or {2 * _FURTHEST_SEEK:,} s"
             raise PresetError(cause).under("seek")
 

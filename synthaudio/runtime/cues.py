@@ -239,9 +239,7 @@ class Obeyed(NamedTuple):
     frame: int
     number: int
     time: BarBeat | None
-    amends: bool  # it only changed a play that was still to begin
-    scene: int = NONE  # the one that it entered, if it followed a transition
-    transition: int = NONE
+    is_deferred: bool  # it has changed a play that is still to begin, or asked for a scene
 
 
 SharedCue = ParamChange | ListenerMove

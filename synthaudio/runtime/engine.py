@@ -97,7 +97,7 @@ class Engine:
         sequencer = self.performance.sequencer
         has_room = sequencer.transport.queue.count < MAX_WAITING * allowance(request.command)
         if has_room:
-            sequencer.inbox.submit(request, is_paused or self._main.stands_still)
+            sequencer.submit(request, is_paused or self._main.stands_still)
         else:
             self._workspace.faults.frame = self.frame
             self._workspace.faults.report(FLOOD)

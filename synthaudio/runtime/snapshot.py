@@ -1,11 +1,16 @@
-"""A snapshot says where a piece has got to, so that a saved game or a seek can go on from there."""
+"""A snapshot says where a piece has got to, so that a saved game or a seek can go on from there.
 
+In any of its lists of params, NaN stands for the present value.
+"""
+
+from enum import IntEnum
 from typing import NamedTuple
 
 from synthaudio.compiler.subset.library import Atomic, Wide, exported
-from synthaudio.runtime.core.time import BarBeat, Meter
+from synthaudio.runtime.core.time import BarBeat, Beats, Meter, Ticks
 
-NOT_ENTERED = -1  # in place of the passes of a track that is still waiting for its `at`
+SCENE, TEMPO, FIRST_FADER = 0, 1, 2  # the places in `wishes`. The params follow the faders
+Due = float | BarBeat | Ticks  # a float is in seconds from now
 
 
 class Grid(NamedTuple):
@@ -15,44 +20,79 @@ class Grid(NamedTuple):
     bar_line: Wide
     first_bar: int
     phrase_bar: int  # from which multiples of bars are counted
+    old_meter: Meter  # before that line
 
 
 class Tempos(NamedTuple):
-    present: float
-    goal: float  # of a ramp, which ends at `ramp_end`
-    ramp_end: Wide
+    """The tempo goes from `first` at `start` to `goal` at `end`, and then holds."""
+
+    first: float
+    goal: float
+    start: Wide
+    end: Wide
     usual: float  # to which it returns from a scene that has its own
+    next_meter: Meter | None  # from the next bar line on
 
 
 class Cursor(NamedTuple):
-    """A cursor marks the start of a track's present pass, with its counts at that point."""
+    """A cursor marks the start of a track's present pass, and how things stood at that point."""
 
     origin: Wide
     start: Wide
     passes: int
     notes: int
+    is_off_grid: bool  # whether swing counts from the origin, and not from bar lines
+    meter: Meter
+    params: list[float]  # with which a generator drew the pass
+    entry: Due | None  # if the track is still waiting for its `at`
+    next_step: Wide = 0  # where that is written
+    next_start: Wide = 0  # and where swing has put it
 
 
-class SceneState(NamedTuple):
-    """`coming` is a scene that has been asked for. It has a time if it is due at one."""
+class Asker(IntEnum):
+    GAME = 0  # or the preset that is playing this one
+    TIMELINE = 1
+    SCENE = 2  # its timeline
 
-    present: int
-    seconds: float  # since it was entered
-    entered: BarBeat
-    coming: int
-    coming_at: BarBeat | None
+
+class Wait(IntEnum):
+    TIME = 0
+    QUANTUM = 1
+    TRANSITION = 2  # for its quantum
+    BRIDGE = 3  # for its end
+
+
+class Coming(NamedTuple):
+    """This is a scene that has been asked for."""
+
+    scene: int
+    fade: float | Beats
+    due: Due
+    wait: Wait
+    asker: Asker
+
+
+class Progress(NamedTuple):
+    """This says how long ago a timeline began, and where."""
+
+    seconds: float
+    first_beat: BarBeat
+    params: list[float]  # at that point, if its times depend on them
 
 
 class Snapshot(NamedTuple):
     position: Wide
-    seconds: float  # of the preset's timeline
+    timeline: Progress
     grid: Grid
     tempos: Tempos
-    scene: SceneState
+    scene: int
+    scene_timeline: Progress
+    coming: list[Coming]
     cursors: list[Cursor]
     params: list[float]
     faders: list[float]
     volumes: list[float]
+    wishes: list[bool]  # whether the game has made each setting
 
 
 class Parcel:

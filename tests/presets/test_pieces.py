@@ -116,6 +116,14 @@ def test_each_wave_of_the_arena_adds_an_audible_layer():
         assert level_db(more - fewer) > level_db(more) - 15
 
 
+def test_the_arena_begins_each_fight_on_a_bar_line_whenever_the_doors_shut():
+    engine = sa.Engine("arena", scene="cleared", rate=8000)
+    engine.scene("lock", at="2:4")
+    pull(engine, 5 * 8000, 8000)
+    scenes = [(event.name, event.bar, event.beat) for event in engine.events() if event.name]
+    assert scenes == [("cleared", 1, 1), ("lock", 3, 1), ("fight", 4, 1)]
+
+
 def test_the_arena_goes_from_stinger_to_fight_to_stinger_to_silence_and_again():
     engine = sa.Engine("arena")
     assert peak_db(run(engine, 1)) > -20

@@ -108,7 +108,7 @@ class _Performance:
                 name = {"BEAT": [""], "MARK": marks, "SCENE": self.scenes}[kind.name][name]
                 when = f"{time.bar} {number(time.beat)}"
                 return f"{number(frame / rate)} {kind.name.lower()} {name} {when}"
-            case cues.Obeyed(frame, request, time, amends=False):
+            case cues.Obeyed(frame, request, time, is_deferred=False):
                 at = written_bar_beat(time) if time else frame / rate
                 # A plain move is the only command that does not pass through `_send`.
                 return f"{frame} obeyed {verbs.get(request, 'move')} {at}"

@@ -7,7 +7,7 @@ from synthaudio.api.controls import Controls
 from synthaudio.api.sender import At
 from synthaudio.plan.catalogue import Catalogue
 from synthaudio.runtime import commands
-from synthaudio.runtime.commands import Command, Dial
+from synthaudio.runtime.commands import Command, Dial, Restore
 from synthaudio.runtime.core.controls import BEAT, LISTENER_X, at_rest
 from synthaudio.runtime.core.time import BarBeat, Beats
 from synthaudio.runtime.cues import NONE
@@ -21,14 +21,17 @@ def carry_over(old: Engine, banks: Sequence[Catalogue], new: Controls) -> None:
     time waits for as long as it had left.
     """
     sequencer = old.performance.sequencer
+    if any(
+        s.is_waiting and isinstance(s.request.command, Restore) for s in sequencer.inbox.slots.all
+    ):
+        old.snapshot()  # which carries it out
     for command in _settings(old, banks, new):
         _send(command, "now", banks, new)
-    waiting = [slot for slot in sequencer.inbox.slots if slot.is_waiting]
+    waiting = [slot for slot in sequencer.inbox.slots.all if slot.is_waiting]
     for slot in sorted(waiting, key=lambda slot: slot.serial):
-        (command, at, _), moment = slot.request, slot.moment
-        is_due = not isinstance(at, float | BarBeat)
-        frame: Any = 0 if is_due else old.frame_of(at) if isinstance(at, BarBeat) else moment
-        left = (frame - old.frame) / new._plan.rate
+        (command, at, _), rate = slot.request, new._plan.rate
+        frame = round(at * rate) if isinstance(at, float) else 0
+        left = ((old.frame_of(at) if isinstance(at, BarBeat) else frame) - old.frame) / rate
         _send(command, left if left > 0 else "now", banks, new)
 
 
@@ -36,6 +39,7 @@ def _settings(old: Engine, banks: Sequence[Catalogue], new: Controls) -> list[Co
     sequencer, plan = old.performance.sequencer, new._plan
     ramps, scene = sequencer.transport.params.ramps[:], sequencer.scenes.present
     settings: list[Command] = [] if scene == NONE else [commands.Enter(scene, 0)]
+    tempo = sequencer.tempo
     for layer, fader in enumerate(sequencer.scenes.faders):
         if fader.to != 1 or scene != NONE:
             settings.append(commands.Fade(layer, fader.to, 0))
@@ -50,8 +54,10 @@ def _settings(old: Engine, banks: Sequence[Catalogue], new: Controls) -> list[Co
     if any(ramps[control] != at_rest(control) for control in range(LISTENER_X, BEAT)):
         x, y, z, right_x, right_z = (ramp.to for ramp in ramps[LISTENER_X:BEAT])
         settings.append(commands.Listen((x, y, z), (right_z, 0, -right_x)))
-    if (tempo := sequencer.tempo.goal) != plan.score.tempo:
-        settings.append(commands.SetTempo(tempo, 0))
+    if tempo.is_borrowed and tempo.usual != plan.score.tempo:  # for when the scene is over
+        settings.insert(0, commands.SetTempo(tempo.usual, 0))
+    if tempo.is_borrowed or tempo.goal != plan.score.tempo:
+        settings.append(commands.SetTempo(tempo.goal, 0))
     return settings
 
 
@@ -71,11 +77,9 @@ def _send(command: Command, at: At, banks: Sequence[Catalogue], new: Controls) -
             turn = new.volume if command.dial == Dial.VOLUME else new.speed
             turn(fields.value, layer=layers[command.layer], fade=fade, at=at)
         case commands.Set():
-            for names in banks:
-                for name in (
-                    n for n, number in names.controls.items() if number == command.control
-                ):
-                    new.set(name, fields.value, fade=fade, at=at)
+            controls = {number: name for names in banks for name, number in names.controls.items()}
+            if command.control in controls:  # or else its level has gone
+                new.set(controls[command.control], fields.value, fade=fade, at=at)
         case commands.SetTempo():
             new.tempo(fields.tempo, fade=fade, at=at)
         case commands.Listen():

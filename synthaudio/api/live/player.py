@@ -4,7 +4,6 @@ import os
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from itertools import count
 from pathlib import Path
 from typing import Self
 
@@ -17,7 +16,7 @@ from synthaudio.api.live.errors import DeviceError
 from synthaudio.api.live.recording import Recording
 from synthaudio.api.live.stream import STALL, Stream
 from synthaudio.api.live.takes import Take
-from synthaudio.api.sender import Loans, Source
+from synthaudio.api.sender import At, Loans, Source
 from synthaudio.plan.output import output_for
 from synthaudio.plan.states import copy_of
 from synthaudio.preset.commands import Command
@@ -25,7 +24,6 @@ from synthaudio.preset.loading.loader import Preset
 from synthaudio.runtime import levels
 from synthaudio.runtime.commands import Mark, Request, voice_of
 from synthaudio.runtime.engine import Engine
-from synthaudio.runtime.live.output import Query
 from synthaudio.runtime.snapshot import Snapshot
 from synthaudio.schema.errors import PresetError, at_key
 from synthaudio.schema.kinds import LiteralNumber
@@ -80,7 +78,7 @@ class Player(Controls):
             latency = _LATENCY.read(latency)
         self._load(preset, rate, seed, params, scene)
         self._choice = devices.Choice(device, self._plan.rate, latency)
-        self._records, self._is_paused, self._queries = record, False, count(1)
+        self._records, self._is_paused = record, False
         self._prepare()
         self._stream.start(self._choice)
 
@@ -97,10 +95,9 @@ class Player(Controls):
         self._move = self._output.move
         self._stream = Stream(self._output, self._engines, self._loans)
 
-    def _note(self, number: int, command: Command) -> None:
-        if self._recording and (
-            trouble := self._recording.note(number, command, self._output.frame)
-        ):
+    def _note(self, number: int, command: Command, at: At) -> None:
+        recording = self._recording
+        if recording and (trouble := recording.note(number, command, at, self._output.frame)):
             self._stream.troubles.append(trouble)
 
     def _send(self, request: Request) -> bool:
@@ -128,20 +125,21 @@ class Player(Controls):
 
     def _snapshot(self) -> Snapshot:
         """Ask the card's thread, which answers after the commands that were sent before."""
-        output, deadline = self._output, time.monotonic() + STALL + self.latency
-        while time.monotonic() < deadline:
-            number = next(self._queries)
-            output.send(Query(number))
-            output.hand_over()
-            while (answered := output.answered) < number and time.monotonic() < deadline:
-                time.sleep(0.001)
-            if answered >= number:
-                snapshot = copy_of(output.snapshot)
-                if output.answered == answered:  # or another thread's query has overwritten it
-                    return snapshot
-        if self._stream.has_stopped:  # after a crash, nothing else is inside the engine
-            return copy_of(self._runtime().snapshot())
-        raise DeviceError("the output device has stopped taking sound, so there is no state")
+        output, stream, number = self._output, self._stream, 0
+        stall = time.monotonic() + STALL + self.latency
+        while time.monotonic() < stall + STALL:
+            number = number or output.query()
+            if not stream.is_running or time.monotonic() > stall:
+                stream.stand_in()
+            if number and (answered := output.answered) >= number:
+                with suppress(IndexError):  # another thread's answer may be overwriting it
+                    snapshot = copy_of(output.snapshot)
+                    if output.answered == answered:
+                        return snapshot
+            elif output.crash:  # nothing else is inside the engine
+                return copy_of(self._runtime().snapshot())
+            time.sleep(0.001)
+        raise DeviceError("the sound card's thread is stuck, so there is no state")
 
     def _set_paused(self, is_paused: bool) -> None:
         self._is_paused = is_paused

@@ -72,6 +72,18 @@ class Stream:
         if not self.has_stopped:
             self._abandon()
 
+    @property
+    def is_running(self) -> bool:
+        return self._thread is not None and not (self.has_stopped or self.error)
+
+    def stand_in(self) -> None:
+        """Give the engine all that was sent, in place of a card that is not asking for sound."""
+        self.output.borrow(1)
+        try:
+            self.output.hand_over()
+        finally:
+            self.output.borrow(-1)
+
     def _retire(self) -> None:
         self.output.retire()
         self.output.hand_over()

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from synthaudio.dsp.graph.signal import Signal
 from synthaudio.music.time import BarBeat, Beats, Meter
 from synthaudio.plan.plan import Plan
-from synthaudio.preset.commands import Command, Restore, Seek, voice_of
+from synthaudio.preset.commands import Command, voice_of
 from synthaudio.preset.finding import BUNDLED
 from synthaudio.preset.loading.loader import Preset, load
 from synthaudio.preset.options import Export
@@ -37,6 +37,7 @@ class Take(NamedTuple):
     seconds: float
     obeyed: Sequence[TakenCommand]
     levels: Sequence[tuple[str, Preset]]
+    has_jumps: bool
 
     def preset(self) -> Preset:
         return Preset(extends=self.original, **self._table(lambda source: source))
@@ -95,14 +96,12 @@ class Take(NamedTuple):
     def _commands(self) -> dict[str, list[dict[str, Any]]]:
         """Lists are replaced, so the original's entries come first."""
         # If the music has jumped, its bars no longer say when something was sent.
-        has_jumped = any(isinstance(taken.command, Seek | Restore) for taken in self.obeyed)
-        key = "requests" if has_jumped else "timeline"
+        key = "requests" if self.has_jumps else "timeline"
         entries = [_entry(command) for command in getattr(self.original, key)]
         mentions = Counter(voice_of(obeyed.command) for obeyed in self.obeyed)
         for command, seconds, time in self.obeyed:
-            entries.append(
-                {"at": str(time) if time and not has_jumped else seconds, **_entry(command)}
-            )
+            at = str(time) if time and not self.has_jumps else seconds
+            entries.append({"at": at, **_entry(command)})
             if mentions[voice_of(command)] == 1:
                 entries[-1].pop("voice", None)
         # With no timeline at all, a lone instrument would play a note that was never heard.
@@ -132,4 +131,4 @@ def _written(value: Any) -> Any:
         return _written(value.given)
     if isinstance(value, dict):
         return {key: _written(item) for key, item in value.items()}
-    return [_written(item) for item in value] if isinstance(value, tuple) else value
+    return [_written(item) for item in value] if isinstance(value, tuple | list) else value

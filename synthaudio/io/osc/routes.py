@@ -9,8 +9,9 @@ from pythonosc.osc_bundle import OscBundle
 from pythonosc.osc_message import OscMessage, ParseError
 from pythonosc.parsing import osc_types
 
-from synthaudio.api.controls import Controls
+from synthaudio.api.engine import Engine
 from synthaudio.api.levels import Level
+from synthaudio.api.live.player import Player
 from synthaudio.api.voice import Voice
 from synthaudio.preset.checks.references import check_name
 from synthaudio.schema.errors import PresetError, at_key, shown, unknown
@@ -133,8 +134,9 @@ def _option(route: Route, key: Value) -> str:
 class Remote:
     """Calls the method that a route names. It keeps the voices that senders have given names."""
 
-    def __init__(self, controls: Controls) -> None:
-        self._controls, self._levels = controls, dict[str, Level]()
+    def __init__(self, controls: Engine | Player) -> None:
+        self.controls, self.has_quit = controls, False
+        self._levels: dict[str, Level] = {}
         self._voices: OrderedDict[Value, Voice] = OrderedDict()
 
     def obey(self, address: str, named: dict[str, Any]) -> None:
@@ -142,14 +144,16 @@ class Remote:
         with at_key(address):
             if verb in ("load", "unload"):
                 self._change_level(verb, **named)
+            elif verb == "quit":
+                self.has_quit = True
             elif verb == "restore":
-                self._controls.restore(_parsed(named["state"]))
+                self.controls.restore(_parsed(named["state"]))
             elif name is None:
-                getattr(self._controls, verb)(**named)
+                getattr(self.controls, verb)(**named)
             elif verb == "volume" and "layer" in named:
                 raise PresetError("a volume is for either a layer or a voice")
             elif verb == "play":
-                self._remember(name, self._controls.play(**named))
+                self._remember(name, self.controls.play(**named))
             elif name in self._voices:
                 self._voices.move_to_end(name)
                 getattr(self._voices[name], verb)(**named)
@@ -158,10 +162,10 @@ class Remote:
 
     def _change_level(self, verb: str, name: Any, **options: Any) -> None:
         """A sender may load only what the preset lists in `levels`."""
-        known = self._controls._preset.levels if verb == "load" else self._levels
+        known = self.controls._preset.levels if verb == "load" else self._levels
         check_name("level", name := Text().read(name), known)
         if verb == "load":
-            self._levels[name] = self._controls._load_level(name)
+            self._levels[name] = self.controls._load_level(name)
         else:
             self._levels[name].unload(**options)
 

@@ -18,6 +18,7 @@ from synthaudio.schema.errors import PresetError
 
 MAX_SUBSCRIBERS = 8
 _LARGEST_PACKET = 2**16
+_LONGEST_REPLY = 65_000  # characters, as UDP carries little more
 
 
 class Server:
@@ -39,9 +40,9 @@ class Server:
 
     def serve(self, controls: Engine | Player, patience: float) -> Iterator[list[str]]:
         """Pauses after each packet, or `patience` seconds without one, and says what was wrong."""
-        remote, self._controls, self._has_quit = Remote(controls), controls, False
+        remote = Remote(controls)
         self._socket.settimeout(patience)
-        while not self._has_quit:
+        while not remote.has_quit:
             try:
                 packet, sender = self._socket.recvfrom(_LARGEST_PACKET)
             except (TimeoutError, ConnectionError):  # Windows: a subscriber has gone
@@ -72,12 +73,10 @@ class Server:
             case "/ping":
                 self._tell(sender, "/pong")
             case "/clock":
-                *numbers, scene = self._controls.clock
+                *numbers, scene = remote.controls.clock
                 self._tell(sender, "/clock", *numbers, scene or "")
             case "/state":
-                self._tell(sender, "/state", json.dumps(self._controls.state()))
-            case "/quit":
-                self._has_quit = True
+                self._tell(sender, "/state", _packed(remote.controls.state()))
             case "/subscribe" | "/unsubscribe":
                 self._subscribe(address, sender)
             case _:
@@ -99,3 +98,10 @@ class Server:
             builder.add_arg(value)
         with suppress(OSError):
             self._socket.sendto(builder.build().dgram, subscriber)
+
+
+def _packed(state: dict[str, Any]) -> str:
+    text = json.dumps(state, separators=(",", ":"))
+    if len(text) > _LONGEST_REPLY:
+        raise PresetError(f"/state: this is {len(text):,} bytes, too long for one packet")
+    return text

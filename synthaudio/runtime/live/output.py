@@ -37,7 +37,7 @@ class Swap(NamedTuple):
 
 
 class Query(NamedTuple):
-    """The game wants a snapshot, and numbers its queries."""
+    """The game wants a snapshot."""
 
     number: int
 
@@ -77,6 +77,8 @@ class Output:
     _latency: float
     _is_paused: Atomic
     _is_retired: Atomic
+    _borrowers: Atomic  # the game's threads that need the engine for a moment
+    _queries: int
     _is_filling: Atomic  # it stays set after a crash, and in a child that was forked in mid-block
     _swaps: int
     _messages: Ring[Message]
@@ -94,7 +96,7 @@ class Output:
     def __init__(self, engine: Engine, limiter: list[Stage], rate: int, clock: SystemClock) -> None:
         self.stage, self._rate = OutputStage(engine, limiter, rate), rate
         self.crash = self.made = self.frame = self.underruns = self.swaps_done = self.refused = 0
-        self.answered = 0
+        self.answered = self._borrowers = self._queries = 0
         self._is_paused = self._is_retired = self._is_filling = self._swaps = 0
         self.load = self._latency = self._peak = 0.0
         self._messages, self._reports = Ring[Message](4 * ROOM), Ring[Report](_MOST_BLOCKS)
@@ -110,7 +112,7 @@ class Output:
     def fill(self, out: Floats, times: Doubles, flags: int) -> None:
         """Fill the card's buffer. `times` are PortAudio's: of the input, now, and the output."""
         self._is_filling = 1
-        if self._is_retired:
+        if self._is_retired or self._borrowers:
             out[:] = 0
         else:
             self._fill(out, times, flags)
@@ -218,9 +220,20 @@ class Output:
         self._is_retired = 1
 
     @exported
+    def borrow(self, change: int) -> None:
+        """Do the same for a while: 1 begins it, and -1 ends it."""
+        self._borrowers += change
+
+    @exported
+    def query(self) -> int:
+        """Ask for a snapshot, and return the number that `answered` will reach, or 0 if full."""
+        self._queries += 1
+        return self._queries if self.send(Query(self._queries)) else 0
+
+    @exported
     def hand_over(self) -> None:
         """Give a retired engine all that was sent, unless the card's thread is still inside it."""
-        if self._is_retired and not self._is_filling:
+        if (self._is_retired or self._borrowers) and not self._is_filling:
             self._obey(self._messages.capacity)
 
     @exported

@@ -54,12 +54,11 @@ class Clock:
 
     @property
     def grid(self) -> Grid:
-        return Grid(self.meter, self._bar_line, self._first_bar, self._phrase_bar)
+        return Grid(self.meter, self._bar_line, self._first_bar, self._phrase_bar, self._old_meter)
 
     def go_to(self, frame: int, position: Wide, grid: Grid) -> None:
         """Make this frame have that position."""
-        self.meter, self._bar_line, self._first_bar, self._phrase_bar = grid
-        self._old_meter = self.meter
+        self.meter, self._bar_line, self._first_bar, self._phrase_bar, self._old_meter = grid
         self._zero = (wide(frame) << _FRAME_BITS) - (position * self._per_tick >> _RATIO_BITS)
 
     def seconds(self, ticks: Wide) -> float:

@@ -4,6 +4,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from synthaudio.compiler.subset.library import Wide
+from synthaudio.runtime.commands import Ask, Set
 from synthaudio.runtime.core.ramp import NEVER
 from synthaudio.runtime.core.time import BarBeat, Meter, Moment, Ticks
 from synthaudio.runtime.sequencer.clock import Clock
@@ -49,10 +50,10 @@ class RequestDue(NamedTuple):
     slot: int
 
 
-class ParamPassedOn(NamedTuple):
-    control: int
-    value: float
-    fade: float
+class PassedOn(NamedTuple):
+    """This command comes from the preset that is playing this one."""
+
+    command: Set | Ask
 
 
 class FollowOuter(NamedTuple):
@@ -77,7 +78,7 @@ class End(NamedTuple):
 
 
 _Music = NextStep | TrackEntry | NextBeat | NextTempo | MeterChange
-Action = _Music | NextEntry | RequestDue | ParamPassedOn | FollowOuter | Finished | End
+Action = _Music | NextEntry | RequestDue | PassedOn | FollowOuter | Finished | End
 
 
 class _Entry(NamedTuple):
@@ -97,6 +98,7 @@ class EventQueue:
     """The queue is a binary heap. `frame` is the present, as far as the sequencer has come."""
 
     frame: int
+    order: int  # of the action that is being carried out
     _clock: Clock
     _moment: Moment  # of the action that is being carried out
     _heap: list[_Entry]
@@ -104,6 +106,7 @@ class EventQueue:
 
     def __init__(self, clock: Clock, frame: int) -> None:
         self._clock, self.frame, self._moment, self._added = clock, frame, frame, 0
+        self.order = 0
         self._heap = []
 
     @property
@@ -152,7 +155,7 @@ class EventQueue:
         first = self._heap[0]
         self._remove(0)
         self._sink(0)
-        self.frame, self._moment = first.frame, first.moment
+        self.frame, self._moment, self.order = first.frame, first.moment, first.tie_break[1]
         return first.action
 
     def cancel(self, owner: int) -> None:

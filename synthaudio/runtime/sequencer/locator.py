@@ -2,25 +2,25 @@
 
 import math
 
-from synthaudio.runtime.commands import Dial
+from synthaudio.runtime.commands import Dial, Fade
 from synthaudio.runtime.core.controls import FIRST_PARAM
-from synthaudio.runtime.core.time import BarBeat
-from synthaudio.runtime.cues import NONE
 from synthaudio.runtime.sequencer.desk import Desk
 from synthaudio.runtime.sequencer.inbox import Inbox
 from synthaudio.runtime.sequencer.tempo import Tempo
 from synthaudio.runtime.sequencer.timeline import TimelinePlayer
-from synthaudio.runtime.snapshot import Cursor, SceneState, Snapshot
+from synthaudio.runtime.sequencer.wishes import Wishes
+from synthaudio.runtime.snapshot import Asker, Coming, Cursor, Snapshot
 
 
 class Locator:
     """What a game has played goes on through a jump. What the piece was playing is let go."""
 
+    wishes: Wishes
     _desk: Desk
     _tempo: Tempo
     _timeline: TimelinePlayer
     _inbox: Inbox
-    _jumped_at: int
+    _coming: list[Coming]
     _cursors: list[Cursor]
     _params: list[float]
     _faders: list[float]
@@ -28,19 +28,17 @@ class Locator:
 
     def __init__(self, desk: Desk, tempo: Tempo, timeline: TimelinePlayer, inbox: Inbox) -> None:
         self._desk, self._tempo, self._timeline, self._inbox = desk, tempo, timeline, inbox
-        self._jumped_at = NONE
+        self.wishes = Wishes(desk.transport.score)
+        self._coming = []
         self._cursors = []
         self._params = []
         self._faders = []
         self._volumes = []
 
-    @property
-    def has_just_jumped(self) -> bool:
-        return self._jumped_at == self._desk.transport.frame
-
     def snapshot(self) -> Snapshot:
         """Fades count as finished. The lists last until the next call."""
         desk, transport, scenes = self._desk, self._desk.transport, self._desk.scenes
+        self._coming.clear()
         self._cursors.clear()
         self._params.clear()
         self._faders.clear()
@@ -52,33 +50,39 @@ class Locator:
         for layer, ramp in enumerate(scenes.faders):
             self._faders.append(ramp.to)
             self._volumes.append(desk.volumes[layer])
-        (coming, due), timeline = self._inbox.coming_scene(), scenes.timeline
-        scene = SceneState(scenes.present, timeline.seconds, timeline.first_beat, coming, due)
-        position = transport.clock.exact_position(transport.frame)
+        for slot in self._inbox.slots.all:
+            command = slot.request.command
+            if slot.is_waiting and slot.asker != Asker.GAME and isinstance(command, Fade):
+                self._faders[command.layer] = transport.params.read(command.value)
+        self._inbox.scene_requests.describe(self._coming)
         return Snapshot(
-            position,
-            self._timeline.seconds,
+            transport.clock.exact_position(transport.frame),
+            self._timeline.progress(),
             transport.clock.grid,
-            self._tempo.at(position),
-            scene,
+            self._tempo.describe(),
+            scenes.present,
+            scenes.timeline.progress(),
+            self._coming,
             self._cursors,
             self._params,
             self._faders,
             self._volumes,
+            self.wishes.flags,
         )
 
-    def go_to(self, snapshot: Snapshot) -> None:
+    def go_to(self, snapshot: Snapshot, is_seek: bool) -> None:
         desk, transport = self._desk, self._desk.transport
-        self._jumped_at = transport.frame
+        distance = snapshot.position - transport.position
+        self.wishes.adopt(snapshot.wishes)
         desk.plays.release_written()
         self._set_mix(snapshot)
         desk.scenes.assume(snapshot.scene)
         self._tempo.go_to(snapshot.position, snapshot.grid, snapshot.tempos)
         for number, track in enumerate(desk.tracks):
             track.go_to(snapshot.cursors[number])
-        self._timeline.resume(transport.score.timeline, snapshot.seconds, BarBeat(1, 0), desk.plays)
-        desk.scenes.resume(snapshot.scene)
-        self._inbox.follow_jump(snapshot.scene)
+        self._timeline.resume(transport.score.timeline, snapshot.timeline, desk.plays)
+        desk.scenes.resume(snapshot.scene_timeline)
+        self._inbox.follow_jump(distance, snapshot.coming, is_seek)
 
     def _set_mix(self, snapshot: Snapshot) -> None:
         """A param that is NaN stays as it is."""
@@ -87,6 +91,7 @@ class Locator:
             if not math.isnan(value) and transport.params.ramps[FIRST_PARAM + index].to != value:
                 desk.set_param(FIRST_PARAM + index, value, 0.0)
         for layer, value in enumerate(snapshot.faders):
-            desk.scenes.fade(layer, value, transport.fade_end(0.0))
+            if desk.scenes.faders[layer].to != value:
+                desk.scenes.fade(layer, value, transport.fade_end(0.0))
             if desk.volumes[layer] != snapshot.volumes[layer]:
                 desk.turn(layer, Dial.VOLUME, snapshot.volumes[layer], 0.0)

@@ -12,7 +12,7 @@ from synthaudio.runtime.sequencer.tempo import Tempo
 from synthaudio.runtime.sequencer.timeline import TimelinePlayer
 from synthaudio.runtime.sequencer.tracks import TrackPlayer
 from synthaudio.runtime.sequencer.transport import Transport
-from synthaudio.runtime.snapshot import SceneState
+from synthaudio.runtime.snapshot import Progress
 
 _WEIGHT = 40  # an entry counts as so many notes, so that a loop which takes no time is soon stopped
 
@@ -54,7 +54,7 @@ class Scenes:
     def transition_to(self, number: int) -> int:
         """Return the first transition that leads from the present scene to that one, or NONE."""
         for index, transition in enumerate(self._transport.score.transitions):
-            if transition.leads(self.present, number):
+            if number != self.present and transition.leads(self.present, number):
                 return index
         return NONE
 
@@ -102,9 +102,12 @@ class Scenes:
             tempo.ramp(self._transport.params.read(scene.tempo), 0.0)
         elif was_borrowed:
             tempo.ramp(tempo.usual, 0.0)
-        for track in self._tracks:
-            if track.choose_chords(scene.chords):
+        for index, track in enumerate(self._tracks):
+            is_restarted = any(each == index for each in scene.restarted_tracks)
+            if track.choose_chords(scene.chords) and not is_restarted:
                 track.rejoin()
+                if self.is_looping:  # its pass may never be left to finish
+                    self._ending.finish(index)
 
     def _adopt(self, number: int) -> None:
         transport, key = self._transport, 0.0
@@ -115,17 +118,18 @@ class Scenes:
             transport.scene_key = key
             self._plays.tell_followers()
 
-    def assume(self, state: SceneState) -> None:
+    def assume(self, number: int) -> None:
         """Be in a scene without entering it. `resume` then starts its timeline."""
         self._transport.queue.cancel(SCENE_TIMELINE)
         self._ending.finish(SCENE_TIMELINE)
-        self._adopt(state.present)
-        scenes = self._transport.score.scenes
+        self._adopt(number)
         for track in self._tracks:
-            track.choose_chords(0 if state.present == NONE else scenes[state.present].chords)
+            track.choose_chords(
+                0 if number == NONE else self._transport.score.scenes[number].chords
+            )
 
-    def resume(self, state: SceneState) -> None:
-        if state.present != NONE:
-            self._transport.announce(EventKind.SCENE, state.present)
-            timeline = self._transport.score.scenes[state.present].timeline
-            self.timeline.resume(timeline, state.seconds, state.entered, self._plays)
+    def resume(self, progress: Progress) -> None:
+        if self.present != NONE:
+            self._transport.announce(EventKind.SCENE, self.present)
+            timeline = self._transport.score.scenes[self.present].timeline
+            self.timeline.resume(timeline, progress, self._plays)

@@ -96,6 +96,7 @@ class Track:
     patterns: list[Pattern]  # its own, and if it follows chords, one for each scene that has some
     at: Number | BarBeat | None
     seed: Wide | None  # a generator's own
+    is_generated: bool
     evolves: bool  # whether each pass draws anew
     grid: Wide  # the step that swings
     grid_odd_part: Wide  # the same, halved for as long as it stays whole
@@ -122,7 +123,8 @@ class Timeline:
 
     queues: list[list[TimelineEntry]]
     entries: int
-    held: list[tuple[TimelineEntry, TimelineEntry | None]]  # each held play, and what ends it
+    held: list[list[TimelineEntry]]  # for each voice that is ever held, all that starts or ends it
+    has_formulas: bool  # among its times
 
 
 class FaderSetting(NamedTuple):

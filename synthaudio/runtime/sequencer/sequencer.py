@@ -4,7 +4,9 @@ import math
 
 from synthaudio.compiler.subset.library import Region
 from synthaudio.runtime.commands import (
+    NO_VOICE,
     Ask,
+    At,
     Command,
     Enter,
     Fade,
@@ -14,11 +16,14 @@ from synthaudio.runtime.commands import (
     Request,
     Restore,
     Seek,
+    Set,
     SetMeter,
     SetTempo,
+    Timing,
     VoiceCommand,
 )
-from synthaudio.runtime.core.faults import TOO_DENSE, Faults
+from synthaudio.runtime.core.controls import FIRST_PARAM
+from synthaudio.runtime.core.faults import FLOOD, TOO_DENSE, Faults
 from synthaudio.runtime.core.ramp import NEVER, Ramp
 from synthaudio.runtime.core.table import Table
 from synthaudio.runtime.core.time import ONE, QUARTER, BarBeat, Moment, exact, share_of
@@ -48,7 +53,7 @@ from synthaudio.runtime.sequencer.event_queue import (
     NextEntry,
     NextStep,
     NextTempo,
-    ParamPassedOn,
+    PassedOn,
     Rank,
     RequestDue,
     TrackEntry,
@@ -58,15 +63,17 @@ from synthaudio.runtime.sequencer.locator import Locator
 from synthaudio.runtime.sequencer.plays import Plays
 from synthaudio.runtime.sequencer.scenes import Scenes
 from synthaudio.runtime.sequencer.score import Opening, Score
+from synthaudio.runtime.sequencer.slots import Slot
 from synthaudio.runtime.sequencer.tempo import Tempo
-from synthaudio.runtime.sequencer.timeline import TimelinePlayer
+from synthaudio.runtime.sequencer.timeline import AFTER_ANY_TIMELINE, TimelinePlayer
 from synthaudio.runtime.sequencer.tracks import TrackPlayer
 from synthaudio.runtime.sequencer.transport import MAX_DENSITY, Transport
-from synthaudio.runtime.sequencer.wishes import Wishes
-from synthaudio.runtime.snapshot import Snapshot
+from synthaudio.runtime.snapshot import FIRST_FADER, SCENE, TEMPO, Asker, Snapshot
 
-_SCOUTING = 500  # actions of a seek for each block, if that has a deadline
+_SCOUTING = 500  # actions of a seek at a time, if blocks have a deadline
 _SCOUTS_PAUSE = 256  # frames
+_SHORTEST_LOOP = 0.1  # seconds between a timeline's jumps, as each replays all that came before
+_MOST_ASKED = 2**16  # actions in the queue, past which no more entries may wait
 
 
 class Sequencer:
@@ -83,9 +90,10 @@ class Sequencer:
     _tracks: list[TrackPlayer]
     _timeline: TimelinePlayer
     _requests: TimelinePlayer
-    _locator: Locator
-    _wishes: Wishes
-    _scout: "Sequencer | None"  # it goes through the piece without sound, for a seek
+    locator: Locator
+    first_ramps: list[Ramp]
+    _scout: "Scout | None"  # of a game's seek that is under way
+    _next_jump: int  # the first frame at which a timeline may jump
     _ending: Ending
     _faults: Faults
     _region: Region
@@ -101,8 +109,8 @@ class Sequencer:
     ) -> None:
         self.transport = transport = Transport(score, opening, ramps, cues)
         self.plays, self._faults, self.ended = Plays(transport), faults, NEVER
-        self.tempo, self._wishes = Tempo(transport, self.plays), Wishes(ramps)
-        self._scout, self._region = None, region
+        self.tempo, self.first_ramps = Tempo(transport, self.plays), list(ramps)
+        self._scout, self._next_jump, self._region = None, opening.origin, region
 
         self.stop = None if opening.is_endless else _stop_of(transport)
         if self.stop is not None:
@@ -120,7 +128,10 @@ class Sequencer:
             transport.queue.add(opening.origin, Rank.COMMAND, NextEntry(MAIN_TIMELINE, NONE, 0))
         self._timeline.begin(score.timeline)
         self._requests = TimelinePlayer(REQUESTS, transport, ending)
-        self._requests.begin(score.requests)
+        if not opening.is_scout:
+            self._requests.begin(score.requests)
+            if self._requests.opens_with_jump():
+                transport.queue.cancel(MAIN_TIMELINE)
         if score.timeline.entries:
             ending.wait_for(MAIN_TIMELINE)
         if score.requests.entries:
@@ -128,18 +139,26 @@ class Sequencer:
         self.scenes = Scenes(transport, self._tracks, self.tempo, self.plays, ending)
         self.desk = Desk(transport, self.plays, self.scenes, self._tracks)
         self.inbox = Inbox(transport, self.plays, self.scenes, region)
-        self._locator = Locator(self.desk, self.tempo, self._timeline, self.inbox)
+        self.locator = Locator(self.desk, self.tempo, self._timeline, self.inbox)
         if (scene := score.first_scene if opening.scene == NONE else opening.scene) != NONE:
             self.scenes.enter(scene)
 
+    def submit(self, request: Request, is_paused: bool) -> None:
+        transport = self.transport
+        self.inbox.submit(request, is_paused)
+        is_first = transport.frame == transport.opening.origin and isinstance(request.at, Timing)
+        if is_first and isinstance(request.command, Seek | Restore):
+            transport.queue.cancel(MAIN_TIMELINE)  # so that the opening is never heard
+
     def advance(self, until: int) -> None:
         """Carry out all that falls before that frame."""
-        while self._step(until, Rank.NOTE):
+        while self.step(until, Rank.NOTE):
             pass
         self.transport.queue.move_to(until)
         self.transport.params.frame = until
 
-    def _step(self, until: int, last_rank: Rank) -> bool:
+    def step(self, until: int, last_rank: Rank) -> bool:
+        """Carry out one action, and say whether there was one before that frame and rank."""
         transport = self.transport
         if (action := transport.queue.next_before(until, last_rank)) is None:
             return False
@@ -158,17 +177,17 @@ class Sequencer:
             case NextEntry() if action.queue == NONE:
                 self._play_lone_note()
             case NextEntry() if action.timeline == MAIN_TIMELINE:
-                self._obey(self._timeline.take(action), MAIN_TIMELINE)
+                self._obey(self._timeline.take(action), Asker.TIMELINE)
             case NextEntry() if action.timeline == REQUESTS:
-                self._obey(self._requests.take(action), INBOX)
+                self._obey(self._requests.take(action), Asker.GAME)
             case NextEntry():
-                self._obey(self.scenes.timeline.take(action), SCENE_TIMELINE)
+                self._obey(self.scenes.timeline.take(action), Asker.SCENE)
             case RequestDue():
-                self._take_request(action)
+                self._take_request(self.inbox.slots.all[action.slot])
             case NextBeat() | NextTempo() | MeterChange():
                 self.tempo.carry_out(action)
-            case ParamPassedOn():
-                self.desk.set_param(action.control, action.value, action.fade)
+            case PassedOn():
+                self._obey(action.command, Asker.GAME)
             case FollowOuter():
                 self.transport.outer_key = action.key
                 self.tempo.follow(action.tempo)
@@ -177,120 +196,127 @@ class Sequencer:
             case End() if self._ending.is_due or not action.only_if_due:
                 self._end(action.closes_all_gates)
 
-    def _take_request(self, due: RequestDue) -> None:
-        seek = self.inbox.seek_in(due)
-        if seek and self.transport.opening.has_deadline and not self._scout_for(seek, _SCOUTING):
-            self.inbox.put_off(due, self.transport.frame + _SCOUTS_PAUSE)
-        elif (command := self.inbox.take(due)) is not None:
-            self._obey(command, INBOX)
-        if not self.inbox.waiting:
+    def _take_request(self, slot: Slot) -> None:
+        if self._must_wait_for_scout(slot):
+            later, due = self.transport.frame + _SCOUTS_PAUSE, RequestDue(slot.index)
+            self.transport.queue.add(later, Rank.COMMAND, due, INBOX, slot.order)
+            return
+        command = self.inbox.take(slot)
+        if not self.inbox.slots.waiting or self.scenes.is_looping:
             self._ending.finish(INBOX)
+        if command is not None:
+            self._obey(command, slot.asker)
 
-    def _obey(self, command: Command, source: int) -> None:
-        """Carry out a command now. It comes from one of the timelines, or from the inbox."""
-        transport, fade, is_chained = self.transport, 0.0, source == SCENE_TIMELINE
-        if source == INBOX:
-            self._wishes.note(command, transport, self.scenes)
+    def _must_wait_for_scout(self, slot: Slot) -> bool:
+        """Spread a seek over several blocks. Settings that it would undo wait until it is done."""
+        transport, command, scout = self.transport, slot.request.command, self._scout
+        if scout and scout.serial != slot.serial:
+            is_setting = isinstance(command, Set | Fade | Enter | SetTempo | Seek | Restore)
+            return is_setting and slot.asker == Asker.GAME
+        is_heard = transport.opening.has_deadline and transport.frame != transport.opening.origin
+        if not (isinstance(command, Seek) and is_heard):
+            return False
+        self._scout = scout = scout or self._new_scout(command)
+        scout.serial = slot.serial
+        return not scout.advance(_SCOUTING)
+
+    def _obey(self, command: Command, asker: Asker) -> None:
+        """Carry out a command now."""
+        transport, fade, is_chained = self.transport, 0.0, asker == Asker.SCENE
+        if not transport.opening.is_scout:
+            self.locator.wishes.note(command, asker, self.scenes.present)
+        elif isinstance(command, Seek | Restore) or self.locator.wishes.overrule(command, asker):
+            return
         if isinstance(command, VoiceCommand):
             self.plays.reach(command)
         elif isinstance(command, MixCommand):
             fade = self.desk.obey(command)
         match command:
             case Play():
-                self.plays.play(command, is_written=source != INBOX)
+                self.plays.play(command, is_written=asker != Asker.GAME)
             case Enter():
                 self.scenes.enter(command.scene, command.fade, is_chained)
             case Ask() if command.voice:
                 self.plays.ask(command)
             case Ask():
-                self._ask(command.command, command)
+                self._ask(command.command, command.at, asker, transport.queue.order)
             case SetTempo():
                 fade = self.tempo.ramp(transport.params.read(command.tempo), command.fade)
             case SetMeter():
                 self.tempo.set_meter(command.meter)
             case Mark():
                 transport.announce(EventKind.MARK, command.name)
-            case Seek() | Restore():
-                self._jump(command, source)
+            case Seek() | Restore() if asker == Asker.GAME or transport.frame >= self._next_jump:
+                self._jump(command, asker)
         if fade and not (is_chained and self.scenes.is_looping):
             self._ending.wait_for_fade(transport.fade_end(fade))
 
-    def _ask(self, command: Enter | Fade, ask: Ask | NestedRequest) -> None:
-        self.inbox.submit(Request(command, ask.at, NONE), False)
-        self._ending.wait_for(INBOX)
+    def _ask(self, command: Enter | Fade, at: At, asker: Asker, order: int) -> None:
+        """Have a command wait as a game's request would. It keeps its `order` on any frame."""
+        if self.transport.queue.count > _MOST_ASKED:
+            self._faults.report(FLOOD)
+            return
+        slot = self.inbox.slots.new(Request(command, at, NONE), asker)
+        slot.order = order
+        self.inbox.queue(slot)
+        if not (asker == Asker.SCENE and self.scenes.is_looping):
+            self._ending.wait_for(INBOX)
 
     def pass_on(self, frame: int, cue: NestedCue) -> None:
         """Take a cue from the preset that is playing this one."""
         queue = self.transport.queue
         if isinstance(cue, NestedParam):
-            param = ParamPassedOn(cue.control, cue.value, cue.fade)
+            param = PassedOn(Set(cue.control, cue.value, cue.fade))
             queue.add(frame, Rank.COMMAND, param, OUTER_PRESET, -1)
         elif isinstance(cue, NestedFollow):
             queue.add(frame, Rank.COMMAND, FollowOuter(cue.tempo, cue.key), OUTER_PRESET, -1)
         elif isinstance(cue, NestedRequest):
-            self._ask(cue.command, cue)
+            ask = Ask(NO_VOICE, cue.command, cue.at)
+            queue.add(frame, Rank.COMMAND, PassedOn(ask), OUTER_PRESET, AFTER_ANY_TIMELINE)
         else:
             self._release(frame)
 
     def snapshot(self) -> Snapshot:
         """Return where the piece is, once the commands for this frame have taken effect."""
-        while self._step(self.transport.frame + 1, Rank.COMMAND):
+        while self.step(self.transport.frame + 1, Rank.COMMAND):
             pass
-        return self._locator.snapshot()
+        return self.locator.snapshot()
 
-    def _jump(self, command: Seek | Restore, source: int) -> None:
-        transport, before = self.transport, self.transport.position
-        if transport.opening.is_scout or (source != INBOX and self._locator.has_just_jumped):
-            return
+    def _jump(self, command: Seek | Restore, asker: Asker) -> None:
         if isinstance(command, Restore):
-            self._wishes.restore(command.parcel.snapshot)
-            self._locator.go_to(command.parcel.snapshot)
+            self._go_to(command.parcel.snapshot, asker, False)
             command.parcel.is_spent = 1
-        elif self._scout_for(command, NEVER) and self._scout:
-            self._locator.go_to(self._scout._locator.snapshot()._replace(volumes=self.desk.volumes))
-            self._scout._region.free()
+            return
+        scout = self._scout
+        if scout and asker == Asker.GAME:
             self._scout = None
-        # A timeline that goes back would never end, so a file does unless it has a duration.
-        has_end = transport.opening.is_endless or isinstance(self.stop, int)
-        if source != INBOX and transport.position <= before and not has_end:
-            self._end(False)
+        else:
+            scout = self._new_scout(command)
+        scout.advance(NEVER)
+        self._go_to(scout.snapshot(self), asker, True)
+        scout.region.free()
 
-    def _scout_for(self, seek: Seek, actions: int) -> bool:
-        """Take the scout so many actions further, and say whether it has reached the place."""
-        scout, clock = self._scout or self._new_scout(), self.transport.clock
-        to = seek.to
-        goal: Moment = (
-            to if isinstance(to, BarBeat) else clock.frames(self.transport.params.read(to))
-        )
-        if scout.transport.frame > scout.transport.clock.frame_of(goal):  # it went for another seek
-            scout._region.free()
-            scout = self._new_scout()
-        for _ in range(actions):
-            frame = scout.transport.clock.frame_of(goal)
-            scout.transport.cues.clear()
-            scout.plays.forget_all()
-            if not scout._step(frame, Rank.NOTE):
-                scout.advance(max(frame, scout.transport.frame))
-                return True
-        return False
+    def _go_to(self, snapshot: Snapshot, asker: Asker, is_seek: bool) -> None:
+        transport, opening = self.transport, self.transport.opening
+        if asker != Asker.GAME:
+            self._next_jump = transport.after(_SHORTEST_LOOP)
+            # A timeline that goes back would never end, unless something else ends it.
+            is_held = (opening.gate or 0.0) == math.inf
+            can_end = opening.is_endless or is_held or isinstance(self.stop, int)
+            if not can_end and snapshot.position < transport.clock.position(transport.frame + 1):
+                self._end(False)
+                return
+        self.locator.go_to(snapshot, is_seek)
+        if self.inbox.slots.waiting:
+            self._ending.wait_for(INBOX)
+        else:
+            self._ending.finish(INBOX)
 
-    def _new_scout(self) -> "Sequencer":
-        """Start the piece afresh, as if the game had made its settings before the first frame."""
-        transport, wishes = self.transport, self._wishes
-        scene = transport.opening.scene if wishes.scene == NONE else wishes.scene
-        opening = transport.opening._replace(origin=0, scene=scene, is_endless=True, is_scout=True)
+    def _new_scout(self, seek: Seek) -> "Scout":
         with self._region:
             region = Region()
         with region:
-            cues: list[Cue] = []
-            score, faults = transport.score, Faults(transport.clock.rate)
-            self._scout = scout = Sequencer(score, opening, wishes.ramps, cues, faults, region)
-        scout.transport.queue.cancel(REQUESTS)
-        for index, layer in enumerate(wishes.faders.keys):
-            scout.scenes.fade(layer, wishes.faders.values[index], 0)
-        if wishes.tempo:
-            scout.tempo.ramp(wishes.tempo, 0.0)
-        return scout
+            return Scout(self, seek, region)
 
     @property
     def last_entry_frame(self) -> int:
@@ -352,6 +378,60 @@ class Sequencer:
             transport.queue.cancel(number)
         if not transport.opening.is_endless:
             self._release(transport.frame)
+
+
+class Scout:
+    """A scout goes through a piece without sound, to learn how things stand where a seek leads.
+
+    It plays as if the game had made its settings before the first frame, and nothing undid them.
+    """
+
+    serial: int  # of the request that it serves
+    region: Region
+    _sequencer: Sequencer
+    _goal: Moment
+
+    def __init__(self, real: Sequencer, seek: Seek, region: Region) -> None:
+        transport, wishes, to = real.transport, real.locator.wishes, seek.to
+        self.serial, self.region = NONE, region
+        if isinstance(to, BarBeat):
+            self._goal = to
+        else:
+            self._goal = transport.clock.frames(transport.params.read(to))
+        ramps = [Ramp(ramp.to) for ramp in real.first_ramps]
+        for control in range(FIRST_PARAM, len(ramps)):
+            if wishes.flags[wishes.of_param(control)]:
+                ramps[control] = Ramp(transport.params.ramps[control].to)
+        scene = real.scenes.present if wishes.flags[SCENE] else transport.opening.scene
+        opening = transport.opening._replace(origin=0, scene=scene, is_endless=True, is_scout=True)
+        cues: list[Cue] = []
+        faults = Faults(transport.clock.rate)
+        self._sequencer = own = Sequencer(transport.score, opening, ramps, cues, faults, region)
+        own.locator.wishes.adopt(wishes.flags)
+        if wishes.flags[TEMPO]:
+            own.tempo.usual = real.tempo.usual
+            if not own.tempo.is_borrowed or scene == real.scenes.present:
+                own.tempo.ramp(real.tempo.goal if own.tempo.is_borrowed else own.tempo.usual, 0.0)
+
+    def advance(self, actions: int) -> bool:
+        """Go on by so many actions at most, and say whether it has arrived."""
+        own, transport = self._sequencer, self._sequencer.transport
+        for _ in range(actions):
+            frame = transport.clock.frame_of(self._goal)
+            transport.cues.clear()
+            transport.gates.open.clear()
+            own.plays.forget_all()
+            if not own.step(frame, Rank.NOTE):
+                own.advance(max(frame, transport.frame))
+                return True
+        return False
+
+    def snapshot(self, real: Sequencer) -> Snapshot:
+        snapshot = self._sequencer.locator.snapshot()
+        for layer, ramp in enumerate(real.scenes.faders):
+            if snapshot.wishes[FIRST_FADER + layer]:
+                snapshot.faders[layer] = ramp.to
+        return snapshot._replace(volumes=real.desk.volumes)
 
 
 def _stop_of(transport: Transport) -> Moment | None:

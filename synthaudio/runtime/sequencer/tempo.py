@@ -32,6 +32,7 @@ class Tempo:
     usual: float  # to which it returns from a scene that has its own
     goal: float
     is_borrowed: bool  # whether the present scene has its own
+    _next_meter: Meter | None  # it waits for a bar line
     _from: float
     _start: Wide
     _end: Wide
@@ -41,6 +42,7 @@ class Tempo:
     def __init__(self, transport: Transport, plays: Plays) -> None:
         self._transport, self._plays, self.is_borrowed = transport, plays, False
         self.usual = transport.opening.tempo or transport.params.read(transport.score.tempo)
+        self._next_meter = None
         self._aim(self.usual, self.usual, 0, 0)
 
     def carry_out(self, action: NextBeat | NextTempo | MeterChange) -> None:
@@ -52,6 +54,7 @@ class Tempo:
             case NextTempo():
                 self._take_step(action.position)
             case MeterChange():
+                self._next_meter = None
                 transport.clock.set_meter(action.bar_line, action.meter)
                 transport.queue.retime()
                 self._announce(action.bar_line, 0)
@@ -85,10 +88,11 @@ class Tempo:
         if tempo is None:
             self._plays.tell_followers()
         else:
+            self._transport.opening = self._transport.opening._replace(tempo=tempo)
             self._aim(tempo, tempo, self._transport.position, 0)
 
     def set_meter(self, meter: Meter) -> None:
-        transport = self._transport
+        transport, self._next_meter = self._transport, meter
         line = transport.clock.next_line(transport.frame, transport.clock.meter.bar)
         transport.queue.add(Ticks(line), Rank.COMMAND, MeterChange(line, meter), METERS, -1)
 
@@ -96,28 +100,39 @@ class Tempo:
         """Make this moment a bar line, from which multiples of bars count."""
         transport, position = self._transport, self._transport.position
         short_bar = transport.clock.begin_bar(position)
+        if not short_bar:
+            return
         transport.queue.pin(position)
+        transport.queue.cancel(METERS)
+        if meter := self._next_meter:  # this is now the bar line that it was waiting for
+            transport.clock.set_meter(position, meter)
+            self._next_meter = None
         transport.queue.retime()
         self.count_beats()
         self._announce(position, short_bar)
 
-    def at(self, position: Wide) -> Tempos:
-        end = self._end if self._end > position else 0
-        return Tempos(self._on_line(position), self.goal, end, self.usual)
+    def describe(self) -> Tempos:
+        if self._start >= self._end:
+            return Tempos(self.goal, self.goal, 0, 0, self.usual, self._next_meter)
+        return Tempos(self._from, self.goal, self._start, self._end, self.usual, self._next_meter)
 
     def go_to(self, position: Wide, grid: Grid, tempos: Tempos) -> None:
         """Put this frame at another place in the music."""
-        transport, self.usual = self._transport, tempos.usual
+        transport = self._transport
+        self._from, self.goal, self._start, self._end, self.usual, self._next_meter = tempos
         transport.queue.cancel(METERS)
+        transport.queue.cancel(TEMPOS)
         transport.clock.go_to(transport.frame, position, grid)
         transport.queue.pin(position)
-        self._aim(tempos.present, tempos.goal, position, tempos.ramp_end)
+        self._set_pace(position)
         self.count_beats()
+        if meter := tempos.next_meter:
+            self.set_meter(meter)
 
     def _aim(self, tempo: float, goal: float, start: Wide, end: Wide) -> None:
         self._from, self.goal, self._start, self._end = tempo, goal, start, end
         self._transport.queue.cancel(TEMPOS)
-        self._take_step(start)
+        self._set_pace(start)
 
     def _on_line(self, position: Wide) -> float:
         if position >= self._end or self._end <= self._start:
@@ -126,10 +141,15 @@ class Tempo:
         return self._from + (self.goal - self._from) * max(share, 0.0)
 
     def _take_step(self, position: Wide) -> None:
-        transport, tempo = self._transport, self.goal
-        if position < self._end:
-            following = min(position - position % _STEP + _STEP, self._end)
-            tempo = _mean(self._on_line(position), self._on_line(following))
+        self._from, self._start = self._on_line(position), position
+        self._set_pace(position)
+
+    def _set_pace(self, position: Wide) -> None:
+        """Set the clock, from this position on, to the step that begins at `_start`."""
+        transport, tempo, start = self._transport, self.goal, self._start
+        if start < self._end:
+            following = min(start - start % _STEP + _STEP, self._end)
+            tempo = _mean(self._from, self._on_line(following))
             transport.queue.add(Ticks(following), Rank.STOP, NextTempo(following), TEMPOS)
         transport.clock.set_tempo(position, tempo)
         transport.queue.retime()

@@ -1,12 +1,18 @@
 """A timeline player hands over a timeline's commands as they fall due."""
 
-from synthaudio.runtime.commands import Command, Play
+import math
+
+from synthaudio.runtime.commands import Command, Play, Restore, Seek
+from synthaudio.runtime.core.formula import Formula
 from synthaudio.runtime.core.time import BarBeat, Moment
+from synthaudio.runtime.cues import NONE
 from synthaudio.runtime.sequencer.ending import Ending
 from synthaudio.runtime.sequencer.event_queue import REQUESTS, SCENE_TIMELINE, NextEntry, Rank
 from synthaudio.runtime.sequencer.plays import Plays
+from synthaudio.runtime.sequencer.reading import Reading
 from synthaudio.runtime.sequencer.score import Timeline, TimelineEntry
 from synthaudio.runtime.sequencer.transport import Transport
+from synthaudio.runtime.snapshot import Progress
 
 AFTER_ANY_TIMELINE = 2**40  # the order of a request, among what falls on one frame
 
@@ -15,7 +21,8 @@ class TimelinePlayer:
     """A timeline counts from the moment at which it begins."""
 
     last_frame: int  # where it will end if the tempo holds
-    first_beat: BarBeat
+    _first_beat: BarBeat
+    _began_with: Reading  # of the params, which its times may depend on
     _first_frame: int
     _owner: int
     _transport: Transport
@@ -25,38 +32,63 @@ class TimelinePlayer:
 
     def __init__(self, owner: int, transport: Transport, ending: Ending) -> None:
         self._owner, self._transport, self._ending, self.last_frame = owner, transport, ending, 0
-        self._first_frame, self.first_beat = transport.frame, BarBeat(1, 0)
+        self._first_frame, self._first_beat = transport.frame, BarBeat(1, 0)
+        self._began_with = Reading(transport.params)
 
-    @property
-    def seconds(self) -> float:
-        return (self._transport.frame - self._first_frame) / self._transport.clock.rate
+    def progress(self) -> Progress:
+        seconds = (self._transport.frame - self._first_frame) / self._transport.clock.rate
+        return Progress(seconds, self._first_beat, self._began_with.values)
 
     def begin(self, timeline: Timeline) -> None:
         transport, clock = self._transport, self._transport.clock
         self._timeline, self._left, self.last_frame = timeline, timeline.entries, 0
-        self._first_frame, self.first_beat = transport.frame, clock.bar_beat(transport.position)
+        self._first_frame, self._first_beat = transport.frame, clock.bar_beat(transport.position)
+        self._began_with.take(len(transport.score.ranges) * timeline.has_formulas)
         transport.tally(timeline.entries // 100)
         for index, queue in enumerate(timeline.queues):
             self._offer(index, 0)
-            self.last_frame = max(self.last_frame, clock.frame_of(self._moment_of(queue[-1])))
+            self.last_frame = max(self.last_frame, self._frame_of(queue[-1]))
 
-    def resume(self, timeline: Timeline, seconds: float, first_beat: BarBeat, plays: Plays) -> None:
+    def resume(self, timeline: Timeline, progress: Progress, plays: Plays) -> None:
         """Go on as if it had begun so long ago. Sounds that it would be holding begin now."""
         transport = self._transport
         transport.queue.cancel(self._owner)
-        self._first_frame = transport.frame - transport.clock.frames(seconds)
-        self._timeline, self.first_beat, self._left = timeline, first_beat, 0
+        self._first_frame = transport.frame - transport.clock.frames(progress.seconds)
+        self._timeline, self._first_beat, self._left = timeline, progress.first_beat, 0
+        self._began_with.take(len(transport.score.ranges) * timeline.has_formulas)
+        self._began_with.amend(progress.params)
         for index, queue in enumerate(timeline.queues):
             if (first := self._first_to_come(queue)) < len(queue):
                 self._left += len(queue) - first
                 self._offer(index, first)
-        for start, end in timeline.held:
-            command = start.command
-            if self._is_past(start) and not (end and self._is_past(end)):
-                assert isinstance(command, Play)
-                plays.play(command, is_written=True)
-        if not self._left:
+        for entries in timeline.held:
+            last = self._last_past(entries)
+            if isinstance(last, Play) and (transport.params.optional(last.gate) or 0.0) == math.inf:
+                plays.play(last, is_written=True)
+        if self._left:
+            self._ending.wait_for(self._owner)
+        else:
             self._ending.finish(self._owner)
+
+    def opens_with_jump(self) -> bool:
+        """Tell whether it has a seek or a restore on its first frame."""
+        for queue in self._timeline.queues:
+            for entry in queue:
+                if self._frame_of(entry) > self._first_frame:
+                    break
+                if isinstance(entry.command, Seek | Restore):
+                    return True
+        return False
+
+    def _last_past(self, entries: list[TimelineEntry]) -> Command | None:
+        last = NONE
+        for index, entry in enumerate(entries):
+            is_later = last == NONE or self._frame_of(entry) >= self._frame_of(entries[last])
+            if is_later and self._is_past(entry):
+                last = index
+        if last == NONE:
+            return None
+        return entries[last].command
 
     def _first_to_come(self, queue: list[TimelineEntry]) -> int:
         low, high = 0, len(queue)
@@ -68,7 +100,10 @@ class TimelinePlayer:
         return low
 
     def _is_past(self, entry: TimelineEntry) -> bool:
-        return self._transport.clock.frame_of(self._moment_of(entry)) < self._transport.frame
+        return self._frame_of(entry) < self._transport.frame
+
+    def _frame_of(self, entry: TimelineEntry) -> int:
+        return self._transport.clock.frame_of(self._moment_of(entry))
 
     def take(self, due: NextEntry) -> Command:
         queue = self._timeline.queues[due.queue]
@@ -88,4 +123,8 @@ class TimelinePlayer:
         self._transport.queue.add(self._moment_of(entry), rank, action, owner, order)
 
     def _moment_of(self, entry: TimelineEntry) -> Moment:
-        return self._transport.moment_after(entry.at, self._first_frame, self.first_beat)
+        if isinstance(entry.at, Formula):
+            self._began_with.apply()
+        moment = self._transport.moment_after(entry.at, self._first_frame, self._first_beat)
+        self._began_with.lift()
+        return moment

@@ -13,10 +13,11 @@ from synthaudio.runtime.cues import NONE, Cut, Glide, Note
 from synthaudio.runtime.patterns.sources import Source, source_for
 from synthaudio.runtime.patterns.steps import CUT, ControlChange, Pass, Step, Tone
 from synthaudio.runtime.sequencer.event_queue import Finished, NextStep, Rank, TrackEntry
+from synthaudio.runtime.sequencer.reading import Reading
 from synthaudio.runtime.sequencer.score import Track
 from synthaudio.runtime.sequencer.swing import Swing
 from synthaudio.runtime.sequencer.transport import Transport
-from synthaudio.runtime.snapshot import NOT_ENTERED, Cursor
+from synthaudio.runtime.snapshot import Cursor
 
 _TRACK = zlib.crc32(b"track")
 _MOST_TO_CATCH_UP = 1_000_000  # steps, which is the most that one pass may have
@@ -33,13 +34,13 @@ class TrackPlayer:
     _source: Source
     _key: int
     _origin: Wide
-    _is_off_grid: bool
     _written: Wide  # where the next step is written
     _start: Wide  # where swing puts it
     _next: Step | None  # None between passes
     _passes: int
-    _pass_start: Wide
-    _notes_before: int  # its present pass
+    _cursor: Cursor  # at the pass that was begun last
+    _drawn_with: Reading  # the params at that point, if it is generated
+    _entry: Moment | None  # until it has entered
     _is_catching_up: bool
     _repeat: int
     _notes: int
@@ -59,6 +60,7 @@ class TrackPlayer:
             seed = seed.with_name(name)
         self._key, self._own_pan = seed.key, Ramp(transport.params.read(track.pan))
         self._is_catching_up = False
+        self._drawn_with = Reading(transport.params)
         self._await_entry(transport.position)
 
     def rewind(self) -> None:
@@ -66,15 +68,15 @@ class TrackPlayer:
         self._await_entry(self._transport.position)
 
     def enter(self) -> None:
-        position = self._transport.position
-        self._begin(Cursor(position, position, 0, 0))
+        self._begin(self._cursor_at(self._transport.position))
         self._schedule()
 
     def expected_frames(self) -> float:
         """Return when the track will finish, if the params and the tempo stay as they are."""
         passes, clock = 1 if self._repeat == NEVER else self._repeat, self._transport.clock
         length = clock.seconds(self._source.length(self._pass(0))) * clock.rate
-        return clock.frame_of(self._entry_after(0)) + length * passes
+        entry = self._transport.frame if self._entry is None else clock.frame_of(self._entry)
+        return entry + length * passes
 
     def choose_chords(self, chords: int) -> bool:
         """Play the pattern that has a scene's chords, and say whether that is a change."""
@@ -86,26 +88,39 @@ class TrackPlayer:
         """Begin a new pass as if at the last bar line, so that it stays on the grid."""
         position = self._transport.position
         line = position - self._transport.clock.in_bar(position)
-        if self._passes != NOT_ENTERED and (self._next or self._passes != self._repeat):
-            self.go_to(Cursor(line, line, self.cursor().passes, self._notes))
+        if self._entry is None and (self._next or self._passes != self._repeat):
+            passes = self._passes - (self._next is not None)
+            self.go_to(self._cursor_at(line)._replace(passes=passes, notes=self._notes))
 
     def cursor(self) -> Cursor:
-        if self._next is None:
-            return Cursor(self._origin, self._written, self._passes, self._notes)
-        return Cursor(self._origin, self._pass_start, self._passes - 1, self._notes_before)
+        if self._entry is None:
+            return self._cursor._replace(next_step=self._written, next_start=self._start)
+        return self._cursor._replace(entry=self._transport.due_of(self._entry))
+
+    def _cursor_at(self, origin: Wide) -> Cursor:
+        clock = self._transport.clock
+        is_off_grid = clock.in_bar(origin) % self._track.grid != 0
+        values = self._drawn_with.values
+        return Cursor(origin, origin, 0, 0, is_off_grid, clock.meter, values, None)
+
+    def _read_params(self) -> None:
+        self._drawn_with.take(len(self._transport.score.ranges) * self._track.is_generated)
 
     def go_to(self, cursor: Cursor) -> None:
         """Go through the steps from a cursor to the present. Notes still held begin now."""
         transport = self._transport
         self._stop()
-        if cursor.passes == NOT_ENTERED:
-            self._await_entry(cursor.origin)
-            return
+        self._read_params()
+        self._drawn_with.amend(cursor.params)
         self._begin(cursor)
+        if (entry := cursor.entry) is not None:
+            self._enter_at(transport.moment_of(entry))
+            return
         self._is_catching_up = True
         for _ in range(_MOST_TO_CATCH_UP):
-            is_over = self._next is None and self._passes >= self._repeat
-            if is_over or transport.clock.frame(self._start) >= transport.frame:
+            if self._written == cursor.next_step:  # the swing or the bars may have changed since
+                self._start = cursor.next_start
+            if self._has_caught_up(cursor):
                 break
             self._take_step()
         self._is_catching_up = False
@@ -113,29 +128,37 @@ class TrackPlayer:
             transport.queue.add(transport.frame, Rank.STOP, Finished(self._number), self._number)
         self._schedule()
 
+    def _has_caught_up(self, cursor: Cursor) -> bool:
+        clock, now = self._transport.clock, self._transport.frame
+        if self._next is None and self._passes >= self._repeat:
+            return True
+        return (
+            clock.frame(self._written if self._written < cursor.next_step else self._start) >= now
+        )
+
     def _stop(self) -> None:
         self._transport.queue.cancel(self._number)
         self._transport.gates.release_track(self._number, self._transport.frame)
 
     def _await_entry(self, position: Wide) -> None:
-        if self._track.at is None:
-            self.enter()
-            return
-        self._begin(Cursor(position, position, NOT_ENTERED, 0))
-        entry, number = self._entry_after(position), self._number
-        self._transport.queue.add(entry, Rank.NOTE, TrackEntry(number), number, number)
-
-    def _entry_after(self, position: Wide) -> Moment:
-        at, clock = self._track.at, self._transport.clock
-        frame = clock.frame(position)
+        transport, at = self._transport, self._track.at
+        self._begin(self._cursor_at(position))
         if at is None:
-            return frame
-        return self._transport.moment_after(at, frame, clock.bar_beat(position))
+            self._schedule()
+        else:
+            beat = transport.clock.bar_beat(position)
+            self._enter_at(transport.moment_after(at, transport.frame, beat))
+
+    def _enter_at(self, moment: Moment) -> None:
+        self._entry, number = moment, self._number
+        self._transport.queue.add(moment, Rank.NOTE, TrackEntry(number), number, number)
 
     def _begin(self, cursor: Cursor) -> None:
         transport, track = self._transport, self._track
-        self._origin, self._written, self._passes, self._notes = cursor
-        self._is_off_grid = transport.clock.in_bar(self._origin) % track.grid != 0
+        self._cursor = cursor._replace(params=self._drawn_with.values, entry=None)
+        self._entry = None
+        self._origin, self._written = cursor.origin, cursor.start
+        self._passes, self._notes = cursor.passes, cursor.notes
         self._swing, self._swing_share = None, 0.0
         self._read_swing()
         self._start = self._swung(self._written, self._written)
@@ -146,7 +169,7 @@ class TrackPlayer:
     def _read_swing(self) -> None:
         share = self._transport.params.read(self._track.swing)
         if share != self._swing_share:
-            origin = self._origin if self._is_off_grid else None
+            origin = self._origin if self._cursor.is_off_grid else None
             swing = Swing(self._transport.clock, origin, self._track.grid, exact(share))
             self._swing, self._swing_share = swing if share else None, share
 
@@ -161,16 +184,24 @@ class TrackPlayer:
         queue.add(moment, Rank.NOTE, NextStep(number), number, number)
 
     def _pass(self, key: int) -> Pass:
-        params, meter = self._transport.params, self._transport.clock.meter
+        params, meter = self._transport.params, self._cursor.meter
         home = params.read(self._track.sound.note)
         return Pass(key, self._written - self._origin, meter, home, params)
 
     def _begin_pass(self) -> Step:
-        track = self._track
+        """The pass at which a cursor points is drawn again just as it was."""
+        track, meter = self._track, self._transport.clock.meter
+        if self._is_catching_up and self._passes == self._cursor.passes:
+            self._drawn_with.apply()
+        else:
+            self._read_params()
+            self._cursor = self._cursor._replace(
+                start=self._written, passes=self._passes, notes=self._notes, meter=meter
+            )
         seed = hashed(self._key if track.seed is None else track.seed)
         self._source.begin(self._pass(seed.with_number(self._passes if track.evolves else 0).key))
+        self._drawn_with.lift()
         self._passes += 1
-        self._pass_start, self._notes_before = self._written, self._notes
         return self._source.next_step() or Step(None, 0)
 
     def play_step(self) -> None:

@@ -7,12 +7,13 @@ from synthaudio.runtime.core.formula import Number, Params
 from synthaudio.runtime.core.ramp import SHORTEST_FADE, Ramp
 from synthaudio.runtime.core.rng import Hash, hashed
 from synthaudio.runtime.core.table import Table
-from synthaudio.runtime.core.time import BarBeat, Beats, Moment
+from synthaudio.runtime.core.time import BarBeat, Beats, Moment, Ticks
 from synthaudio.runtime.cues import Cue, Event, EventKind, bank_of, index_in_bank
 from synthaudio.runtime.sequencer.clock import Clock
 from synthaudio.runtime.sequencer.event_queue import EventQueue
 from synthaudio.runtime.sequencer.gates import Gates
 from synthaudio.runtime.sequencer.score import Opening, Score, Sound
+from synthaudio.runtime.snapshot import Due
 
 MAX_DENSITY = 20_000  # notes and commands in one second
 
@@ -86,6 +87,17 @@ class Transport:
         if isinstance(at, BarBeat):
             return BarBeat(at.bar + beat.bar - 1, at.beats + beat.beats)
         return frame + self.clock.frames(self.params.read(at))
+
+    def due_of(self, moment: Moment) -> Due:
+        """Return a moment in a form that holds in another performance too."""
+        if isinstance(moment, BarBeat | Ticks):
+            return moment
+        return max(self.clock.frame_of(moment) - self.frame, 0) / self.clock.rate
+
+    def moment_of(self, due: Due) -> Moment:
+        if isinstance(due, BarBeat | Ticks):
+            return due
+        return self.after(due)
 
     def after(self, seconds: float) -> int:
         """Return the frame that is so long from now."""

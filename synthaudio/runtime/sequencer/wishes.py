@@ -1,50 +1,51 @@
 """A seek replays what the preset does by itself, and keeps what the game has asked for."""
 
-import math
-
 from synthaudio.runtime.commands import Command, Enter, Fade, Set, SetTempo
 from synthaudio.runtime.core.controls import FIRST_PARAM
-from synthaudio.runtime.core.ramp import Ramp
-from synthaudio.runtime.core.table import Table
 from synthaudio.runtime.cues import NONE
-from synthaudio.runtime.sequencer.scenes import Scenes
-from synthaudio.runtime.sequencer.transport import Transport
-from synthaudio.runtime.snapshot import Snapshot
+from synthaudio.runtime.sequencer.score import Score
+from synthaudio.runtime.snapshot import FIRST_FADER, SCENE, TEMPO, Asker
 
 
 class Wishes:
-    """These are the settings that the game has made."""
+    """A wish is a setting that the game has made, and that the preset has not changed since."""
 
-    ramps: list[Ramp]
-    faders: Table[float]
-    scene: int
-    tempo: float  # or 0
+    flags: list[bool]  # as a snapshot has them
+    _score: Score
 
-    def __init__(self, ramps: list[Ramp]) -> None:
-        self.ramps, self.faders, self.scene, self.tempo = list(ramps), Table[float](), NONE, 0.0
+    def __init__(self, score: Score) -> None:
+        self._score = score
+        self.flags = [False for _ in range(FIRST_FADER + score.layer_count + len(score.ranges))]
 
-    def note(self, command: Command, transport: Transport, scenes: Scenes) -> None:
-        """Hear of a command that is about to be carried out."""
+    def of_param(self, control: int) -> int:
+        """Return the index of a param's flag, or NONE if the param is a level's."""
+        index = FIRST_FADER + self._score.layer_count + control - FIRST_PARAM
+        return index if index < len(self.flags) else NONE
+
+    def _index_of(self, command: Command, asker: Asker) -> int:
         match command:
-            case Set() if command.control < len(self.ramps):
-                self.ramps[command.control] = Ramp(
-                    transport.limited(command.control, command.value)
-                )
+            case Set():
+                return self.of_param(command.control)
             case Fade():
-                self.faders.put(command.layer, transport.params.read(command.value))
+                return FIRST_FADER + command.layer
             case SetTempo():
-                self.tempo = transport.params.read(command.tempo)
-            case Enter() if command.scene != scenes.present:
-                self.scene = command.scene
-                for layer, _ in transport.score.scenes[command.scene].faders:
-                    self.faders.pop(layer)
-                if scenes.has_tempo(command.scene) or scenes.has_tempo(scenes.present):
-                    self.tempo = 0.0
+                return TEMPO
+            case Enter() if asker != Asker.SCENE:  # a scene that the game chose may lead on
+                return SCENE
+        return NONE
 
-    def restore(self, snapshot: Snapshot) -> None:
-        self.scene, self.tempo = snapshot.scene.present, snapshot.tempos.goal
-        for layer, value in enumerate(snapshot.faders):
-            self.faders.put(layer, value)
-        for index, value in enumerate(snapshot.params):
-            if FIRST_PARAM + index < len(self.ramps) and not math.isnan(value):
-                self.ramps[FIRST_PARAM + index] = Ramp(value)
+    def note(self, command: Command, asker: Asker, present: int) -> None:
+        """Hear of a command that is about to be carried out in the `present` scene."""
+        if (index := self._index_of(command, asker)) != NONE:
+            self.flags[index] = asker == Asker.GAME
+        if isinstance(command, Enter) and command.scene != present:
+            for layer, _ in self._score.scenes[command.scene].faders:
+                self.flags[FIRST_FADER + layer] = False
+
+    def overrule(self, command: Command, asker: Asker) -> bool:
+        index = self._index_of(command, asker)
+        return index != NONE and self.flags[index]
+
+    def adopt(self, flags: list[bool]) -> None:
+        for index, flag in enumerate(flags):
+            self.flags[index] = flag
