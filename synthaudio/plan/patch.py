@@ -220,9 +220,8 @@ class PatchBuilder:
                 for to, gain in layer.sends.items()
             ]
             effects = self._chain(layer.effects, path, layer.gain, layer.pan)
-        wait = (latency.inputs[layer.output] if layer.output else latency.master) - latency.outputs[
-            name
-        ]
+        due = latency.inputs[layer.output] if layer.output else latency.master
+        wait = due - latency.outputs[name]
         output = self._names.layers[layer.output] if layer.output else NONE
         return LayerPatch(
             effects, bool(layer.effects), sends, latency.inputs[name], output, wait, False

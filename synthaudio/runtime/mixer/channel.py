@@ -55,7 +55,7 @@ class Channel:
             self.virtual.keep(self._shared.pool.prepare(note, own), note.frame)
         else:
             self._shared.play(note, own)
-        if self._post and not is_virtual:
+        if self._post:  # also for a virtual voice, which would otherwise wake behind a shut gate
             self._post.play(note, own)
 
     def take(self, cue: VoiceCue | SharedCue) -> None:

@@ -81,9 +81,8 @@ class Emitter:
         away = self.path.at(frame).minus(self._ears.at(frame))
         if not self.doppler or not self.is_placed or not away.length:
             return 1.0
-        return self._against_air(self._ears.speed_along(away, frame, rate)) / self._against_air(
-            self.path.speed_along(away, frame, rate)
-        )
+        heard = self._against_air(self._ears.speed_along(away, frame, rate))
+        return heard / self._against_air(self.path.speed_along(away, frame, rate))
 
     def _against_air(self, speed: float) -> float:
         return SPEED_OF_SOUND + min(max(self.doppler * speed, -_FASTEST), _FASTEST)

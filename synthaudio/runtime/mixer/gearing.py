@@ -28,5 +28,8 @@ class Gearing:
     def stands_still(self) -> bool:
         return self.is_paused or (self._parent is not None and self._parent.stands_still())
 
+    def running_pace(self, frame: int) -> float:
+        return 0.0 if self.stands_still() else self.pace(frame)
+
     def pace(self, frame: int) -> float:
         return self.speed.at(frame) * (self._parent.pace(frame) if self._parent else 1.0)

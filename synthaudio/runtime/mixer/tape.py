@@ -66,6 +66,8 @@ class Tape:
         """Go back to real time, for a source that is about to begin, or else is under way."""
         self.frame, self._is_fresh, self._is_varied, self._owed = frame, is_fresh, False, 0
         self._level, self._doppler = self._fade, 1.0
+        left, right = self._mufflers
+        left.first = left.second = right.first = right.second = 0.0
 
     def keep_time_with(self, other: "Tape") -> None:
         self.frame, self._is_fresh, self._is_varied = other.frame, other._is_fresh, other._is_varied

@@ -38,12 +38,13 @@ class Culler:
         is_unheard = self._mixer.is_muted(new.route.layer, new.born) or _is_silent(new, new.born)
         new.is_virtual = is_unheard and _may_be_virtual(new) and self.virtual < MAX_VIRTUAL
         self.virtual += new.is_virtual
-        if new.is_virtual or new.emitter.reach:
-            self.look_soon(new.born)
+        gearing = self._mixer.layers[new.route.layer].gearing
+        new.pace = gearing.running_pace(new.born) * new.emitter.pace(new.born)
+        self.look_soon(new.born)
 
     def look(self, frame: int) -> None:
         for number, layer in enumerate(self._mixer.layers):
-            self._paces[number] = 0.0 if layer.gearing.stands_still() else layer.gearing.pace(frame)
+            self._paces[number] = layer.gearing.running_pace(frame)
             self._is_muted[number] = self._mixer.is_muted(number, frame)
         self.next_look, self.virtual = NEVER, 0
         everyone = self._roster.played.values
@@ -55,8 +56,8 @@ class Culler:
 
     def _look_at(self, played: Played, frame: int) -> None:
         layer = played.route.layer
-        played.age += (frame - played.looked_at) * self._paces[layer] * played.emitter.pace(frame)
-        played.looked_at = frame
+        played.age += (frame - played.looked_at) * played.pace
+        played.looked_at, played.pace = frame, self._paces[layer] * played.emitter.pace(frame)
         if not (self._is_muted[layer] or _is_silent(played, frame)):
             played.heard_at = frame
         if not played.is_virtual:

@@ -25,6 +25,7 @@ class Played:
     is_virtual: bool
     heard_at: int  # the last look at which it could be heard
     age: float  # by its own clock, in frames, at the last look
+    pace: float  # at which it has aged since then
     parked_at: float  # the age at which it became virtual
     ends_at: float  # the age at which it ends, if it is virtual
     looked_at: int
@@ -43,7 +44,7 @@ class Played:
         if isinstance(cue, NestedStart) and sound.is_music:
             standing = 2 if (cue.gate or 0.0) == math.inf else 1
         self.rank, self.stops_at = (standing, claim.priority), NEVER
-        self.is_cut, self.is_virtual, self.heard_at = False, False, cue.frame
+        self.is_cut, self.is_virtual, self.heard_at, self.pace = False, False, cue.frame, 1.0
         self.age, self.parked_at, self.ends_at, self.looked_at = 0.0, 0.0, math.inf, cue.frame
         if self.nested and self.off != NEVER:
             self.ends_at = float(self.off - cue.frame)

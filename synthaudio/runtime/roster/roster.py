@@ -103,7 +103,7 @@ class Roster:
             self.remove(played.id)
 
     def hand_over(self, played: Played, step: Step, frame: int) -> None:
-        passed = round(played.age - played.parked_at) + frame - played.looked_at
+        passed = round(played.age - played.parked_at + (frame - played.looked_at) * played.pace)
         self.cues.append(Handover(frame, played.id, played.route, step, passed))
 
     def remove(self, id: int) -> None:
