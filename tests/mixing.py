@@ -88,6 +88,9 @@ TONES = ["plain", "fine", "lined", "treated", "posted", "tied", "whole", "short"
 KINDS = [*TONES, "hiss"]
 LEVEL_SOUNDS = ["cave.torch", "cave.wind", "cave.bats"]
 LAYERS = ["steps", "world", "sfx", "music"]
+FADE = 240  # frames: 5 ms
+# A 5 ms fade bends a sine by 1/240 of its peak, on top of the sine's own curvature.
+SMOOTH = 0.1 * ((2 * math.pi * 440 / RATE) ** 2 + 1.5 / FADE)
 
 
 def sine(seconds, hertz=440, rate=RATE):
@@ -129,7 +132,7 @@ def losses(engine):
 
 
 def improvise(player, seed, render, steps=60, longest=2500):
-    """Send seeded commands of every kind, and return all that `render(frames)` gave between them."""
+    """Send seeded commands of every kind, and return what `render(frames)` gave between them."""
     chance, voices, level, audio = random.Random(seed), [], None, []
     pick = chance.choice
 

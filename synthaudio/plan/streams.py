@@ -14,7 +14,7 @@ from weakref import WeakKeyDictionary, WeakValueDictionary
 import numpy as np
 
 from synthaudio.dsp.graph.maths import Samples
-from synthaudio.dsp.nodes.sound_files import LoopPoints, Recording, opened, read_header
+from synthaudio.dsp.nodes.sound_files import LoopPoints, Recording, opened, read_at, read_header
 from synthaudio.runtime.core.ramp import NEVER
 from synthaudio.runtime.engine import Engine
 from synthaudio.runtime.mixer import patch
@@ -76,9 +76,7 @@ class StreamedFile:
 
     def _decoded(self, sound: Any, place: int, frames: int) -> Samples:
         try:
-            if sound.tell() != place:
-                sound.seek(place)
-            samples = sound.read(frames, dtype="float32", always_2d=True)
+            samples = read_at(sound, place, frames)
         except (OSError, RuntimeError) as error:  # libsndfile's errors are of the second kind
             raise PresetError(f"cannot read {self._path}: {error}") from None
         if samples.shape != (frames, self._header.channels) or not np.isfinite(samples).all():

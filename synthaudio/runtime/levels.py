@@ -51,6 +51,7 @@ class Level:
         if is_ringing and frame < self._silent_from + LONGEST_TAIL * rate:
             return False
         performance.mixer.remove(self._bank)
+        performance.sequencer.transport.unloaded.pop(self._bank)
         return True
 
 

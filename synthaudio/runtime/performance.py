@@ -213,9 +213,9 @@ class Performance:
         self.dispatcher.for_nested.clear()
 
     def _open(self, cue: NestedStart) -> None:
-        bank, sound = self.mixer.bank_for(cue.sound), self.sequencer.transport.sound(cue.sound)
+        bank, sound = self.mixer.bank_for(cue.sound), self.sequencer.transport.cued_sound(cue.sound)
         patch = bank.patch.nested[index_in_bank(cue.sound)]
-        assert patch and sound
+        assert patch
         self._cut_short_for(cue.id, sound.weight)
         if not bank.context.region.has_room(patch.size):
             self.stage.workspace.faults.report(NO_MEMORY)
@@ -322,6 +322,7 @@ class Nested:
         if self.cut_at == NEVER and isinstance(source, Performance) and source.tail.is_over:
             self.cut_at = out.start
         if self.cut_at != NEVER:
+            self.placement.placer.catch_up(out.start)  # it may be cut as it begins
             self.placement.placer.cut(max(self.cut_at, out.start))
         lent, now = workspace.lent, out.start
         if tape := self.placement.tape(out.start):

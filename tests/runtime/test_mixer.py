@@ -4,16 +4,13 @@ import math
 
 import numpy as np
 import pytest
-from mixing import KINDS, TONES, hertz_of, holding, roughness, write_game
+from mixing import FADE, KINDS, SMOOTH, TONES, hertz_of, holding, roughness, write_game
 from scipy import signal
 from support import RATE, db, difference_db, lone, peak_db, pull
 
 import synthaudio as sa
 
-FADE = 240  # frames: 5 ms
 SAME = -90  # dBFS: slow values are interpolated to 80 dB under a peak of -20
-# A 5 ms fade bends a sine by 1/240 of its peak, on top of the sine's own curvature.
-SMOOTH = 0.1 * ((2 * math.pi * 440 / RATE) ** 2 + 1.5 / FADE)
 
 
 @pytest.fixture(scope="module")

@@ -32,6 +32,7 @@ _OGG_ORDER = {3: "LCR", 4: "LRlr", 5: "LCRlr", 6: "LCRlrE", 7: "LCRlrSE", 8: "LC
 _LOOP_COMMENT = re.compile(rb"(?is)(.)\0\0\0(LOOP_?(START|LENGTH|END)=)")
 _HEAD = 2**20  # bytes in which to look for comments
 _OPUS_CLOCK = 48_000
+_RUN_UP = 2**14  # frames: an MP3 frame may keep its bits in several before it
 
 
 class LoopPoints(NamedTuple):
@@ -128,6 +129,23 @@ def read_recording(path: Path) -> Recording:
     if not samples.size or not np.isfinite(samples).all():
         raise PresetError(f"{path} is empty, or holds NaN or infinite samples")
     return recording
+
+
+def read_at(sound: Any, first: int, frames: int) -> Samples:
+    """Return up to so many frames of an open file, shaped (frame, channel)."""
+    if sound.tell() != first:
+        run_up = min(first, _RUN_UP) if sound.format == "MP3" else 0
+        sound.seek(first - run_up)
+        _read_on(sound, run_up)
+    return _read_on(sound, frames)
+
+
+def _read_on(sound: Any, frames: int) -> Samples:
+    """soundfile's own `read` seeks when it has done, which leaves a hole in an MP3."""
+    from soundfile import _ffi, _snd
+
+    samples = np.empty((frames, sound.channels), np.float32)
+    return samples[: _snd.sf_readf_float(sound._file, _ffi.from_buffer("float[]", samples), frames)]
 
 
 def _query(sound: Any, command: int, layout: struct.Struct) -> tuple[int, ...]:

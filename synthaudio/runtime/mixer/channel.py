@@ -79,13 +79,20 @@ class Channel:
             with self._context.region:
                 pool = VoicePool(self._patch.voices, self._context, 1)
                 self._spare.append(Deck(pool, self._gearing, self._context))
-        if (excess := len(self._solos.keys) - self._patch.voices.voices) >= 0:
-            oldest = self._solos.values[excess]
-            oldest.pool.cut(oldest.local(frame))
-            self._context.losses.append(Loss(self._solos.keys[excess], EventKind.STOLEN))
         deck = self._spare.pop()
         deck.take_over(self._shared, id, emitter, frame)
         self._solos.put(id, deck)
+        self._steal_solos(frame)
+
+    def _steal_solos(self, frame: int) -> None:
+        """Fade out the oldest of those that are past the instrument's `voices`."""
+        room = self._patch.voices.voices
+        for index in range(len(self._solos.keys) - 1, -1, -1):
+            deck = self._solos.values[index]
+            room -= deck.pool.is_uncut
+            if room < 0 and deck.pool.is_uncut:
+                deck.pool.cut(deck.local(frame))
+                self._context.losses.append(Loss(self._solos.keys[index], EventKind.STOLEN))
 
     def park(self, id: int, frame: int) -> None:
         """Make a voice virtual: it leaves its lane, and costs nothing until it is woken."""

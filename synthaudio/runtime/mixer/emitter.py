@@ -60,8 +60,8 @@ class Emitter:
     def distance(self, frame: int) -> float:
         return self.path.at(frame).minus(self._ears.at(frame)).length if self.is_placed else 0.0
 
-    def is_beyond_reach(self, frame: int) -> bool:
-        x, y, z = self.path.at(frame).minus(self._ears.at(frame))
+    def is_beyond_reach(self, ears: Point, frame: int) -> bool:
+        x, y, z = self.path.at(frame).minus(ears)
         return self.is_placed and x * x + y * y + z * z > self.reach * self.reach
 
     def gain(self, frame: int) -> float:

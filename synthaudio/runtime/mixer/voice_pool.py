@@ -219,9 +219,14 @@ class VoicePool:
         """Tell whether any of its voices began before this frame."""
         return self.is_sounding and any(v.note.frame < frame for v in self._allocator.voices)
 
+    @property
+    def is_uncut(self) -> bool:
+        """Tell whether a pool of one lane sounds, and is not fading out."""
+        return self.is_sounding and self._lanes.input(0, CUT) == math.inf
+
     def cut(self, frame: int) -> None:
         """Fade out a pool of one lane."""
-        if self.is_sounding and self._lanes.input(0, CUT) == math.inf:
+        if self.is_uncut:
             self._allocator.steal(self._allocator.voices[0], frame)
 
     def lift(self, id: int, frame: int) -> Voice | None:

@@ -1,6 +1,6 @@
 """Voices that cannot be heard are made virtual here, and woken when they can be again."""
 
-from synthaudio.runtime.core.controls import Own
+from synthaudio.runtime.core.controls import Own, Point
 from synthaudio.runtime.core.ramp import NEVER, SHORTEST_FADE, Ramp
 from synthaudio.runtime.cues import NONE, Cut, Step
 from synthaudio.runtime.mixer.mixer import Mixer
@@ -21,6 +21,7 @@ class Culler:
     _paces: list[float]  # of each layer
     _is_muted: list[bool]
     _own: list[Own]
+    _ears: tuple[Point, Point]  # where the listener is, and will be at the next look
 
     def __init__(self, roster: Roster, mixer: Mixer, rate: int) -> None:
         self._roster, self._mixer, self._rate = roster, mixer, rate
@@ -35,7 +36,8 @@ class Culler:
 
     def welcome(self, new: Played) -> None:
         """Decide whether a new play begins as a virtual voice."""
-        is_unheard = self._mixer.is_muted(new.route.layer, new.born) or _is_silent(new, new.born)
+        self._find_ears(frame := new.born)
+        is_unheard = self._mixer.is_muted(new.route.layer, frame) or self._is_silent(new, frame)
         new.is_virtual = is_unheard and _may_be_virtual(new) and self.virtual < MAX_VIRTUAL
         self.virtual += new.is_virtual
         gearing = self._mixer.layers[new.route.layer].gearing
@@ -46,6 +48,7 @@ class Culler:
         for number, layer in enumerate(self._mixer.layers):
             self._paces[number] = layer.gearing.running_pace(frame)
             self._is_muted[number] = self._mixer.is_muted(number, frame)
+        self._find_ears(frame)
         self.next_look, self.virtual = NEVER, 0
         everyone = self._roster.played.values
         for index in range(len(everyone) - 1, -1, -1):
@@ -58,7 +61,7 @@ class Culler:
         layer = played.route.layer
         played.age += (frame - played.looked_at) * played.pace
         played.looked_at, played.pace = frame, self._paces[layer] * played.emitter.pace(frame)
-        if not (self._is_muted[layer] or _is_silent(played, frame)):
+        if not (self._is_muted[layer] or self._is_silent(played, frame)):
             played.heard_at = frame
         if not played.is_virtual:
             if frame - played.heard_at > _GRACE * self._rate and _may_be_virtual(played):
@@ -93,15 +96,17 @@ class Culler:
         if played.has_own_pace:
             roster.hand_over(played, Step.SINGLE_OUT, frame)
 
+    def _find_ears(self, frame: int) -> None:
+        self._ears = self._roster.ears.at(frame), self._roster.ears.at(frame + LOOK)
 
-def _is_silent(played: Played, frame: int) -> bool:
-    """Tell whether it is silent now, and will still be after the next look."""
-    emitter = played.emitter
-    if emitter.volume.to == 0 and emitter.volume.until <= frame:
-        return True
-    if not emitter.reach:
-        return False
-    return emitter.is_beyond_reach(frame) and emitter.is_beyond_reach(frame + LOOK)
+    def _is_silent(self, played: Played, frame: int) -> bool:
+        """Tell whether it is silent now, and will still be after the next look."""
+        emitter, (now, soon) = played.emitter, self._ears
+        if emitter.volume.to == 0 and emitter.volume.until <= frame:
+            return True
+        if not emitter.reach:
+            return False
+        return emitter.is_beyond_reach(now, frame) and emitter.is_beyond_reach(soon, frame + LOOK)
 
 
 def _may_be_virtual(played: Played) -> bool:

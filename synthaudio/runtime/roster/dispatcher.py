@@ -128,8 +128,8 @@ class Dispatcher:
         self._obey_roster()
 
     def _admitted(self, claim: Claim, cue: Note | NestedStart) -> Played | None:
-        sound = self.transport.sound(claim.sound)
-        if not sound or self.left_out.has(cue.id):
+        sound = self.transport.cued_sound(claim.sound)
+        if self.left_out.has(cue.id):
             return None
         if sound.rules.voices:
             self.count_voices(cue.frame)

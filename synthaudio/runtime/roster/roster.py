@@ -41,14 +41,14 @@ class Roster:
     played: Table[Played]  # by id
     cues: list[Cue]
     next_stop: int  # the frame at which the next fade to a stop ends
-    _ears: Path
+    ears: Path
     _spare: list[Played]
     _cool_at: Table[int]  # by the name of a sound's rules
     _rate: int
     _region: Region
 
     def __init__(self, rate: int, region: Region) -> None:
-        self.played, self._cool_at, self._ears = Table[Played](), Table[int](), Path()
+        self.played, self._cool_at, self.ears = Table[Played](), Table[int](), Path()
         self._rate, self._region, self.next_stop = rate, region, NEVER
         self.cues = []
         self._spare = []
@@ -59,7 +59,7 @@ class Roster:
         """Return the record of a new play, which `admit` must then be given."""
         if not self._spare:
             with self._region:
-                self._spare.append(Played(self._ears))
+                self._spare.append(Played(self.ears))
         played = self._spare.pop()
         played.begin(claim, sound, cue, own)
         return played
@@ -123,7 +123,7 @@ class Roster:
 
     def listen(self, cue: ListenerMove) -> None:
         x, y, z, _, _ = cue.listener
-        self._ears.head_for(Point(x, y, z), cue.frame, cue.until)
+        self.ears.head_for(Point(x, y, z), cue.frame, cue.until)
 
     def take(self, cue: PlayedCue) -> bool:
         """Take note of a cue for one voice, and say whether the mixer needs it too."""

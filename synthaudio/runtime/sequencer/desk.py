@@ -49,8 +49,8 @@ class Desk:
             case Unload():
                 owner = command.owner, command.bank
                 transport.cues.append(Stopping(transport.frame, transport.after(fade), NONE, owner))
-                if command.bank:
-                    transport.scores.pop(command.bank)
+                if command.bank and (score := transport.scores.pop(command.bank)):
+                    transport.unloaded.put(command.bank, score)
         return fade
 
     def set_param(self, control: int, value: float, fade: float) -> None:

@@ -21,6 +21,7 @@ MAX_DENSITY = 20_000  # notes and commands in one second
 class Transport:
     score: Score
     scores: Table[Score]  # by bank: the preset's own, and those of its levels
+    unloaded: Table[Score]  # those of levels whose voices are still fading out
     opening: Opening
     seed: Hash
     clock: Clock
@@ -43,6 +44,7 @@ class Transport:
         self.gates = Gates(cues)
         self.scores, self.is_stepwise = Table[Score](), score.is_stepwise
         self.scores.put(0, score)
+        self.unloaded = Table[Score]()
         self.scene_key, self.outer_key = 0.0, opening.key
         self.next_id = self.density = self.second = 0
 
@@ -58,6 +60,12 @@ class Transport:
         """Return a sound, unless it belongs to a level that has been unloaded."""
         score = self.scores.get(bank_of(number))
         return score.sounds[index_in_bank(number)] if score else None
+
+    def cued_sound(self, number: int) -> Sound:
+        """Return a sound that has been played, though its level may since have been unloaded."""
+        score = self.scores.get(bank_of(number)) or self.unloaded.get(bank_of(number))
+        assert score
+        return score.sounds[index_in_bank(number)]
 
     def prepare_for(self, command: Command) -> None:
         self.is_stepwise |= is_stepwise(command)
