@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import count
+from threading import RLock
 from typing import Any
 
 from synthaudio.api.levels import Level, LoadedLevel
@@ -39,6 +40,7 @@ class Controls(Sender):
     def __init__(self) -> None:
         self._levels: dict[str, tuple[Level, LoadedLevel]] = {}
         self._banks, self._loans, self._volume = count(1), Loans(), 1.0
+        self._loading = RLock()
 
     # What an engine and a player each do in their own way
 
@@ -238,6 +240,10 @@ class Controls(Sender):
     # Levels
 
     def _load_level(self, source: Source) -> Level:
+        with self._loading:  # or two threads could give their levels' params the same numbers
+            return self._add_level(source)
+
+    def _add_level(self, source: Source) -> Level:
         others = [loan[0] for loan in self._loans if isinstance(loan, tuple)]
         loaded = LoadedLevel(self, source, next(self._banks), others)
         name, host = loaded.name, self._preset

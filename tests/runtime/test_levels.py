@@ -140,6 +140,7 @@ def test_a_level_outlasts_a_reopening(game):
         assert peak_db(player.render(3000)[2000:]) < -200
 
 
+@pytest.mark.filterwarnings("ignore:.*instruments.tied.tail")
 @pytest.mark.parametrize("seed", range(10))
 def test_random_play_sounds_the_same_in_any_blocks_and_in_its_take(game, seed, tmp_path):
     whole, pieces, sizes = sa.Engine(game), sa.Engine(game), random.Random(seed)
