@@ -25,9 +25,9 @@ def field_of(record: Record, name: str, catalogue: Catalogue) -> Any:
     value = getattr(record, name)
     if isinstance(value, Beats):
         return beats_of(value)
-    return (
-        bar_beat_of(value) if isinstance(value, BarBeat) else catalogue.formulas.field(record, name)
-    )
+    if isinstance(value, BarBeat):
+        return bar_beat_of(value)
+    return catalogue.formulas.field(record, name)
 
 
 class Commands:

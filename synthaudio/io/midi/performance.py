@@ -74,13 +74,8 @@ class _PresetState:
     def __init__(
         self, names: Catalogue, name: str, gains: list[Automation], pans: list[Automation]
     ) -> None:
-        self.names, self.preset, self.name, self._gains, self._pans = (
-            names,
-            names.preset,
-            name,
-            gains,
-            pans,
-        )
+        self.names, self.preset, self.name = names, names.preset, name
+        self._gains, self._pans = gains, pans
         self.params = {name: Curve(knob.default) for name, knob in self.preset.knobs.items()}
         self.by_control = {names.controls[name]: curve for name, curve in self.params.items()}
         self.faders, self.volumes = ([Curve(1.0) for _ in names.layers] for _ in range(2))
@@ -106,11 +101,9 @@ class _PresetState:
             [] if _has_nodes(getattr(bus, name)) else [FieldCurve(bus, name, self.params)]
             for name in ("gain", "pan")
         )
-        gains, pans = (
-            self._through(self.names.layers[bus.output])
-            if bus.output
-            else (self._gains, self._pans)
-        )
+        gains, pans = self._gains, self._pans
+        if bus.output:
+            gains, pans = self._through(self.names.layers[bus.output])
         return [*gains, *gain, self.faders[layer], self.volumes[layer]], [*pans, *pan]
 
     def alias_of(self, start: NestedStart) -> str:
@@ -226,9 +219,8 @@ class MidiScore:
                 case TempoChange() if state is self._outermost:
                     self.tempo_changes.append(cue)
                 case Event() if state is self._outermost and cue.kind in _MARKERS:
-                    names = (
-                        self._plan.marks if cue.kind == EventKind.MARK else list(state.names.scenes)
-                    )
+                    is_mark = cue.kind == EventKind.MARK
+                    names = self._plan.marks if is_mark else list(state.names.scenes)
                     self.markers.append((cue.frame, names[cue.name]))
             own.clear()
         for start, inner in starts:

@@ -54,10 +54,8 @@ class TickMap:
             near = Fraction(max(round(wholes * 64), 1), 64)
             unit = max(near.denominator, 1 << change.meter.halvings)
             start = end - round(4 * wholes * self.resolution)
-            meters[start], meters[end] = (
-                Meter(min(int(near * unit), 255), unit),
-                written_meter(change.meter),
-            )
+            meters[start] = Meter(min(int(near * unit), 255), unit)
+            meters[end] = written_meter(change.meter)
         return sorted(meters.items())
 
     def tempos(self, last: int) -> Iterator[tuple[int, int]]:
