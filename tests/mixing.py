@@ -8,6 +8,7 @@ import soundfile
 from support import RATE
 
 import synthaudio as sa
+from synthaudio.plan import streams
 
 GAME = """
 seed = 5
@@ -129,6 +130,15 @@ def losses(engine):
     """Return the kind, name and frame of each event that is not a beat."""
     events = (event for event in engine.events() if event.kind != "beat")
     return [(event.kind, event.name, round(event.seconds * engine.rate)) for event in events]
+
+
+def unhurried(player, frames):
+    """Render a `Cardless` player, which is quicker than real time and so must wait for the disk."""
+    blocks = []
+    for first in range(0, frames, 1024):
+        streams.keep_up(player._runtime())
+        blocks.append(player.render(min(1024, frames - first)))
+    return np.concatenate(blocks)
 
 
 def improvise(player, seed, render, steps=60, longest=2500):

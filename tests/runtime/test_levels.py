@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 import soundfile
 from live_tools import DELAY, Cardless
-from mixing import KINDS, LEVEL_SOUNDS, hertz_of, improvise, losses, sine, write_game
-from support import RATE, difference_db, peak_db, pull
+from mixing import KINDS, LEVEL_SOUNDS, hertz_of, improvise, losses, sine, unhurried, write_game
+from support import RATE, ROOT, command, difference_db, peak_db, pull
 
 import synthaudio as sa
 
@@ -92,6 +92,15 @@ def test_entries_survive_extends_and_pickling(game):
     assert [file.name for file in alone.files()] == ["tone.wav"]
 
 
+def test_stems_of_layers_that_feed_layers_add_up_to_the_mix(tmp_path):
+    preset = ROOT / "tests" / "promises" / "format1" / "mixer.toml"
+    assert command("render", preset, tmp_path / "mix.wav", "--stems").returncode == 0
+    stems = {file.stem: soundfile.read(file)[0] for file in tmp_path.glob("mix_*.wav")}
+    assert sorted(stems) == ["mix_main", "mix_music", "mix_sfx"]
+    # Four files of 16 bits, each dithered, may differ by six steps.
+    assert difference_db(sum(stems.values()), soundfile.read(tmp_path / "mix.wav")[0]) < -74
+
+
 @pytest.mark.parametrize("sound", LEVEL_SOUNDS)
 def test_a_level_fades_out_as_it_is_unloaded(game, sound):
     def heard(unloads):
@@ -151,7 +160,7 @@ def test_random_play_sounds_the_same_in_any_blocks_and_in_its_take(game, seed, t
     assert events == losses(pieces)
     assert "fault" not in [kind for kind, _, _ in events]
     with Cardless(game, record=True) as player:
-        heard = improvise(player, seed, player.render)[DELAY:]
+        heard = improvise(player, seed, lambda frames: unhurried(player, frames))[DELAY:]
         player.save_take(tmp_path / "take.toml")
     assert difference_db(sa.render(tmp_path / "take.toml")[: len(heard)], heard) < -90
 
