@@ -186,8 +186,8 @@ class Sequencer:
                 self._take_request(self.inbox.slots.all[action.slot])
             case NextBeat() | NextTempo() | MeterChange():
                 self.tempo.carry_out(action)
-            case PassedOn():
-                self._obey(action.command, Asker.GAME)
+            case PassedOn():  # a fade from outside does not lengthen this piece
+                self._obey(action.command, Asker.GAME, awaits_fade=False)
             case FollowOuter():
                 self.transport.outer_key = action.key
                 self.tempo.follow(action.tempo)
@@ -220,7 +220,7 @@ class Sequencer:
         scout.serial = slot.serial
         return not scout.advance(_SCOUTING)
 
-    def _obey(self, command: Command, asker: Asker) -> None:
+    def _obey(self, command: Command, asker: Asker, awaits_fade: bool = True) -> None:
         """Carry out a command now."""
         transport, fade, is_chained = self.transport, 0.0, asker == Asker.SCENE
         if not transport.opening.is_scout:
@@ -248,7 +248,7 @@ class Sequencer:
                 transport.announce(EventKind.MARK, command.name)
             case Seek() | Restore() if asker == Asker.GAME or transport.frame >= self._next_jump:
                 self._jump(command, asker)
-        if fade and not (is_chained and self.scenes.is_looping):
+        if fade and awaits_fade and not (is_chained and self.scenes.is_looping):
             self._ending.wait_for_fade(transport.fade_end(fade))
 
     def _ask(self, command: Enter | Fade, at: At, asker: Asker, order: int) -> None:
