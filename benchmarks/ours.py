@@ -10,6 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import llvmlite.binding  # noqa: F401  (it would otherwise be imported while the clock runs)
 import numpy as np
 import soundfile
 import workloads

@@ -21,6 +21,7 @@ COMMANDS = {
     "play": "play a preset on the sound card",
     "serve": "play a preset, and take commands over OSC",
     "build": "render many presets, in parallel",
+    "export": "write a preset as a player for the browser, C or C#",
     "list": "list the bundled presets",
     "show": "show a preset's knobs and graph",
     "new": "copy a preset to start from",

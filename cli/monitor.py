@@ -13,7 +13,8 @@ from rich.live import Live
 from rich.text import Text
 
 from synthaudio.api.events import Event
-from synthaudio.api.live.player import LATENCY, Player
+from synthaudio.api.live.devices import LATENCY
+from synthaudio.api.live.player import Player
 
 from .options import add_performance, add_preset
 

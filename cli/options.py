@@ -14,6 +14,12 @@ def add_preset(parser: argparse.ArgumentParser) -> None:
 
 def add_performance(parser: argparse.ArgumentParser) -> None:
     """Add the flags that decide which notes are played: `--set`, `--seed` and `--scene`."""
+    add_set(parser)
+    parser.add_argument("--seed", type=int, help="the seed of all chance")
+    parser.add_argument("--scene", help="the scene to start in")
+
+
+def add_set(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--set",
         type=_setting,
@@ -22,8 +28,6 @@ def add_performance(parser: argparse.ArgumentParser) -> None:
         metavar="NAME=VALUE",
         help="turn a knob",
     )
-    parser.add_argument("--seed", type=int, help="the seed of all chance")
-    parser.add_argument("--scene", help="the scene to start in")
 
 
 def add_note(parser: argparse.ArgumentParser) -> None:

@@ -15,6 +15,7 @@ from support import ROOT
 import synthaudio as sa
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+_NOT_RUN_HERE = "text", "json", "gdscript", "lua", "csharp", "c", "js"
 _BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 
@@ -25,7 +26,7 @@ def script_for(page):
         "from synthaudio.cli.main import run as _run",
     ]
     for number, (language, text) in enumerate(_BLOCK.findall(page.read_text("utf-8"))):
-        assert language in ("toml", "python", "sh", "text", "json", "gdscript", "lua", "csharp")
+        assert language in ("toml", "python", "sh", *_NOT_RUN_HERE)
         if language == "toml":
             named = re.match(r"# (\S+\.toml)\n", text)
             name = named[1] if named else f"example{number}.toml"

@@ -16,7 +16,7 @@ from synthaudio.preset import commands
 from synthaudio.preset.checks.references import check_name
 from synthaudio.preset.names import find_playable
 from synthaudio.preset.params import find_param
-from synthaudio.preset.state import State, StateKind
+from synthaudio.preset.state import read_state
 from synthaudio.runtime import commands as runtime_commands
 from synthaudio.runtime import levels
 from synthaudio.runtime.commands import Request, Timing
@@ -223,10 +223,8 @@ class Controls(Sender):
 
     def restore(self, state: Mapping[str, Any]) -> None:
         """Go on from what `state` returned. If that cannot be done, nothing changes."""
-        with at_key("state"):
-            saved: State = StateKind().read(state)
-            saved.check_preset(self._preset.name)
-            saved.check_names(self._preset.scenes, self._preset.knobs, self._preset.all_layers)
+        preset = self._preset
+        saved = read_state(state, preset.name, preset.scenes, preset.knobs, preset.all_layers)
         on = machine(0, self._has_card)
         parcel = on.new(Parcel, snapshot_of(saved, self._plan.names))
         self._loans.add(parcel, lambda: parcel.is_spent)

@@ -2,11 +2,14 @@
 
 from collections.abc import Mapping
 from operator import index
+from typing import Any, Self, cast
 
 import numpy as np
 
 from synthaudio.api.controls import Controls
 from synthaudio.api.events import Event, Position
+from synthaudio.api.exported.controls import ExportedEngine
+from synthaudio.api.exported.library import manifests_in
 from synthaudio.api.levels import Level
 from synthaudio.api.sender import Source
 from synthaudio.dsp.graph.maths import Samples
@@ -39,6 +42,14 @@ class Engine(Controls):
         # A call into the runtime keeps the GIL, so no other can come between. No lock is needed.
         self._engine = self._plan.start(self._opening)
         self._move = self._engine.move
+
+    def __new__(cls, preset: Any = None, *arguments: Any, **options: Any) -> Self:
+        """The folder of a C export gives an object that has the same methods."""
+        if cls is Engine and manifests_in(preset):
+            return cast("Self", ExportedEngine(preset, *arguments, **options))
+        return super().__new__(cls)
+
+    vars(__new__)["__wrapped__"] = __init__  # so that `help` shows the real arguments
 
     def _runtime(self) -> engine.Engine:
         return self._engine

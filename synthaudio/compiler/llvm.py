@@ -2,14 +2,11 @@
 
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache, lru_cache, partial
 from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
-
-import llvmlite
-from llvmlite import binding
 
 from synthaudio.compiler import cache as disk
 from synthaudio.compiler.subset.library import Foreign
@@ -17,7 +14,6 @@ from synthaudio.compiler.subset.library import Foreign
 # An interrupt inside llvmlite can make it free an object twice, so each use holds signals back.
 from synthaudio.schema.files import uninterrupted
 
-VERSION: str = llvmlite.__version__
 _FITS_ANY_STACK = 2000  # lines
 # LLVM's -O1 takes ten times as long as these, and the runtime is no quicker for it.
 _PASSES = (
@@ -31,6 +27,7 @@ _PASSES = (
     "jump_threading",
     "simplify_cfg",
 )
+_SHRINKING = ("ipsccp", "simplify_cfg", "global_dead_code_eliminate")  # an export does these too
 _WIDE_CPUS = ("x86-64-v4",)
 _ARGUMENTS = "ptr %a, i64 %b, i64 %c, ptr %d, i64 %e, ptr %f, i64 %g"
 # Windows grows a stack one page at a time, through a `__chkstk` that nothing here could link to.
@@ -50,6 +47,19 @@ call:
 %status = call i32 @loop({_ARGUMENTS})
 ret i32 %status
 }}"""
+
+
+def _binding() -> Any:
+    """A game that plays an export need not have llvmlite, so it is imported only for its work."""
+    from llvmlite import binding
+
+    return binding
+
+
+def version() -> str:
+    import llvmlite
+
+    return str(llvmlite.__version__)
 
 
 class Target(NamedTuple):
@@ -73,37 +83,49 @@ def host() -> Target:
 @cache
 @uninterrupted()
 def _host(cpu: str | None) -> Target:
-    triple = binding.get_process_triple()
+    triple = _binding().get_process_triple()
     if cpu:
         return Target(triple, cpu)
-    return Target(triple, binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten())
+    return Target(
+        triple, _binding().get_host_cpu_name(), _binding().get_host_cpu_features().flatten()
+    )
 
 
-def _machine(target: Target) -> Any:
-    binding.initialize_all_targets()
-    binding.initialize_all_asmprinters()
-    x86 = target.triple.startswith("x86")
-    return binding.Target.from_triple(target.triple).create_target_machine(
-        cpu=target.cpu,
-        features=target.features,
-        opt=1,
-        reloc="static" if x86 else "default",
-        jit=True,
+def _machine(target: Target, for_jit: bool = True) -> Any:
+    _binding().initialize_all_targets()
+    _binding().initialize_all_asmprinters()
+    is_static = target.triple.startswith("x86" if for_jit else "wasm")
+    return (
+        _binding()
+        .Target.from_triple(target.triple)
+        .create_target_machine(
+            cpu=target.cpu,
+            features=target.features,
+            opt=1,
+            reloc="static" if is_static else "default" if for_jit else "pic",
+            codemodel="jitdefault" if for_jit else "default",
+            jit=for_jit,
+        )
     )
 
 
 _compiler = cache(_machine)
 
 
+def with_stack_probe(text: str, target: Target) -> str:
+    if "windows" in target.triple and "@run(" in text:
+        return text.replace("define i32 @run(", "define internal i32 @loop(", 1) + _STACK_PROBE
+    return text
+
+
 @lru_cache(maxsize=256)
 def assemble(text: str, target: Target) -> bytes:
     """Compile a kernel to object code. The tracer has done the optimiser's work."""
-    if "windows" in target.triple and "@run(" in text:
-        text = text.replace("define i32 @run(", "define internal i32 @loop(", 1) + _STACK_PROBE
-    key = disk.key_of(text.encode(), target, VERSION)
+    text = with_stack_probe(text, target)
+    key = disk.key_of(text.encode(), target, version())
     if not (code := disk.read(key)):
         with uninterrupted():
-            emit = partial(_compiler(target).emit_object, binding.parse_assembly(text))
+            emit = partial(_compiler(target).emit_object, _binding().parse_assembly(text))
             code = emit() if text.count("\n") < _FITS_ANY_STACK else _on_own_thread(emit)
             del emit
         disk.write(key, code)
@@ -115,17 +137,36 @@ def optimise_and_assemble(text: str, target: Target) -> bytes:
     return _on_own_thread(partial(_optimised, text, target))
 
 
+def object_for_linker(plain: Sequence[str], kernels: Sequence[str], target: Target) -> bytes:
+    """Compile modules of plain code, and of kernels, to one object that can go at any address."""
+
+    def work() -> bytes:
+        machine = _machine(target, for_jit=False)
+        modules = [_module(text, target, machine, _PASSES + _SHRINKING) for text in plain]
+        whole, *others = *modules, *(_module(text, target, machine, ()) for text in kernels)
+        for module in others:
+            whole.link_in(module)
+        return bytes(machine.emit_object(whole))
+
+    return _on_own_thread(work)
+
+
 def _optimised(text: str, target: Target) -> bytes:
-    module, machine = binding.parse_assembly(text), _compiler(target)
+    machine = _compiler(target)
+    return bytes(machine.emit_object(_module(text, target, machine, _PASSES)))
+
+
+def _module(text: str, target: Target, machine: Any, pass_names: Sequence[str]) -> Any:
+    module = _binding().parse_assembly(text)
     module.triple, module.data_layout = target.triple, str(machine.target_data)
     module.verify()
-    options = binding.create_pipeline_tuning_options(speed_level=1)
-    builder = binding.create_pass_builder(machine, options)
-    passes = binding.create_new_module_pass_manager()
-    for name in _PASSES:
+    options = _binding().create_pipeline_tuning_options(speed_level=1)
+    builder = _binding().create_pass_builder(machine, options)
+    passes = _binding().create_new_module_pass_manager()
+    for name in pass_names:
         getattr(passes, f"add_{name}_pass")()
     passes.run(module, builder)
-    return bytes(machine.emit_object(module))
+    return module
 
 
 def _on_own_thread(work: Callable[[], bytes]) -> bytes:
@@ -155,8 +196,8 @@ def _on_own_thread(work: Callable[[], bytes]) -> bytes:
 
 @lru_cache(maxsize=256)
 def _loaded(code: bytes) -> Any:
-    loader = binding.create_mcjit_compiler(binding.parse_assembly(""), _machine(host()))
-    loader.add_object_file(binding.ObjectFileRef.from_data(code))
+    loader = _binding().create_mcjit_compiler(_binding().parse_assembly(""), _machine(host()))
+    loader.add_object_file(_binding().ObjectFileRef.from_data(code))
     loader.finalize_object()
     return loader
 

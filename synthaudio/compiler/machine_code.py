@@ -24,7 +24,7 @@ def compile_classes(classes: Sequence[type], extra: str = "") -> MachineCode:
 
 def cached(source: str, compile: Callable[[], MachineCode]) -> MachineCode:
     """Return the code that the cache holds for this key of its source, or else compile it."""
-    key = cache.key_of(source, llvm.host(), llvm.VERSION)
+    key = cache.key_of(source, llvm.host(), llvm.version())
     if not (entry := cache.read(key)):
         with cache.in_turn():
             if not (entry := cache.read(key)):  # another process may have just compiled it

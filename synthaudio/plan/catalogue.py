@@ -78,8 +78,8 @@ class Catalogue:
         """What a used preset uses in turn is compiled for a game only if that is all it is for."""
         if self.bank or not found.alias or found.alias in self.preset.use:
             return True
-        owner = self.preset.use[self.preset.all_uses[found.alias].owner]
-        return not owner.tracks and not any(owner.commands())
+        owner = self.preset.use[name := self.preset.all_uses[found.alias].owner]
+        return name in self.preset.levels or not (owner.tracks or any(owner.commands()))
 
     def number_inner(self, name: str) -> int:
         """Return a number for the name that a param, scene or layer has in its own preset."""

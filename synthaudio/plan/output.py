@@ -22,13 +22,13 @@ _SIZE = 2**24  # bytes
 def output_for(engine: Engine, rate: int) -> Output:
     """Return an output for a compiled engine, which the caller must keep alive."""
     on = machine(_SIZE, is_compiled=True)
-    return on.new(Output, engine, _safety_limiter(rate), rate, _system_clock())
+    return on.new(Output, engine, safety_limiter(Style(rate, is_live=True)), rate, _system_clock())
 
 
-def _safety_limiter(rate: int) -> list[Stage]:
+def safety_limiter(style: Style) -> list[Stage]:
     limiter = {"type": "limiter", "ceiling_db": CEILING_DB, "lookahead": LOOKAHEAD}
-    plan = Plan(Preset(master={"effects": [limiter]}), {}, rate)
-    plan.compile(0, Style(rate, is_live=True))
+    plan = Plan(Preset(master={"effects": [limiter]}), {}, style.rate)
+    plan.compile(0, style)
     return plan.patch.master
 
 

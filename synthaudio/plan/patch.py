@@ -1,9 +1,9 @@
 """This module compiles a preset's instruments and effects into the patch that the mixer plays."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from synthaudio.compiler.kernels.kernel import compiled_kernel
 from synthaudio.dsp.effects import reverb
@@ -56,6 +56,7 @@ class Style(NamedTuple):
     rate: int
     is_live: bool = False  # whether blocks are short, and each has a deadline
     kernel: KernelMaker = compiled_kernel
+    reverb: Callable[[Any, Any, Any], Reverb] | None = None  # an export has its own way
     is_stepwise: bool = False  # whether blocks are cut short, even though none has a deadline
     resumes: bool = False  # whether voices may begin partway through their notes
 
@@ -295,6 +296,8 @@ class PatchBuilder:
         self._longest_gap += response.shape[1] / self._style.rate
         dry, wet = effect.dry, effect.wet
         gains = (dry, wet) if isinstance(dry, float) and isinstance(wet, float) else None
+        if self._style.reverb:
+            return self._style.reverb(response, gains, effect.noise(params))
         return reverb_for(response, gains, self._style.is_live or self._style.is_stepwise)
 
 

@@ -35,12 +35,12 @@ class Plan:
         self.troubles = Troubles(self.names.bank)
         self.score = score_for(self.names, rate, self.marks)
         self.patch, self.longest_block, self.is_stereo = silent_patch(self.names), 0, False
-        self._room, self._store = memory.SILENT_ROOM, Store()
+        self.room, self._store = memory.SILENT_ROOM, Store()
 
     def compile(self, seed: int, style: Style) -> None:
         style = style._replace(is_stepwise=is_ever_stepwise(self.score))
         built = PatchBuilder(self.names, self.score, self.params, seed, style, self.troubles)
-        self.patch, self.is_stereo, self._room = built.patch, built.is_stereo, built.room
+        self.patch, self.is_stereo, self.room = built.patch, built.is_stereo, built.room
         self.longest_block = style.longest_block
         self._store = Store()  # the score has learnt its sounds' weights
 
@@ -60,7 +60,7 @@ class Plan:
             longest_take,
             logs_cues,
         )
-        size = self._room + memory.QUEUE_BYTES + 128 * longest_take
+        size = self.room + memory.QUEUE_BYTES + 128 * longest_take
         size += memory.DISK_BYTES if self.names.everything or self.troubles.streams else 0
         engine = machine(size, is_compiled, self._store).new(Engine, setup)
         streams.feed(engine, self.troubles.streams)
@@ -69,7 +69,7 @@ class Plan:
     def as_level(self, engine: Engine, is_compiled: bool) -> Level:
         """Return what an engine must be given to play this plan's sounds beside its own."""
         streams.feed(engine, self.troubles.streams, keep=False)
-        on = machine(self._room + memory.QUEUE_BYTES, is_compiled, self._store)
+        on = machine(self.room + memory.QUEUE_BYTES, is_compiled, self._store)
         return on.new(Level, self.names.bank, self.score, self.patch, self._values())
 
     def _values(self) -> list[float]:

@@ -20,14 +20,20 @@ def reverb_for(response: Samples, gains: tuple[float, float] | None, is_live: bo
         llvm.link(code, n) for n in ("forward", "accumulate", "inverse")
     )
     transform = Transform(forward, accumulate, inverse, roots(llvm.host().lanes))
-    starts = _LIVE if is_live else _OFFLINE
-    ends = [*starts.values(), frames][1:]
     sections = [
         ResponseSection(size, start // size, _spectra(response[:, start:end], size, transform))
-        for (size, start), end in zip(starts.items(), ends, strict=True)
-        if start < frames
+        for size, start, end in sections_of(frames, is_live)
     ]
     return Reverb(transform, sections, frames, gains)
+
+
+def sections_of(frames: int, is_live: bool) -> list[tuple[int, int, int]]:
+    """Return the size of each section's partitions, and the frames at which it starts and ends."""
+    starts = _LIVE if is_live else _OFFLINE
+    ends = [min(end, frames) for end in (*starts.values(), frames)][1:]
+    return [
+        (n, start, end) for (n, start), end in zip(starts.items(), ends, strict=True) if start < end
+    ]
 
 
 def _spectra(part: Samples, size: int, transform: Transform) -> Samples:

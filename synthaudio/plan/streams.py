@@ -37,14 +37,14 @@ class StreamedFile:
         frames, marked = self._header.frames, self._header.loop
         is_usable = marked and marked.start < min(marked.end, frames)
         loop = LoopPoints(marked.start, min(marked.end, frames)) if marked and is_usable else None
-        self._loop = (loop or LoopPoints(0, frames)) if loops else None
+        self.loop = (loop or LoopPoints(0, frames)) if loops else None
         self._open: dict[int, tuple[Any, float]] = {}  # by next frame: a file, and its last use
-        self.is_stereo = self._header.channels > 1
+        self.frames, self.is_stereo = frames, self._header.channels > 1
 
     def recording(self, trouble: int) -> patch.Recording:
         self.read(0, head := np.empty((2, HEAD), np.float32))
         self.close_idle(0)
-        frames = NEVER if self._loop else self._header.frames
+        frames = NEVER if self.loop else self._header.frames
         return patch.Recording(head.ravel(), frames, self._header.rate, trouble)
 
     def read(self, first: int, out: Samples) -> None:
@@ -68,7 +68,7 @@ class StreamedFile:
 
     def _place_of(self, frame: int) -> tuple[int, int]:
         """Return where a frame lies in the file, and how far one may read from there."""
-        if not (loop := self._loop):
+        if not (loop := self.loop):
             return frame, self._header.frames
         if frame >= loop.end:
             frame = loop.start + (frame - loop.start) % (loop.end - loop.start)

@@ -105,4 +105,4 @@ def _resampling(clock: Clock) -> Resampling:
     window = np.i0(9 * np.sqrt(np.maximum(1 - (offsets / REACH) ** 2, 0)))
     taps = np.sinc(clock.cutoff * offsets) * window
     scaled = (taps / taps.sum(axis=1, keepdims=True)).astype(np.float32)
-    return Resampling(*clock.speed.as_integer_ratio(), phases, scaled.ravel())
+    return Resampling(*clock.speed.as_integer_ratio(), phases, scaled.ravel(), clock.cutoff)

@@ -23,7 +23,7 @@ FADE = field(Duration(), "The length of a straight line from the present value; 
 _LAYER, _VOICE = field(Text(), "The layer"), field(Text(), "The voice")
 _WHOSE = field(Text(), "Ask this of the music that the voice of this name plays", None)
 _SYNC = field(Sync(), "From `at`, wait for this as a game's request would", None)
-_FURTHEST_SEEK = 10_000  # bars, or twice as many seconds
+FURTHEST_SEEK = 10_000  # bars, or twice as many seconds
 COORDINATE = NumberKind(When.FIXED, (-1e9, 1e9), "m")
 POINT = ListOf(COORDINATE, 3, 3)
 KNOB = NumberKind(When.FIXED)
@@ -215,9 +215,9 @@ class Seek(Command):
 
     def check(self) -> None:
         to = self.seek
-        is_far_bar = isinstance(to, BarBeat) and to.bar > _FURTHEST_SEEK
-        if is_far_bar or (isinstance(to, float) and to > 2 * _FURTHEST_SEEK):
-            cause = f"a seek reaches {_FURTHEST_SEEK:,} bars, or {2 * _FURTHEST_SEEK:,} s"
+        is_far_bar = isinstance(to, BarBeat) and to.bar > FURTHEST_SEEK
+        if is_far_bar or (isinstance(to, float) and to > 2 * FURTHEST_SEEK):
+            cause = f"a seek reaches {FURTHEST_SEEK:,} bars, or {2 * FURTHEST_SEEK:,} s"
             raise PresetError(cause).under("seek")
 
 

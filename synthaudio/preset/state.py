@@ -10,7 +10,7 @@ from typing import Any
 
 from synthaudio.dsp.graph.musical import musical_length
 from synthaudio.music.time import TEMPO_SPAN, Beats, Meter, MeterKind
-from synthaudio.schema.errors import Mistakes, PresetError, unknown
+from synthaudio.schema.errors import Mistakes, PresetError, at_key, unknown
 from synthaudio.schema.kinds import (
     Choice,
     Flag,
@@ -30,7 +30,9 @@ _ROUNDING = Fraction(1, 64)
 _MANY = 2**16
 
 
-class _Exact(Text):
+class Exact(Text):
+    """The value is a fraction, written as text."""
+
     def read(self, value: Any) -> Any:
         if not re.fullmatch("[0-9]{1,40}(/[1-9][0-9]{0,40})?", str(value)[:100]):
             raise expected('a fraction such as "7/2"', value)
@@ -39,7 +41,9 @@ class _Exact(Text):
         return number
 
 
-class _Fade(LiteralNumber):
+class Fade(LiteralNumber):
+    """The value is seconds, or such as "2 bars"."""
+
     def read(self, value: Any) -> Any:
         length = value if isinstance(value, Beats) else musical_length(value)
         return Beats(*length) if length else super().read(value)
@@ -48,7 +52,7 @@ class _Fade(LiteralNumber):
         return {"type": ["number", "string"]}
 
 
-_EXACT, _TEMPO = _Exact(), LiteralNumber(*TEMPO_SPAN)
+_EXACT, _TEMPO = Exact(), LiteralNumber(*TEMPO_SPAN)
 _BAR, _SECONDS = LiteralNumber(1, 999_999, whole=True), LiteralNumber(0, 1e8, unit="s")
 _GAIN, _COUNT = LiteralNumber(0, 16), LiteralNumber(0, 2**40, whole=True)
 _VALUES = TableOf(LiteralNumber(), _MANY)
@@ -77,7 +81,7 @@ class ComingScene(Record):
     """This is a scene that has been asked for."""
 
     scene: str = field(Text(), "The scene")
-    fade: float | Beats = field(_Fade(0, 1e8, unit="s"), "Its fade")
+    fade: float | Beats = field(Fade(0, 1e8, unit="s"), "Its fade")
     due: Due = field(Nested(Due), "The end of its present wait")
     waits_for: str = field(Choice(WAITS, "wait"), "What it is waiting for")
     asked_by: str = field(Choice(ASKERS, "asker"), "Who has asked")
@@ -200,6 +204,21 @@ class StateKind(Nested):
 
     def read(self, value: Any) -> Any:
         return super().read(_with_text_keys(value))
+
+
+def read_state(
+    written: Any,
+    preset: str,
+    scenes: Collection[str],
+    params: Collection[str],
+    layers: Collection[str],
+) -> State:
+    """Check that a state is whole, and is of the preset that has this name and these parts."""
+    with at_key("state"):
+        state: State = StateKind().read(written)
+        state.check_preset(preset)
+        state.check_names(scenes, params, layers)
+    return state
 
 
 def _with_text_keys(value: Any, depth: int = 6) -> Any:

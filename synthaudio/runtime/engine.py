@@ -132,15 +132,18 @@ class Engine:
         longest = 2 * self._workspace.longest
         for first in range(0, len(out), longest):
             part = out[first : min(first + longest, len(out))]
-            frames, main = len(part) // 2, self._main
-            # It stands still from the very frame at which it has faded out.
-            running = main.frames_left(frames)
-            part[2 * running :] = 0
-            if running:
-                block = self.render_block(running)
-                main.apply(block)
-                block.interleave(part[: 2 * running])
-            main.frame += frames - running
+            block = self.next_block(len(part) // 2)
+            block.interleave(part[: 2 * block.frames])
+            part[2 * block.frames :] = 0
+
+    def next_block(self, frames: int) -> Block:
+        """Return a block from the main fader. It is cut short where a pause has faded out."""
+        running = self._main.frames_left(frames)
+        self._workspace.begin(self.frame, self.frame)
+        block = self.render_block(running) if running else self._workspace.silence()
+        self._main.apply(block)
+        self._main.frame += frames - running
+        return block
 
     @exported
     def set_volume(self, value: float, fade: float) -> None:

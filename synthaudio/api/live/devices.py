@@ -11,7 +11,12 @@ from threading import RLock
 from typing import Any, NamedTuple
 
 from synthaudio.api.live.errors import DeviceError
-from synthaudio.schema.errors import shown
+from synthaudio.schema.errors import at_key, shown
+from synthaudio.schema.kinds import LiteralNumber
+
+LATENCY = (
+    0.015  # seconds to ask for, unless told otherwisefrom synthaudio.schema.errors import shown
+)
 
 _BLOCKS = (2048, 1024, 512, 256, 128, 64)
 _WASAPI = "Windows WASAPI"
@@ -187,3 +192,13 @@ def abandon() -> None:
     """Leave PortAudio alone as the process exits, since it would wait for ever on a stream."""
     if audio := sys.modules.get("sounddevice"):
         atexit.unregister(audio._exit_handler)
+
+
+def choice_of(device: int | str | None, rate: int, latency: float) -> Choice:
+    with at_key("latency"):
+        return Choice(device, rate, LiteralNumber(0.001, 1, unit="s").read(latency))
+
+
+def names() -> list[str]:
+    """Return the names that a device can be chosen by, the default first."""
+    return list(dict.fromkeys(device.name for device in by_preference(present_outputs())))

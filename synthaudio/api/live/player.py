@@ -2,17 +2,20 @@
 
 import os
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Self
+from typing import Any, Self, cast
 
 from synthaudio.api.controls import Controls
 from synthaudio.api.events import Event, Position, Reports
-from synthaudio.api.levels import Level, LoadedLevel
+from synthaudio.api.exported.library import manifests_in
+from synthaudio.api.levels import LoadedLevel
 from synthaudio.api.live import devices
 from synthaudio.api.live.carrying import carry_over
 from synthaudio.api.live.errors import DeviceError
+from synthaudio.api.live.exported_player import ExportedPlayer
+from synthaudio.api.live.load import Load
 from synthaudio.api.live.recording import Recording
 from synthaudio.api.live.stream import STALL, Stream
 from synthaudio.api.live.takes import Take
@@ -25,28 +28,7 @@ from synthaudio.runtime import levels
 from synthaudio.runtime.commands import Mark, Request, voice_of
 from synthaudio.runtime.engine import Engine
 from synthaudio.runtime.snapshot import Snapshot
-from synthaudio.schema.errors import PresetError, at_key
-from synthaudio.schema.kinds import LiteralNumber
-
-LATENCY = 0.015
-_LATENCY = LiteralNumber(0.001, 1, unit="s")
-
-
-class Load(float):
-    """`Player.load` is both a reading and a command."""
-
-    _load_level: Callable[[Source], Level]
-
-    def __new__(cls, share: float, load_level: Callable[[Source], Level]) -> Self:
-        load = super().__new__(cls, share)
-        load._load_level = load_level
-        return load
-
-    def __call__(self, preset: Source) -> Level:
-        return self._load_level(preset)
-
-    def __reduce__(self) -> tuple[type[float], tuple[float]]:
-        return float, (float(self),)
+from synthaudio.schema.errors import PresetError
 
 
 class Player(Controls):
@@ -69,18 +51,25 @@ class Player(Controls):
         params: Mapping[str, float] | None = None,
         scene: str | None = None,
         device: int | str | None = None,
-        latency: float = LATENCY,
+        latency: float = devices.LATENCY,
         record: bool = False,
         isolated: bool = True,
     ) -> None:
         super().__init__()
-        with at_key("latency"):
-            latency = _LATENCY.read(latency)
+        choice = devices.choice_of(device, rate, latency)
         self._load(preset, rate, seed, params, scene)
-        self._choice = devices.Choice(device, self._plan.rate, latency)
+        self._choice = choice._replace(rate=self._plan.rate)
         self._records, self._is_paused = record, False
         self._prepare()
         self._stream.start(self._choice)
+
+    def __new__(cls, preset: Any = None, *arguments: Any, **options: Any) -> Self:
+        """The folder of a C export gives an object that has the same methods."""
+        if cls is Player and manifests_in(preset):
+            return cast("Self", ExportedPlayer(preset, *arguments, **options))
+        return super().__new__(cls)
+
+    vars(__new__)["__wrapped__"] = __init__  # so that `help` shows the real arguments
 
     def _prepare(self) -> None:
         """Make a new performance, which takes commands at once but waits for its stream."""
@@ -203,8 +192,7 @@ class Player(Controls):
     @staticmethod
     def devices() -> list[str]:
         """Return the names that `device` can take, the default first."""
-        found = devices.by_preference(devices.present_outputs())
-        return list(dict.fromkeys(device.name for device in found))
+        return devices.names()
 
     def reopen(self, device: int | str | None = None) -> None:
         """Start again, on this device or else the same. Raises `DeviceError` if it cannot.

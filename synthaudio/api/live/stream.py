@@ -5,6 +5,7 @@ import ctypes
 import os
 import time
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 from threading import Thread, current_thread
@@ -28,8 +29,14 @@ _open: "set[Stream]" = set()
 class Stream:
     """Nothing here takes a lock, so a signal handler or `__del__` may call it at any moment."""
 
-    def __init__(self, output: Output, engines: list[Any], loans: Loans) -> None:
-        self._loans = loans
+    def __init__(
+        self,
+        output: Output,
+        engines: list[Any],
+        loans: Loans,
+        callback_for: Callable[[Any], Callback] = Callback,
+    ) -> None:
+        self._loans, self._callback_for = loans, callback_for
         self.output, self._engines = output, engines  # the callback's memory must outlive it
         self.error: DeviceError | None = None
         self.troubles: deque[str] = deque(maxlen=64)  # each new error, for the game's events
@@ -98,7 +105,7 @@ class Stream:
 
     def _run(self, choice: devices.Choice) -> None:
         try:
-            callback = Callback(self.output)
+            callback = self._callback_for(self.output)
             self._card = card = devices.open_stream(choice, callback.address, callback.context)
             try:
                 self.latency = card.latency + LOOKAHEAD

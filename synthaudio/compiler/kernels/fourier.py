@@ -45,7 +45,11 @@ def transform_code(target: llvm.Target) -> bytes:
     `fresh` begins anew. `inverse(workspace)` turns that total into samples, N times too large. They
     are in the second work spectrum if log2(N) is odd, and otherwise in the first.
     """
-    return llvm.assemble("\n".join(_FourierEmitter(target.lanes).text), target)
+    return llvm.assemble(transform_text(target.lanes), target)
+
+
+def transform_text(width: int) -> str:
+    return "\n".join(_FourierEmitter(width).text)
 
 
 @cache

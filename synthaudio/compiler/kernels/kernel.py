@@ -26,16 +26,21 @@ class Kernel(NamedTuple):
     tables: list[Floats]
 
 
+def width_for(voices: int, most: int) -> int:
+    """Return the lanes in a group, for a kernel that is likely to play so many voices."""
+    return 1 if voices == 1 else min(most, 4 if voices <= 4 else 8 if voices <= 8 else 16)
+
+
 def compiled_kernel(
     program: Program, inputs: Sequence[str], voices: int, recipe: bytes | None = None
 ) -> Kernel:
     """Compile a program. A `recipe`, which must determine it, lets a later run skip the tracing."""
     target = llvm.host()
-    width = 1 if voices == 1 else 4 if voices <= 4 else min(target.lanes, 8 if voices <= 8 else 16)
+    width = width_for(voices, target.lanes)
     source = cache.source_key(
         "schema", "dsp", "music", "preset", "compiler", "plan", "runtime/core"
     )
-    key = cache.key_of(recipe, width, target, llvm.VERSION, np.__version__, source)
+    key = cache.key_of(recipe, width, target, llvm.version(), np.__version__, source)
     if recipe and (kernel := _from_cache(key)):
         return kernel
 

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from synthaudio.compiler.subset import support
-from synthaudio.compiler.subset.library import address
+from synthaudio.compiler.subset.library import Foreign, address
 from synthaudio.compiler.subset.typesystem import (
     FLOAT,
     FOREIGN,
@@ -53,7 +53,7 @@ class Store:
         """Fill in the copies that have been placed. They are queued, as they may nest deeply."""
         while self.waiting:
             start, body = self.waiting.pop()
-            ctypes.memmove(start, content := body(), len(content))
+            self.fill(start, body())
 
     def keep(self, owner: T) -> T:
         self.kept.append(owner)
@@ -62,14 +62,34 @@ class Store:
     def place(self, value: object, size: int, body: Callable[[int], bytes]) -> int:
         """Return the address of a value's copy, which `body` will fill in if it is new."""
         if id(value) not in self._addresses:
-            if self._next + size > self._end:
-                self.keep(page := np.empty(max(size, min(_PAGE, 64 * len(self.kept))), np.uint8))
-                self._next, self._end = address(page), address(page) + len(page)
-            start, self._next = self._next, self._next + size
+            start = self.reserve(size)
             self._addresses[id(value)] = start
             self.waiting.append((start, lambda: body(start)))
             self.keep(value)
         return self._addresses[id(value)]
+
+    # An export's store, which writes bytes for another machine, does the rest in its own way.
+
+    def reserve(self, size: int) -> int:
+        if self._next + size > self._end:
+            self.keep(page := np.empty(max(size, min(_PAGE, 64 * len(self.kept))), np.uint8))
+            self._next, self._end = address(page), address(page) + len(page)
+        self._next += size
+        return self._next - size
+
+    def fill(self, address: int, content: bytes) -> None:
+        ctypes.memmove(address, content, len(content))
+
+    def empty_list(self) -> int:
+        return ctypes.addressof(_EMPTY_LIST)
+
+    def address_of_array(self, array: Any) -> int:
+        if array.flags.writeable and array.size:  # this way is several times quicker
+            return ctypes.addressof(_BYTE(self.keep(array)))
+        return address(self.keep(array))
+
+    def address_of_function(self, function: Foreign) -> int:
+        return self.keep(function).address
 
 
 class Pool:
@@ -113,7 +133,7 @@ def encoder_for(kind: Type) -> Encoder:
     if kind == WIDE:
         return lambda value, store: value.to_bytes(16, "little", signed=True)
     if kind == FOREIGN:
-        return lambda value, store: _WORD.pack(store.keep(value).address)
+        return lambda value, store: _WORD.pack(store.address_of_function(value))
     if isinstance(kind, Array):
         return _array_encoder(kind)
     if isinstance(kind, Tuple):
@@ -155,9 +175,7 @@ def _array_encoder(kind: Array) -> Encoder:
         flags = array.flags
         if array.dtype != kind.dtype or array.ndim != 1 or not flags.c_contiguous:
             raise TypeError(f"expected a flat {kind}")
-        if flags.writeable and array.size:  # this way is several times quicker
-            return _TWO_WORDS.pack(ctypes.addressof(_BYTE(store.keep(array))), array.size)
-        return _TWO_WORDS.pack(address(store.keep(array)), array.size)
+        return _TWO_WORDS.pack(store.address_of_array(array), array.size)
 
     return encode
 
@@ -200,7 +218,7 @@ def _list_encoder(kind: List) -> Encoder:
             return b"".join([header, *[item(each, store) for each in items]])
 
         if not items:
-            return _WORD.pack(ctypes.addressof(_EMPTY_LIST))
+            return _WORD.pack(store.empty_list())
         return _WORD.pack(store.place(items, _HEADER.size + size * len(items), body))
 
     return encode

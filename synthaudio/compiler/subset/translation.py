@@ -3,7 +3,8 @@
 import ast
 import inspect
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import is_dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,7 +12,14 @@ from typing import Any, NamedTuple
 from synthaudio.compiler.subset import long_arithmetic
 from synthaudio.compiler.subset.entries import Entry, blaming, entries_of
 from synthaudio.compiler.subset.statements import Function
-from synthaudio.compiler.subset.typesystem import Bindings, OutsideSubset, Type, hints_of, resolve
+from synthaudio.compiler.subset.typesystem import (
+    Bindings,
+    Object,
+    OutsideSubset,
+    Type,
+    hints_of,
+    resolve,
+)
 from synthaudio.compiler.subset.writer import Value, Writer, result_type
 
 _TINY, _SHORT, _CALL = 45, 150, 20  # lines of text
@@ -30,9 +38,14 @@ class Translation(NamedTuple):
     faults: list[str]
 
 
-def translate(classes: Iterable[type]) -> Translation:
-    """Raise `OutsideSubset`, with the file and line, at anything that cannot be compiled."""
-    module = _Module()
+def translate(
+    classes: Iterable[type], is_absent: Callable[[type], bool] | None = None
+) -> Translation:
+    """Raise `OutsideSubset`, with the file and line, at anything that cannot be compiled.
+
+    `is_absent` tells of a class that none will be made. Code that needs one is then left out.
+    """
+    module = _Module(is_absent)
     for cls in classes:
         for entry in entries_of(cls).values():
             with blaming(entry.function):
@@ -43,6 +56,7 @@ def translate(classes: Iterable[type]) -> Translation:
             module.add_function(*module.waiting.pop())
         except OutsideSubset as refusal:
             refusals.append(str(refusal))
+    module.stub_the_rest()
     if refusals:
         raise OutsideSubset("\n".join(refusals))
     text = "\n".join([*module.texts(), long_arithmetic.HELPERS, _FOOTER])
@@ -61,7 +75,9 @@ def _definitions(file: str) -> dict[int, ast.FunctionDef]:
 
 
 class _Module:
-    def __init__(self) -> None:
+    def __init__(self, is_absent: Callable[[type], bool] | None) -> None:
+        self._is_absent, self._made = is_absent, set[type]()
+        self._put_off: list[tuple[Any, Sequence[Type], Bindings, str]] = []
         self._functions: dict[str, tuple[Writer, int]] = {}  # each with its words of parameters
         self._gates: list[str] = []
         self.faults: dict[str, int] = {}
@@ -81,6 +97,15 @@ class _Module:
     def add_function(
         self, function: Any, parameters: Sequence[Type], bindings: Bindings, symbol: str
     ) -> None:
+        constructs = function.__name__ == "__init__"
+        if not all(
+            self._can_exist(kind, constructs and not n) for n, kind in enumerate(parameters)
+        ):
+            self._put_off.append((function, parameters, bindings, symbol))
+            return
+        if constructs and isinstance(made := parameters[0], Object) and made.cls not in self._made:
+            self._made.add(made.cls)
+            self.waiting, self._put_off = self.waiting + self._put_off, []
         code = function.__code__
         name, result = Path(code.co_filename).name, resolve(hints_of(function)["return"], bindings)
         out = Writer(result, lambda why: self._number(f"{name}:{compiler.line}: {why}"))
@@ -89,6 +114,19 @@ class _Module:
             definition = _definitions(inspect.getsourcefile(function) or "")[code.co_firstlineno]
             compiler.compile(code, definition, parameters)
         self._functions[symbol] = out, sum(kind.size for kind in parameters)
+
+    def _can_exist(self, kind: Type, is_being_made: bool) -> bool:
+        """Plain data comes from Python, and any other object from an `__init__` that is reached."""
+        if not self._is_absent or not isinstance(kind, Object):
+            return True
+        is_made = is_being_made or kind.cls in self._made or is_dataclass(kind.cls)
+        return is_made and not self._is_absent(kind.cls)
+
+    def stub_the_rest(self) -> None:
+        for function, parameters, bindings, symbol in self._put_off:
+            out = Writer(resolve(hints_of(function)["return"], bindings), self._number)
+            out.require("false", "this was left out, as nothing was to need it")
+            self._functions[symbol] = out, sum(kind.size for kind in parameters)
 
     def add_entry(self, entry: Entry) -> None:
         """Write `i64 symbol(region, words)`, which reads arguments and leaves results in memory."""

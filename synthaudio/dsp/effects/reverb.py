@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,6 +23,15 @@ from synthaudio.schema.record import field
 
 LONGEST_REVERB = 30
 _DAMPED_BANDS = (1000, 2500, 6000)  # Hz. Each band above one of these dies faster than the last
+
+
+class NoiseResponse(NamedTuple):
+    """These numbers are all that a response of noise depends on, but for the preset's seed."""
+
+    seconds: float
+    decay: float
+    damping: float
+    seed: int | None
 
 
 class Reverb(Effect, tag="reverb"):
@@ -55,6 +65,10 @@ class Reverb(Effect, tag="reverb"):
     @property
     def widens(self) -> bool:
         return not self.impulse or len(vars(self)["_recording"][0]) == 2
+
+    def noise(self, params: Mapping[str, float]) -> NoiseResponse | None:
+        seconds, decay, damping = (resolved(self, n, params) for n in NoiseResponse._fields[:3])
+        return None if self.impulse else NoiseResponse(seconds, decay, damping, self.seed)
 
     def response(self, params: Mapping[str, float], seed: int, rate: int) -> Samples:
         """Return the impulse response at `rate`, shaped (2, frames)."""

@@ -67,10 +67,13 @@ def pan_gains(pan: Lanes) -> tuple[Lanes, Lanes]:
 
 
 class LookupTable:
-    """A lookup table holds constant numbers for node code to read."""
+    """A lookup table holds constant numbers for node code to read.
 
-    def __init__(self, numbers: NDArray[Any]) -> None:
-        self.numbers = np.ascontiguousarray(numbers).reshape(-1)
+    `origin` names what they were worked out from, if an export can do that again.
+    """
+
+    def __init__(self, numbers: NDArray[Any], origin: tuple[Any, ...] = ()) -> None:
+        self.numbers, self.origin = np.ascontiguousarray(numbers).reshape(-1), origin
         assert self.numbers.dtype in (F32, U32)
         assert self.numbers.size >= 4
 

@@ -86,7 +86,8 @@ def _table(color: str, size: int) -> LookupTable:
         sizes = (hertz >= 10) * np.maximum(hertz, 20) ** (-0.5 if color == "pink" else -1.0)
     angles = 2 * np.pi * uniforms(key, len(hertz), first=128)
     noise = np.fft.irfft(sizes * (np.cos(angles) + 1j * np.sin(angles)), size)
-    return LookupTable(np.resize(noise * (0.5 / noise.std()), size + 3).astype(np.float32))
+    loop = np.resize(noise * (0.5 / noise.std()), size + 3).astype(np.float32)
+    return LookupTable(loop, ("noise", color))
 
 
 class Dust(Node, tag="dust"):

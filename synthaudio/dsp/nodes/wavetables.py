@@ -80,6 +80,6 @@ def wavetables(shape: str) -> Wavetables:
         starts[rows] = filled + np.arange(len(rows)) * ((1 << size) + 3)
         filled += blocks[-1].size
     index = np.stack([starts, sizes], axis=1).astype(np.uint32)
-    return Wavetables(
-        LookupTable(np.concatenate(blocks).astype(np.float32, copy=False)), LookupTable(index)
-    )
+    origin = "wavetables", shape, np.stack([starts, sizes, counts], axis=1)
+    knots = LookupTable(np.concatenate(blocks).astype(np.float32, copy=False), origin)
+    return Wavetables(knots, LookupTable(index))

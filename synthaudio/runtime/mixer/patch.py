@@ -35,6 +35,7 @@ class Resampling:
     down: int
     phases: int
     taps: Floats  # a low-pass for each phase
+    cutoff: float  # as a share of the lower Nyquist frequency
 
 
 @dataclass(eq=False)

@@ -62,17 +62,17 @@ class Sinc:
 
 
 def _draw(curve: Floats) -> None:
-    curve[0], middle = 1.0, _bessel(1.0)
+    curve[0], middle = 1.0, bessel(_KAISER, 1.0)
     for index in range(1, len(curve)):
         if index % _FINE:  # exact zeros, so that a pace of 1 changes nothing
             angle, share = math.pi * index / _FINE, index / (len(curve) - 1)
-            curve[index] = sin(angle) / angle * _bessel(1 - share * share) / middle
+            curve[index] = sin(angle) / angle * bessel(_KAISER, 1 - share * share) / middle
 
 
-def _bessel(square: float) -> float:
-    """Return I0 of `_KAISER` times the root of this number, by its series."""
+def bessel(beta: float, square: float) -> float:
+    """Return I0 of `beta` times the root of this number, by its series."""
     total, term = 1.0, 1.0
     for k in range(1, 18):
-        term *= _KAISER * _KAISER * square / (4 * k * k)
+        term *= beta * beta * square / (4 * k * k)
         total += term
     return total

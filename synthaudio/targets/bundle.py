@@ -1,0 +1,142 @@
+"""A preset is compiled here for an export: its kernels stay LLVM text, and its tables recipes."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from synthaudio.compiler.kernels import fourier
+from synthaudio.compiler.kernels.kernel import Kernel
+from synthaudio.compiler.kernels.loop import LoopEmitter
+from synthaudio.compiler.kernels.traced_program import TracedProgram
+from synthaudio.compiler.subset.library import Floats, Foreign
+from synthaudio.dsp.effects.reverb import NoiseResponse
+from synthaudio.dsp.graph.maths import LookupTable, Samples
+from synthaudio.dsp.graph.rng import derive
+from synthaudio.dsp.graph.state import Program
+from synthaudio.plan import memory
+from synthaudio.plan.output import safety_limiter
+from synthaudio.plan.patch import Style
+from synthaudio.plan.patterns import checksum
+from synthaudio.plan.plan import Plan
+from synthaudio.plan.responses import sections_of
+from synthaudio.plan.streams import StreamedFile
+from synthaudio.preset.loading.loader import Preset
+from synthaudio.runtime.engine import Setup
+from synthaudio.runtime.mixer.patch import Patch, Resampling, ResponseSection, Reverb, Transform
+from synthaudio.runtime.port import recipes
+from synthaudio.runtime.port.port import Bundle
+from synthaudio.runtime.port.saving import Checksums
+from synthaudio.runtime.sequencer.score import Opening
+from synthaudio.targets.packing import objects_in
+
+_LARGEST_FACTOR = 50  # of a loop of noise that is quick enough to work out
+_KERNEL_WORDS = "ptr", "i64", "i64", "ptr", "i64", "ptr", "i64"
+_TRANSFORM_WORDS = {"forward": 3, "accumulate": 4, "inverse": 0}  # after the workspace's address
+
+
+class Unlinked(Foreign):
+    """This is a function that is still LLVM text. `words` are the types of its arguments."""
+
+    def __init__(self, text: str, name: str, words: Sequence[str]) -> None:
+        super().__init__(0)
+        self.text, self.name, self.words = text, name, words
+
+
+class Cpu(NamedTuple):
+    """This says how a target's vectors are used. The emitter takes a kernel's likely voices."""
+
+    lanes: int
+    emitter: Callable[[TracedProgram, Sequence[str], int], LoopEmitter]
+
+
+class Bundler:
+    """After its making, `bundle` is the result, and `made` holds the tables that recipes fill."""
+
+    def __init__(self, preset: Preset, params: Mapping[str, float], rate: int, cpu: Cpu) -> None:
+        (self._lanes, self._emitter), self._rate = cpu, rate
+        self._recipes: list[recipes.Recipe] = []
+        self._tables: dict[LookupTable, Floats] = {}
+        self._transform: Transform | None = None
+        self.made: list[Floats] = []
+        style = Style(rate, is_live=True, kernel=self._kernel, reverb=self._reverb)
+        self.plan = plan = Plan(preset, params, rate, everything=True)
+        plan.compile(preset.seed, style)
+        self._add_for_patch(plan.patch, plan.troubles.streams)
+        opening = Opening(0, plan.score.length, is_endless=True, culls=True)
+        setup = Setup(plan.score, plan.patch, [], opening, plan.longest_block)
+        named = plan.names.scenes, plan.names.controls, plan.names.layers, plan.names.track_keys
+        names = Checksums(*(np.array([*map(checksum, each)], np.float64) for each in named))
+        self.bundle = Bundle(setup, self._recipes, safety_limiter(style), names)
+        self.room = plan.room + memory.QUEUE_BYTES + memory.DISK_BYTES * bool(plan.troubles.streams)
+
+    def _kernel(self, program: Program, inputs: Sequence[str], voices: int, _: Any) -> Kernel:
+        loop = self._emitter(TracedProgram(program), inputs, voices)
+        tables = [loop.constants.view(np.float32), *map(self._table, loop.tables)]
+        run = Unlinked("\n".join(loop.text), "run", _KERNEL_WORDS)
+        return Kernel(run, loop.layout, loop.passes.buffer_count, tables)
+
+    def _table(self, table: LookupTable) -> Floats:
+        if table not in self._tables:
+            self._tables[table] = out = table.numbers.view(np.float32)
+            match table.origin:
+                case ("wavetables", shape, rows):
+                    shape = getattr(recipes, shape.upper())
+                    self._make(out, recipes.Wavetables(out, shape, rows.astype(np.int32).ravel()))
+                case ("noise", color) if _has_small_factors(len(out) - 3):
+                    recipe = recipes.NoiseLoop(out, getattr(recipes, color.upper()), derive(color))
+                    self._make(out, recipe)
+        return self._tables[table]
+
+    def _make(self, table: Floats, recipe: recipes.Recipe) -> None:
+        self.made.append(table)
+        self._recipes.append(recipe)
+
+    def _reverb(
+        self, response: Samples, gains: tuple[float, float] | None, noise: NoiseResponse | None
+    ) -> Reverb:
+        samples, transform, sections = response.ravel(), self._shared_transform(), []
+        if noise:
+            seconds, decay, damping, seed = noise
+            recipe = recipes.FadingNoise(samples, seconds, decay, damping, self._rate, seed)
+            self._make(samples, recipe)
+        for size, start, end in sections_of(response.shape[1], is_live=True):
+            spectra = np.empty(-((start - end) // size) * 4 * size, np.float32)
+            sections.append(section := ResponseSection(size, start // size, spectra))
+            self._make(spectra, recipes.Spectra(section, samples, end, transform))
+        return Reverb(transform, sections, response.shape[1], gains)
+
+    def _shared_transform(self) -> Transform:
+        if not self._transform:
+            text, roots = fourier.transform_text(self._lanes), fourier.roots(self._lanes)
+            forward, accumulate, inverse = (
+                Unlinked(text, name, ("ptr", *["i64"] * count))
+                for name, count in _TRANSFORM_WORDS.items()
+            )
+            self._transform = Transform(forward, accumulate, inverse, roots)
+            self._make(roots, recipes.Roots(roots, self._lanes))
+        return self._transform
+
+    def _add_for_patch(self, patch: Patch, streams: Mapping[int, StreamedFile]) -> None:
+        for part in objects_in(patch):
+            if isinstance(part, Resampling):
+                self._make(part.taps, recipes.Taps(part))
+            elif isinstance(part, Patch) and (recording := part.recording):
+                stored = _stored(streams[recording.trouble], recording.head, recording.trouble)
+                self._make(recording.head, stored)
+
+
+def _stored(file: StreamedFile, head: Floats, trouble: int) -> recipes.StoredFile:
+    """Keep 16 bits of each sample, which is exact for a file that has no more."""
+    file.read(0, samples := np.empty((2, file.loop.end if file.loop else file.frames), np.float32))
+    file.close_idle(0)
+    scale = max(float(samples.max()) / 32767, -float(samples.min()) / 32768, 2.0**-15)
+    pairs = np.ascontiguousarray(np.rint(samples.T / scale).astype("<i2")).view(np.int32).ravel()
+    return recipes.StoredFile(head, pairs, scale, file.loop.start if file.loop else -1, trouble)
+
+
+def _has_small_factors(number: int) -> bool:
+    for factor in range(2, _LARGEST_FACTOR):
+        while number % factor == 0:
+            number //= factor
+    return number == 1

@@ -1,0 +1,1 @@
+"""The web export is one ES module, its types, WebAssembly for each rate, and a page."""

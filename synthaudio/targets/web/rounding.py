@@ -1,0 +1,87 @@
+"""A kernel for WebAssembly rounds as the engine's does, wherever a difference would grow.
+
+An oscillator adds its pitch up, and a comparison turns the last bit into a yes or a no. What leads
+to those gets the engine's fused multiply-add, which WebAssembly lacks, and so is done in doubles.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from synthaudio.compiler.kernels.instructions import operations
+from synthaudio.compiler.kernels.kernel import width_for
+from synthaudio.compiler.kernels.loop import LoopEmitter
+from synthaudio.compiler.kernels.traced_program import TracedProgram
+from synthaudio.dsp.graph.trace import F32, UpdateRate, Value
+
+LANES, _ENGINE_LANES = 4, 8
+_MARK = " ; fuse"
+_COMPARISONS = ("less", "less_equal", "greater", "greater_equal")
+_REGISTER = re.compile(r"%v\d+\b")
+_LABEL = re.compile(r"^ *(?=\w+:$)", re.MULTILINE)
+_OPERATION = re.compile(rf"(%v\d+) = (f\w+) contract <(\d+) x float> (.+), (.+){_MARK}")
+
+
+class FusingEmitter(LoopEmitter):
+    def __init__(self, traced: TracedProgram, inputs: Sequence[str], voices: int) -> None:
+        stores = traced.stores.values()
+        everything = _behind([*traced.outputs, *stores])
+        pitches = _behind(step for phase in stores for step in phase.args if step.op == "turn")
+        # At audio rate the errors mostly cancel, and only a wave that has edges shows what is left.
+        if not any(value.op == "gather" for value in everything):
+            pitches = [value for value in pitches if value.update_rate < UpdateRate.AUDIO]
+        thresholds = _behind(filter(_is_threshold, everything))
+        self._delicate = {value.id for value in (*pitches, *thresholds)}
+        self._glides = any(value.update_rate is UpdateRate.SLOW for value in pitches)
+        # A group of voices shares its intervals of control rate, so a glide needs the same groups.
+        lanes = _ENGINE_LANES if self._glides else LANES
+        super().__init__(traced, inputs, width_for(voices, lanes))
+        whole = "\n".join(self.text)
+        uses = Counter(_REGISTER.findall(whole))
+        self.text = ["".join(_fused(block, uses) for block in _LABEL.split(whole))]
+
+    def _binary(self, value: Value, a: str, b: str) -> str:
+        register = super()._binary(value, a, b)
+        if value.id in self._exact:
+            self.text[-1] += _MARK
+        return register
+
+    @cached_property
+    def _exact(self) -> set[int]:
+        control = self.control
+        lines = [value for id, value in control.stand_ins.items() if id in self._delicate]
+        roots = [*lines, *control.updates.values(), control.too_long] if self._glides else lines
+        return self._delicate | {value.id for value in _behind(roots)}
+
+
+def _behind(roots: Iterable[Value]) -> list[Value]:
+    return operations(roots, lambda _: False)
+
+
+def _is_threshold(value: Value) -> bool:
+    """Say whether it compares two signals. A check of a level, as in a voice's guard, does not."""
+    are_signals = all(a.dtype == F32 and a.update_rate is UpdateRate.AUDIO for a in value.args)
+    return value.op in _COMPARISONS and are_signals and value.args[0].op != "absolute"
+
+
+def _fused(block: str, uses: Counter[str]) -> str:
+    """As LLVM does, fuse a product with a sum in the same block, if nothing else uses it."""
+    products: dict[str, list[str]] = {}
+
+    def rewrite(found: re.Match[str]) -> str:
+        name, operation, lanes, *operands = found.groups()
+        if operation == "fmul" and uses[name] == 2:
+            products[name] = operands
+        place = next((n for n, operand in enumerate(operands) if operand in products), None)
+        if operation == "fmul" or place is None:
+            return found[0]
+        floats, doubles = f"<{lanes} x float>", f"<{lanes} x double>"
+        narrow = *products[operands[place]], operands[1 - place]
+        terms = f"{name}.product", f"{name}.2"
+        lines = [f"{name}.{n} = fpext {floats} {x} to {doubles}" for n, x in enumerate(narrow)]
+        lines += [f"{name}.product = fmul {doubles} {name}.0, {name}.1"]
+        lines += [f"{name}.sum = {operation} {doubles} {terms[place]}, {terms[1 - place]}"]
+        return "\n".join([*lines, f"{name} = fptrunc {doubles} {name}.sum to {floats}"])
+
+    return _OPERATION.sub(rewrite, block)
