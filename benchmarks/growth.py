@@ -3,13 +3,14 @@
 import time
 import tracemalloc
 from pathlib import Path
+from unittest import mock
 
 import workloads
 from peers.common import SR
 
 import synthaudio as sa
 from synthaudio.api.offline import Rendering
-from synthaudio.compiler import llvm
+from synthaudio.compiler import cache, llvm
 from synthaudio.plan.voicings import kernel_for
 from synthaudio.preset.options import Export
 
@@ -17,11 +18,13 @@ from synthaudio.preset.options import Export
 def cost(preset: sa.Preset, runs: int, **options: object) -> tuple[float, float]:
     """The least CPU seconds to compile, and then to play."""
     compiling, playing = [], []
+    Rendering(preset, Export(**options))  # so that the runtime has been fetched
     for _ in range(runs):
         llvm.forget()
         kernel_for.cache_clear()
         start = time.process_time()
-        rendering = Rendering(preset, Export(**options))
+        with mock.patch.object(cache, "read", return_value=None):
+            rendering = Rendering(preset, Export(**options))
         compiled = time.process_time()
         for _ in rendering:
             pass
