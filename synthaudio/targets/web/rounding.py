@@ -1,7 +1,8 @@
 """A kernel for WebAssembly rounds as the engine's does, wherever a difference would grow.
 
-An oscillator adds its pitch up, and a comparison turns the last bit into a yes or a no. What leads
-to those gets the engine's fused multiply-add, which WebAssembly lacks, and so is done in doubles.
+An oscillator adds its pitch up, a resonance magnifies its tuning, and a comparison turns the last
+bit into a yes or a no. What leads to those gets the engine's fused multiply-add. WebAssembly has
+none, so it is done in doubles.
 """
 
 import re
@@ -31,8 +32,8 @@ class FusingEmitter(LoopEmitter):
         # At audio rate the errors mostly cancel, and only a wave that has edges shows what is left.
         if not any(value.op == "gather" for value in everything):
             pitches = [value for value in pitches if value.update_rate < UpdateRate.AUDIO]
-        thresholds = _behind(filter(_is_threshold, everything))
-        self._delicate = {value.id for value in (*pitches, *thresholds)}
+        others = _behind(v for v in everything if _is_threshold(v) or _is_tuning(v))
+        self._delicate = {value.id for value in (*pitches, *others)}
         self._glides = any(value.update_rate is UpdateRate.SLOW for value in pitches)
         # A group of voices shares its intervals of control rate, so a glide needs the same groups.
         lanes = _ENGINE_LANES if self._glides else LANES
@@ -63,6 +64,11 @@ def _is_threshold(value: Value) -> bool:
     """Say whether it compares two signals. A check of a level, as in a voice's guard, does not."""
     are_signals = all(a.dtype == F32 and a.update_rate is UpdateRate.AUDIO for a in value.args)
     return value.op in _COMPARISONS and are_signals and value.args[0].op != "absolute"
+
+
+def _is_tuning(value: Value) -> bool:
+    """Say whether it divides at audio rate, as does a filter that is tuned anew on every sample."""
+    return value.op == "divide" and value.update_rate is UpdateRate.AUDIO
 
 
 def _fused(block: str, uses: Counter[str]) -> str:
