@@ -63,19 +63,21 @@ import time, synthaudio as sa
 with sa.Player({str(game)!r}, latency=0.05) as player:
     time.sleep(0.3)
     before = player.underruns
-    input("playing\\n")
     while player.underruns == before:
-        time.sleep(0.01)
-    time.sleep(0.2)
+        input("playing\\n")
+        time.sleep(0.5)
     print("faults", [event.name for event in player.events() if event.kind == "fault"])
 """
     with Running("-c", script) as running:
-        running.line_with("playing")
-        psutil.Process(running.process.pid).suspend()  # as Ctrl-Z does
-        time.sleep(1)
-        psutil.Process(running.process.pid).resume()
-        print(file=running.process.stdin, flush=True)
-        assert running.line_with("faults") == "faults []"
+        stalls = 0
+        while not (line := running.line_with("")).startswith("faults"):
+            if line == "playing":
+                assert (stalls := stalls + 1) <= 8, "a driver misses some, but not so many"
+                psutil.Process(running.process.pid).suspend()  # as Ctrl-Z does
+                time.sleep(1)
+                psutil.Process(running.process.pid).resume()
+                print(file=running.process.stdin, flush=True)
+        assert line == "faults []" and stalls
 
 
 def test_pause_volume_and_the_limiter(card):

@@ -128,8 +128,9 @@ def test_memory_stays_flat_under_steady_commands(game):
         gc.collect()
         return sys.getallocatedblocks(), engine._engine.instance.pool.touched
 
-    # What is finished is forgotten in batches, so compare the lows.
-    _, early, late = (np.min([used_after(60) for _ in range(8)], axis=0) for _ in range(3))
+    # What is finished is forgotten in batches, so compare the lows. The pool grows 8 kB at a time
+    # when chance brings a new peak, so there must be rounds enough for a leak to outweigh that.
+    _, early, late = (np.min([used_after(600) for _ in range(8)], axis=0) for _ in range(3))
     objects, pool_bytes = late - early
-    assert objects < 480, "one object left behind in each round would make 480"
-    assert pool_bytes < 8 * 480, "and so many words"
+    assert objects < 4800, "one object left behind in each round would make 4,800"
+    assert pool_bytes < 8 * 4800, "and so many words"
