@@ -46,7 +46,7 @@ def opening() -> dict[str, float]:
     from synthaudio.preset.finding import bundled_names
 
     taken = sa.load("necromancer").use
-    effects = [n for n in bundled_names() if not (sa.load(n).tracks or n.startswith((*taken,)))][
+    effects = [n for n in bundled_names(".") if not (sa.load(n).tracks or n.startswith((*taken,)))][
         :40
     ]
     with tempfile.TemporaryDirectory() as folder:

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from synthaudio.preset.finding import BUNDLED, find
+from synthaudio.preset.finding import find, is_bundled
 from synthaudio.preset.loading.loader import load
 from synthaudio.schema.errors import PresetError
 from synthaudio.schema.files import replacing
@@ -25,7 +25,7 @@ def run(args: argparse.Namespace) -> None:
     if out.exists():
         raise PresetError(f"{out} is there already; name another file")
     beside = [
-        file.name for file in load(source).files() - {source.absolute()} if file.parent != BUNDLED
+        file.name for file in load(source).files() - {source.absolute()} if not is_bundled(file)
     ]
     if beside and out.absolute().parent != source.absolute().parent:
         raise PresetError(f"{source} finds {beside[0]} from its own folder; put the copy there too")

@@ -46,7 +46,7 @@ def test_list_has_every_bundled_preset_under_a_heading(said):
 
 
 @pytest.mark.parametrize(
-    "name", [*bundled_names(), EXAMPLES / "crypt.toml", EXAMPLES / "corridor.toml"]
+    "name", [*bundled_names("."), EXAMPLES / "crypt.toml", EXAMPLES / "corridor.toml"]
 )
 def test_show_names_every_knob_node_and_scene(said, name):
     status, out, _ = said("show", name)
@@ -75,7 +75,7 @@ def test_new_copies_and_never_overwrites(said, tmp_path):
     assert "already" in error
 
 
-@pytest.mark.parametrize("name", bundled_names())
+@pytest.mark.parametrize("name", bundled_names("."))
 def test_a_copy_of_any_bundled_preset_loads(said, name):
     assert said("new", name, "mine")[0] == 0
     assert sa.load("mine.toml").knobs.keys() == sa.load(name).knobs.keys()

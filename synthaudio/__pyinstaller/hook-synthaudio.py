@@ -10,7 +10,10 @@ from synthaudio.preset.finding import BUNDLED
 hiddenimports = collect_submodules("synthaudio", lambda name: "pyinstaller" not in name)
 module_collection_mode = "pyz+py"
 excludedimports = ["matplotlib"]  # it is large, and a program that wants plots can import it
-datas = [(str(BUNDLED / "*.toml"), "synthaudio/presets")]
+datas = [
+    (str(path), str("synthaudio/presets" / path.parent.relative_to(BUNDLED)))
+    for path in BUNDLED.rglob("*.toml")
+]
 datas += collect_data_files("synthaudio", includes=["**/*.html"])
 # tomli's compiled module has a hash in its name, which changes with its version.
 hiddenimports += [f.name.split(".")[0] for f in files("tomli") or () if "__mypyc" in f.name]

@@ -12,7 +12,7 @@ from synthaudio.plan.plan import Plan
 from synthaudio.plan.programs import VoiceProgram
 from synthaudio.preset.checks.lint import warn
 from synthaudio.preset.contents import Contents
-from synthaudio.preset.finding import BUNDLED
+from synthaudio.preset.finding import is_bundled
 from synthaudio.preset.instrument import Instrument
 from synthaudio.preset.loading.loader import Preset
 from synthaudio.preset.params import settings
@@ -31,7 +31,7 @@ def warn_of_cut_voices(preset: Contents, changes: Mapping[str, float]) -> None:
 
 
 def _warn(preset: Contents, params: Mapping[str, float]) -> None:
-    if preset.source.path and preset.source.path.parent != BUNDLED:
+    if preset.source.path and not is_bundled(preset.source.path):
         warn(preset, _cut_voices(preset, params))
         for alias, used in preset.use.items():
             _warn(used, within(f"{alias}.", params))

@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import cache
 from pathlib import Path
 
 from synthaudio.schema.errors import PresetError, unknown
@@ -12,8 +13,19 @@ _PACKAGE = Path(__file__).parent.parent
 BUNDLED = _PACKAGE / "presets" if (_PACKAGE / "presets").is_dir() else _PACKAGE.parent / "presets"
 
 
-def bundled_names() -> list[str]:
-    return sorted(path.stem for path in BUNDLED.glob("*.toml"))
+@cache
+def _bundled() -> dict[str, Path]:
+    return {path.stem: path for path in BUNDLED.rglob("*.toml")}
+
+
+def bundled_names(folder: str | None = None) -> list[str]:
+    """Return the names of all bundled presets, or of those in one folder. The top one is "."."""
+    files = _bundled().items()
+    return sorted(name for name, path in files if not folder or path.parent == BUNDLED / folder)
+
+
+def is_bundled(path: Path | None) -> bool:
+    return path is not None and path.is_relative_to(BUNDLED)
 
 
 def find(source: str | os.PathLike[str]) -> Path:
@@ -23,7 +35,7 @@ def find(source: str | os.PathLike[str]) -> Path:
         name, bundled = source.strip(), bundled_names()
         for candidate in bundled:
             if keyword(candidate) == keyword(name):
-                return BUNDLED / f"{candidate}.toml"
+                return _bundled()[candidate]
         if os.path.isfile(f"{path}.toml"):
             raise PresetError(
                 f'no bundled preset is called "{name}"; for the file, write "{name}.toml"'

@@ -89,7 +89,7 @@ def cents(ratio):
 # Every preset
 
 
-@each(bundled_names())
+@each(bundled_names("."))
 def test_it_says_what_it_is_and_what_its_knobs_do(name):
     preset = load(name)
     knobs = [knob for key, knob in preset.params.items() if "." not in key]
@@ -100,7 +100,7 @@ def test_it_says_what_it_is_and_what_its_knobs_do(name):
         assert {"min", "max", "description"} <= knob.given.keys()
 
 
-@each(bundled_names())
+@each(bundled_names("."))
 def test_each_knob_changes_the_sound_and_never_clips_it(name):
     ceiling = -1 if name in ORIGINALS else 0
     assert -20 < peak_db(plain(name)) < ceiling
@@ -115,7 +115,7 @@ def test_each_knob_changes_the_sound_and_never_clips_it(name):
 
 
 # A compressor on the master, which velocity comes before, exists to undo differences of level.
-@each(n for n in bundled_names() if load(n).category != "Music" and not load(n).master.effects)
+@each(n for n in bundled_names(".") if load(n).category != "Music" and not load(n).master.effects)
 def test_it_follows_velocity(name):
     play = {"play": name, "seed": 0}
     timeline = [{**play, "at": 0, "velocity": 0.5}, {**play, "at": 13}]
@@ -128,7 +128,7 @@ def test_the_manual_lists_every_preset_with_its_knobs():
     rows = re.findall(r"^\| `(\w+)` \|.*\|(.*)\|$", page, re.MULTILINE)
     listed = {name: re.findall(r"`(\w+)`", knobs) for name, knobs in rows}
     assert listed == {
-        name: [key for key in load(name).params if "." not in key] for name in bundled_names()
+        name: [key for key in load(name).params if "." not in key] for name in bundled_names(".")
     }
 
 

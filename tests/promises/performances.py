@@ -17,7 +17,7 @@ from synthaudio.preset.finding import bundled_names
 
 HERE = Path(__file__).parent
 FROZEN = sorted(HERE.glob("format*/*.toml"))
-PRESETS = [*(f"{path.parent.name}/{path.name}" for path in FROZEN), *bundled_names()]
+PRESETS = [*(f"{path.parent.name}/{path.name}" for path in FROZEN), *bundled_names(".")]
 NAMES = [*PRESETS, *SCRIPTS]
 OUTLINES, SAMPLES = HERE / "sounds.json", HERE / "samples.json"
 

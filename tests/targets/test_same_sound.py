@@ -29,7 +29,7 @@ def tour(preset, **options):
 
 
 @TARGETS
-@pytest.mark.parametrize("name", bundled_names())
+@pytest.mark.parametrize("name", bundled_names("."))
 def test_a_bundled_preset(name, target):
     assert_same(target, tour(name))
 

@@ -12,7 +12,7 @@ from synthaudio.dsp.graph.signal import Signal
 from synthaudio.music.time import BarBeat, Beats, Meter
 from synthaudio.plan.plan import Plan
 from synthaudio.preset.commands import Command, voice_of
-from synthaudio.preset.finding import BUNDLED
+from synthaudio.preset.finding import is_bundled
 from synthaudio.preset.loading.loader import Preset, load
 from synthaudio.preset.options import Export
 from synthaudio.runtime.cues import NONE
@@ -112,7 +112,7 @@ def _reference(target: Preset | Path, path: Path) -> str:
     source = target if isinstance(target, Path) else target.source.path
     if source is None:
         raise PresetError(f"a preset built in Python has no file to extend; {_INSTEAD}")
-    if source.parent == BUNDLED:
+    if is_bundled(source):
         return source.stem
     try:
         return f"./{Path(os.path.relpath(source.resolve(), path.parent.resolve())).as_posix()}"

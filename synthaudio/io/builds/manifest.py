@@ -142,7 +142,7 @@ def _relative(paths: Iterable[Path], folder: Path) -> list[str]:
     """Spell paths from the folder, so that a project can be moved. Bundled files are left out."""
     names, start, bundled = [], folder.resolve(), BUNDLED.resolve()
     for path in map(Path, map(os.path.realpath, paths)):
-        if path.parent != bundled:
+        if not path.is_relative_to(bundled):
             with suppress(ValueError):  # it is on another drive
                 path = Path(os.path.relpath(path, start))
             names.append(path.as_posix())

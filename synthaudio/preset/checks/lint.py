@@ -13,7 +13,7 @@ from synthaudio.music.chord_symbols import NO_CHORD, Chord
 from synthaudio.music.patterns import Alternatives, Pattern, Repeat, Series, Step
 from synthaudio.music.pitch import Pitch, hertz, is_named, mistaken_for_midi, pitch_name
 from synthaudio.preset.contents import Contents
-from synthaudio.preset.finding import BUNDLED
+from synthaudio.preset.finding import is_bundled
 from synthaudio.preset.instrument import Instrument
 from synthaudio.schema.errors import KeyPath, Mistake, PresetError, nearest
 from synthaudio.schema.record import Leaf
@@ -29,7 +29,7 @@ def lint_preset(preset: Contents) -> None:
 def warn(preset: Contents, findings: Iterable[Mistake]) -> None:
     """Issue the first few findings as warnings, each with its file, line and key."""
     if first := list(islice(findings, _MOST_WARNINGS)):
-        ours = {s.label for s in preset.source.chain() if s.path and s.path.parent == BUNDLED}
+        ours = {s.label for s in preset.source.chain() if is_bundled(s.path)}
         for finding in preset.source.locate(PresetError(*first)).mistakes:
             if finding.file not in ours:  # what it inherits from a bundled preset is meant
                 warnings.warn(str(finding), stacklevel=2)

@@ -11,7 +11,7 @@ from synthaudio.preset.checks.lint import lint_preset
 from synthaudio.preset.checks.misplaced_keys import check_misplaced_keys, with_advice
 from synthaudio.preset.checks.references import check_references
 from synthaudio.preset.contents import FORMAT, Contents
-from synthaudio.preset.finding import BUNDLED, find
+from synthaudio.preset.finding import find, is_bundled
 from synthaudio.preset.loading import syntax
 from synthaudio.preset.loading.inheritance import extended
 from synthaudio.preset.loading.recordings import is_recording, recording_keys
@@ -205,7 +205,7 @@ def _read_in_chain(path: Path) -> Preset:
 
 
 def _read(path: Path) -> Preset:
-    label = path.name if path.parent == BUNDLED else str(path)
+    label = path.name if is_bundled(path) else str(path)
     source = SourceFile(path.absolute(), label)
     try:
         if path.suffix.lower() in _MIDI_SUFFIXES:
@@ -225,7 +225,7 @@ def _read(path: Path) -> Preset:
     except PresetError as error:
         raise source.locate(type(error)(*map(with_advice, error.mistakes))) from None
     vars(preset)["source"] = source
-    if path.parent != BUNDLED:
+    if not is_bundled(path):
         defer(partial(lint_preset, preset))  # some need the sound files, which are read late
     return preset
 
