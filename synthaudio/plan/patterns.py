@@ -7,17 +7,22 @@ from functools import lru_cache
 
 import numpy as np
 
+from synthaudio.dsp.graph.signal import Name
 from synthaudio.music import chord_symbols, generators, harmony, patterns
 from synthaudio.music.generators.tonal import PhraseGenerator, TonalGenerator
 from synthaudio.music.harmony import SCALES, fitting_scale
 from synthaudio.music.midi.channels import CONTROLS
-from synthaudio.music.midi.pattern import MidiPattern
+from synthaudio.music.midi.pattern import WHEEL_PARAM, WHEEL_ROW, MidiPattern
 from synthaudio.plan.formulas import Formulas
 from synthaudio.plan.times import ticks
 from synthaudio.preset.arrangement import Track
 from synthaudio.preset.checks.references import phrase_extents
+from synthaudio.preset.commands import KNOB
 from synthaudio.preset.contents import Contents
+from synthaudio.preset.names import find_instrument
 from synthaudio.runtime.core import controls
+from synthaudio.runtime.core.formula import Formula
+from synthaudio.runtime.cues import NONE
 from synthaudio.runtime.patterns.arpeggio import Arpeggio, Order
 from synthaudio.runtime.patterns.bassline import Bassline
 from synthaudio.runtime.patterns.euclid import Euclid
@@ -30,7 +35,7 @@ from synthaudio.runtime.patterns.steps import CUT, Step, Tone
 from synthaudio.runtime.patterns.written import ChordLeaf, Group, Grouping, Leaf, Written
 
 # What each kind of row in a MIDI pattern stands for: its controls, then a cut, then a note.
-_ROW_KINDS = np.array([*(getattr(controls, name.upper()) for name in CONTROLS), CUT, controls.NOTE])
+_ROW_KINDS = (*(getattr(controls, name.upper()) for name in CONTROLS), CUT, controls.NOTE)
 
 
 def checksum(name: str | int) -> int:
@@ -54,11 +59,25 @@ class Patterns:
         if track.generate:
             return self._generator(track.generate)
         if isinstance(pattern := track.pattern, MidiPattern):
-            starts, kinds, *columns = pattern.rows()
-            return Recorded(
-                ticks(pattern.tick), ticks(pattern.length), starts, _ROW_KINDS[kinds], *columns
-            )
+            return self._recorded(pattern, find_instrument(self._preset, track.instrument).scope)
         return Written(self._group(pattern), ticks(pattern.extent(self._extents).length))
+
+    def _recorded(self, pattern: MidiPattern, scope: str) -> Recorded:
+        """The mod wheel turns its param for the track's own voices, if their preset has one."""
+        rows, turned = pattern.rows(), NONE
+        is_wheel = rows[1] == WHEEL_ROW
+        if param := self._preset.knobs.get(scope + WHEEL_PARAM):
+            rows[2][is_wheel] = rows[2][is_wheel].clip(param.min, param.max)
+            reading = self._formulas.number(Name(scope + WHEEL_PARAM), KNOB)
+            assert isinstance(reading, Formula)
+            turned = reading.instructions[0].a  # the param's control
+        else:
+            rows = tuple(column[~is_wheel] for column in rows)
+        starts, kinds, *columns = rows
+        meanings = np.array([*_ROW_KINDS, turned])
+        return Recorded(
+            ticks(pattern.tick), ticks(pattern.length), starts, meanings[kinds], *columns
+        )
 
     def _group(self, pattern: patterns.Pattern) -> Group:
         match pattern:

@@ -4,6 +4,8 @@ Messages are in order of channel and then of time, whichever track holds them, s
 says which of two came first.
 """
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from synthaudio.music.midi import controllers as cc
@@ -66,12 +68,22 @@ class ChannelStates:
             self._held(cc.VOLUME, cc.UNITY), self._held(cc.EXPRESSION, 127, self._resets)
         )
         level *= (self._held(sysex.MASTER_VOLUME, 127) / 127) ** 2
-        controls = {"level": level, "pan": cc.pan_of(self._held(cc.PAN, 64)), "bend": self._bend()}
+        controls = level, cc.pan_of(self._held(cc.PAN, 64)), self._bend()
+        return self._changes(zip(range(len(CONTROLS)), controls, AT_REST.values(), strict=True))
+
+    def amounts(self) -> EventTable:
+        """Return the changes of modulation and the sends likewise. `control` is a controller."""
+        wheel = self._held(cc.MODULATION, 0, self._resets)
+        held = {cc.MODULATION: wheel, **{send: self._held(send, 0) for send in cc.SENDS.values()}}
+        return self._changes((number, values / 127, 0) for number, values in held.items())
+
+    def _changes(self, controls: Iterable[tuple[int, Column, float]]) -> EventTable:
+        """Return the changes of controls, each a number, a value at every row and one at rest."""
         settled = self._instants.stops - 1
         channel, tick = self._messages["channel"][settled], self._tick[settled]
         runs, moves = Runs(channel), []
-        for number, (name, at_rest) in enumerate(AT_REST.items()):
-            value = controls[name][settled]
+        for number, values, at_rest in controls:
+            value = values[settled]
             rows = np.flatnonzero(value != runs.before(value, at_rest))
             control = np.full(len(rows), number, np.uint8)
             moves.append(

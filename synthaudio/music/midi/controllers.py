@@ -7,6 +7,7 @@ DRUM_CHANNEL = 9  # counted from 0
 NOTE_OFF, NOTE_ON, CONTROL, PROGRAM, BEND = 0x80, 0x90, 0xB0, 0xC0, 0xE0
 
 BANK, DATA, VOLUME, PAN, EXPRESSION, DATA_FINE = 0, 6, 7, 10, 11, 38
+MODULATION, REVERB, CHORUS = 1, 91, 93
 PEDAL, SOSTENUTO, SOFT = 64, 66, 67
 NRPN_FINE, NRPN, RPN_FINE, RPN = 98, 99, 100, 101
 SOUND_OFF, RESET, NOTES_OFF, OMNI_OFF, OMNI_ON, MONO, POLY = 120, 121, 123, 124, 125, 126, 127
@@ -15,6 +16,10 @@ BEND_RANGE, FINE_TUNING, COARSE_TUNING = 0, 1, 2  # registered parameters (RPNs)
 GM2_DRUM_BANK, GM2_PITCHED_BANK, XG_DRUM_BANKS = 120, 121, (126, 127)
 # Drums that silence each other: scratches, hi-hats, whistles, guiros, cuicas, triangles, surdos.
 EXCLUSIVE_GROUPS = ((29, 30), (42, 44, 46), (71, 72), (73, 74), (78, 79), (80, 81), (86, 87))
+
+# Only the orchestra follows these. Each is an amount from 0 to 1, and starts at 0.
+SENDS = {"reverb": REVERB, "chorus": CHORUS}
+AMOUNTS = {"modulation": MODULATION, **SENDS}
 
 UNITY = 100  # the volume that a channel starts at
 FULL_BEND = 8192

@@ -15,7 +15,7 @@ import numpy as np
 from synthaudio.music.midi import chunks as midi_file
 from synthaudio.music.midi.channels import ChannelStates
 from synthaudio.music.midi.controllers import DRUM_CHANNEL, MICROSECONDS_A_MINUTE
-from synthaudio.music.midi.event_tables import EventTable, Runs
+from synthaudio.music.midi.event_tables import Column, EventTable, Runs
 from synthaudio.music.midi.events import MARKER, METER, TEMPO, TRACK_NAME, Events, MetaEvent
 from synthaudio.music.time import BarBeat, Meter
 from synthaudio.schema.errors import PresetError, unknown
@@ -39,6 +39,7 @@ class SongPart(NamedTuple):
     channel: int
     keys: EventTable  # in order of time, as are the moves
     moves: EventTable
+    amounts: EventTable  # the channel's modulation and sends
     drum: int | None = None  # its only key, if that stands for a drum and not for a pitch
 
     def split(self) -> list["SongPart"]:
@@ -55,6 +56,11 @@ class SongPart(NamedTuple):
             self._replace(keys=keys, drum=int(keys["number"][0]) if keys["drum"][0] else None)
             for keys in groups
         ]
+
+    def amount(self, controller: int) -> EventTable:
+        """Return a controller's changes from the one that is in force at the part's first note."""
+        rows = self.amounts.compress(self.amounts["control"] == controller)
+        return rows[max(int(rows["tick"].searchsorted(self.keys["tick"][0], "right")) - 1, 0) :]
 
     def for_track(self, drum: int | None) -> "SongPart":
         """Return the notes that a track plays. `drum` may be None if the part has only one."""
@@ -136,17 +142,17 @@ class Song:
     def _parts(self, events: Events) -> list[SongPart]:
         """Return the parts. Each has its track's name, if that has one and no other part."""
         channels = ChannelStates(events.messages)
-        keys, moves = channels.keys(events.ends), channels.moves()
+        keys = channels.keys(events.ends)
         runs = Runs(keys["track"], keys["channel"])
         _PARTS.spend(len(runs.starts))
         tracks, numbers = keys["track"][runs.starts].tolist(), keys["channel"][runs.starts]
-        spans = moves["channel"].searchsorted(numbers[:, None] + [0, 1]).tolist()
+        moves, amounts = (_by_channel(t, numbers) for t in (channels.moves(), channels.amounts()))
         counts, parts = Counter(tracks), []
-        for track, number, own, (start, stop) in zip(
-            tracks, (numbers % 16).tolist(), runs.split(keys), spans, strict=True
+        for track, number, *tables in zip(
+            tracks, (numbers % 16).tolist(), runs.split(keys), moves, amounts, strict=True
         ):
             name = (self._name(track) if counts[track] == 1 else "") or f"Channel {number + 1}"
-            parts.append(SongPart(name, number, own, moves[start:stop]))
+            parts.append(SongPart(name, number, *tables))
         return parts
 
     def _bars_at(self, position: int) -> _MeterRun:
@@ -171,6 +177,11 @@ class Song:
         if len(matches) != 1:
             raise PresetError(f"say which part of the MIDI file to play: it has {listed}")
         return matches[0]
+
+
+def _by_channel(rows: EventTable, channels: Column) -> list[EventTable]:
+    spans = rows["channel"].searchsorted(channels[:, None] + [0, 1]).tolist()
+    return [rows[start:stop] for start, stop in spans]
 
 
 def _tempo_resets(events: Events) -> list[MetaEvent]:
