@@ -3,14 +3,16 @@
 import argparse
 
 from synthaudio.io.midi.writing import save_midi
+from synthaudio.preset.loading.loader import load
 
-from .options import add_performance, add_preset
+from .options import add_orchestra, add_performance, add_preset
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_preset(parser)
     parser.add_argument("out", metavar="OUT.mid", help="the file to write")
     add_performance(parser)
+    add_orchestra(parser)
     length = parser.add_mutually_exclusive_group()
     length.add_argument("--bars", type=float, help="how much of the tracks to write")
     length.add_argument("--duration", type=float, metavar="SECONDS", help="the same, in seconds")
@@ -19,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     save_midi(
-        args.preset,
+        load(args.preset, orchestra=args.orchestra),
         args.out,
         seed=args.seed,
         params=dict(args.set),

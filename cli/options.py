@@ -30,6 +30,14 @@ def add_set(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_orchestra(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--orchestra",
+        action=argparse.BooleanOptionalAction,
+        help="play MIDI files on the orchestra, or on one plain sound for each family",
+    )
+
+
 def add_note(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--note", type=_pitch, help="the pitch: a name such as C4, or semitones from A4"

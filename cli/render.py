@@ -8,7 +8,7 @@ from synthaudio.io.export.render_job import SavedFile
 from synthaudio.io.export.saving import export
 from synthaudio.preset.loading.loader import load
 
-from .options import add_note, add_performance, add_preset, export_options
+from .options import add_note, add_orchestra, add_performance, add_preset, export_options
 from .progress import progress_bar
 
 
@@ -24,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def add_export(parser: argparse.ArgumentParser) -> None:
     """Add the flags that override a preset's `[export]` table."""
     add_performance(parser)
+    add_orchestra(parser)
     add, switch = parser.add_argument, argparse.BooleanOptionalAction
     add_note(parser)
     add("--duration", type=float, metavar="SECONDS", help="how long to play; the tail follows")
@@ -40,7 +41,7 @@ def add_export(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    preset = load(args.preset)
+    preset = load(args.preset, orchestra=args.orchestra)
     options = preset.export.overridden(**export_options(args))
     with progress_bar() as progress:
         files = export(preset, options, args.out, args.plot, progress)

@@ -75,8 +75,8 @@ class ChannelWriter:
     """A writer makes the messages of one channel, which several parts may share.
 
     The channel's volume is its loudest part's, and velocities make up the difference for the
-    others. Its program, pan and bend are those of the newest note. `end` is the frame at which the
-    piece ends.
+    others. Its other settings are those of the newest note. `end` is the frame at which the piece
+    ends.
     """
 
     def __init__(self, number: int, parts: list[MidiPart], tick_map: TickMap, end: int) -> None:
@@ -150,6 +150,8 @@ class ChannelWriter:
             )
         if self.keys:
             yield from self._settings()
+            for controller in cc.AMOUNTS.values():
+                yield from self._amount(controller)
         for key in self.keys:
             track, number = key.played.part.name, key.number
             yield ChannelMessage(
@@ -179,6 +181,20 @@ class ChannelWriter:
             declaration += [(cc.RPN, 127), (cc.RPN_FINE, 127)]  # so that no later data changes it
             yield from self._changes((0, bends[0][1], (cc.CONTROL, *pair)) for pair in declaration)
             yield from self._changes((t, name, _bend(b / reach)) for t, name, b in bends.values())
+
+    def _amount(self, controller: int) -> Iterator[ChannelMessage]:
+        """Yield the changes of modulation or of a send, unless it stays at 0."""
+        curves = {p: p.amounts[controller] for p in self.parts if controller in p.amounts}
+        if not curves:
+            return
+        starts, values = [key.played.start for key in self.keys], {}
+        for frame in sorted({*starts, *(f for curve in curves.values() for f in curve.frames())}):
+            part = self.keys[max(bisect_right(starts, frame) - 1, 0)].played.part
+            value = min(round(127 * abs(curves[part].at(frame))), 127) if part in curves else 0
+            tick = self._tick_map.tick(frame)
+            values[tick] = tick, part.name, (cc.CONTROL, controller, value)
+        if any(data[-1] for _, _, data in values.values()):
+            yield from self._changes(values.values())
 
     def _changes(
         self, values: Iterable[tuple[int, str, tuple[int, ...]]]

@@ -9,8 +9,10 @@ from synthaudio.api.piece import Piece
 from synthaudio.dsp.graph.node import Node, current
 from synthaudio.dsp.graph.signal import Signal, terms
 from synthaudio.io.midi.curves import RATE, Automation, Curve, FieldCurve
+from synthaudio.music.midi.controllers import MODULATION, SENDS
 from synthaudio.music.pitch import MIDI_A4
 from synthaudio.plan.catalogue import Catalogue, within
+from synthaudio.preset.arrangement import Master
 from synthaudio.preset.loading.loader import Preset
 from synthaudio.preset.options import Export
 from synthaudio.runtime.commands import Dial
@@ -48,6 +50,7 @@ class MidiPart:
     gains: list[Automation]  # to be multiplied
     pans: list[Automation]  # to be added
     bend: Curve
+    amounts: dict[int, Automation]  # by controller: the orchestra's modulation and sends
     notes: "list[PlayedNote]" = field(default_factory=list)
 
     def gain(self, frame: int) -> float:
@@ -82,6 +85,7 @@ class _PresetState:
         self.controls: dict[int, dict[int, Curve]] = defaultdict(
             lambda: {control: Curve(at_rest(control).to) for control in (LEVEL, PAN, BEND)}
         )
+        self.wheels: dict[int, Curve] = defaultdict(lambda: Curve(0.0))  # by track
         self.parts: dict[tuple[int, Route], MidiPart] = {}
         self.inner: dict[tuple[int, int], _PresetState] = {}
 
@@ -138,8 +142,17 @@ class _PresetState:
                 [*gains, own[LEVEL]],
                 [*pans, own[PAN], Curve(pan if isinstance(pan, float) else 0.0)],
                 own[BEND],
+                self._amounts(note) if self.preset.orchestra else {},
             )
         return self.parts[key]
+
+    def _amounts(self, note: Note) -> dict[int, Automation]:
+        sends = self.preset.all_layers[list(self.names.layers)[note.route.layer]].sends
+        amounts: dict[int, Automation] = {MODULATION: self.wheels[note.track]}
+        for name, controller in SENDS.items():
+            if name in sends and not _has_nodes(sends[name]):
+                amounts[controller] = FieldCurve(Master(gain=sends[name]), "gain", self.params)
+        return amounts
 
     def all_parts(self) -> Iterator[MidiPart]:
         """Yield every part, beginning with the tracks in the preset's order."""
@@ -207,6 +220,8 @@ class MidiScore:
                 case ParamChange() if cue.control in state.by_control:
                     shared[cue.control] = cue.ramp
                     state.by_control[cue.control].glide(cue.frame, cue.ramp.to, cue.until)
+                case Glide() if cue.track != NONE and cue.control in state.by_control:
+                    state.wheels[cue.track].glide(cue.frame, cue.value, cue.until)
                 case Glide() if cue.track != NONE:
                     state.controls[cue.track][cue.control].glide(cue.frame, cue.value, cue.until)
                 case FaderMove():

@@ -1,4 +1,4 @@
-"""A MIDI file is loaded as a preset that plays it on the bundled instruments.
+"""A MIDI file is loaded as a preset with one plain sound for each family. See also orchestra.py.
 
 Each family is an alias in `use`, so a preset that extends the file can give it another instrument.
 The aliases are plural because an instrument's own name would come before them.
@@ -60,7 +60,7 @@ KIT: dict[str, tuple[str, dict[int, int]]] = {
 }
 _DRUMS = {key: (name, detune) for name, (_, keys) in KIT.items() for key, detune in keys.items()}
 _OTHER_DRUM = ("shakers", 0)
-_INSTRUMENTS = FAMILIES | {name: instrument for name, (instrument, _) in KIT.items()}
+PLAIN_SOUNDS = FAMILIES | {name: instrument for name, (instrument, _) in KIT.items()}
 _PEAK_OF_NOTE, _PEAK_OF_DRUM = 0.4, 0.8  # roughly, of the bundled ones at full velocity
 _CREST = 2  # a factor of power, as the peaks of notes sometimes coincide
 
@@ -77,7 +77,7 @@ def song_keys(path: Path, label: str) -> dict[str, Any]:
     families = [*(track["instrument"] for track in tracks), *_families_by_channel(song)]
     return {
         "description": song.title,
-        "use": {family: _INSTRUMENTS[family] for family in families},
+        "use": {family: PLAIN_SOUNDS[family] for family in families},
         "tempo": _playable(song.tempos[0]),
         "meter": song.bars[0].meter,
         "params": {

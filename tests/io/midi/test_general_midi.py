@@ -104,7 +104,7 @@ def test_all_sound_off_stops_ringing_voices_of_its_own_channel_in_5_ms(file):
 )
 def test_a_drum_chokes_the_others_of_its_exclusive_group(file, first, second, left):
     song = file(f"00 99 {first:02x} 64  10 {first:02x} 00", f"60 99 {second:02x} 64")
-    kit = {track.instrument for track in sa.load(song).tracks}
+    kit = {track.instrument for track in sa.load(song, orchestra=False).tracks}
     assert voices(on(RINGING, song, *kit), 0.4, 0.6) == [1, left]
 
 
@@ -143,14 +143,15 @@ def gs_part(part, kit):
     ],
 )
 def test_which_channels_play_drums(file, setup, channel, family):
-    song = sa.load(file(setup, f"10 9{channel:x} 26 64  60 26 00"))
+    song = sa.load(file(setup, f"10 9{channel:x} 26 64  60 26 00"), orchestra=False)
     assert [track.instrument for track in song.tracks] == [family]
 
 
 def test_a_channel_may_change_its_role_and_presets_that_name_its_notes_still_load(file):
     song = file(C4 + "00 b0 00 78  00 c0 18  00 90 24 64  10 26 64")
-    assert [track.instrument for track in sa.load(song).tracks] == ["pianos", "kicks", "snares"]
-    assert "guitars" in sa.load(song).use
+    plain = sa.load(song, orchestra=False)
+    assert [track.instrument for track in plain.tracks] == ["pianos", "kicks", "snares"]
+    assert "guitars" in plain.use
     assert [note[2] for note in played(piece({"file": song}))] == [60, 36, 38]
     assert [note[2] for note in played(piece({"file": song, "drum": 38}))] == [69]
     with pytest.warns(UserWarning, match="say which drum.*36, 38"):

@@ -160,7 +160,7 @@ def test_every_program_and_drum_sounds_and_all_at_once_do_not_clip(file):
     programs = [f"00 c0 {8 * n:02x}  00 90 {40 + 3 * n:02x} 7f" for n in range(16)]
     drums = [f"00 99 {key:02x} 7f" for key in range(27, 88)]
     tracks = [f"00 ff 21 01 {n:02x} {events} 60 b0 07 7f" for n, events in enumerate(programs)]
-    preset = sa.load(file(smf(*tracks, " ".join(drums))))
+    preset = sa.load(file(smf(*tracks, " ".join(drums))), orchestra=False)
 
     assert preset.use.keys() == FAMILIES.keys() | KIT.keys()
     for headroom in (None, {"headroom_db": 0}):
@@ -172,7 +172,7 @@ def test_a_preset_gives_a_family_another_instrument(file):
     mapped = sa.load(file(b'extends = "song.mid"\n[use]\npianos = "flute"', "mapped.toml"))
     flute = file(smf("00 c0 49" + C4 + "00 90 3e 64  60 80 3e 00"), "flute.mid")
 
-    assert difference_db(sa.render(mapped), sa.render(flute)) < -100
+    assert difference_db(sa.render(mapped), sa.render(sa.load(flute, orchestra=False))) < -100
     assert difference_db(sa.render(mapped), sa.render(song)) > -30
     assert song in mapped.files()
 
