@@ -70,7 +70,8 @@ class MidiPattern(Pattern):
         return tuple(c[order].astype(f"{kind}8") for c, kind in zip(columns, types, strict=True))
 
     def extent(self, phrases: Mapping[str, Extent]) -> Extent:
-        steps = sum(map(len, (self._keys, self._unset, self._moves, self._cuts, self._wheel)))
+        steps = len(self._keys) + len(self._unset) + len(self._moves) + len(self._cuts)
+        steps += len(self._wheel)
         return Extent(steps, self.length, self.length)
 
     def controls(self) -> set[str]:

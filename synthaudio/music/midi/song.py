@@ -148,11 +148,11 @@ class Song:
         tracks, numbers = keys["track"][runs.starts].tolist(), keys["channel"][runs.starts]
         moves, amounts = (_by_channel(t, numbers) for t in (channels.moves(), channels.amounts()))
         counts, parts = Counter(tracks), []
-        for track, number, *tables in zip(
+        for track, number, own, its_moves, its_amounts in zip(
             tracks, (numbers % 16).tolist(), runs.split(keys), moves, amounts, strict=True
         ):
             name = (self._name(track) if counts[track] == 1 else "") or f"Channel {number + 1}"
-            parts.append(SongPart(name, number, *tables))
+            parts.append(SongPart(name, number, own, its_moves, its_amounts))
         return parts
 
     def _bars_at(self, position: int) -> _MeterRun:

@@ -1,6 +1,6 @@
 """With `orchestra = true`, the keys that a MIDI file gave a preset are rewritten here.
 
-This comes after `extends` has merged them, so a family that the preset gives its own sound keeps it.
+This comes after `extends` has merged them, so that a preset can give a family its own sound.
 """
 
 from collections.abc import Callable, Mapping

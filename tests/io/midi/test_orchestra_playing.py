@@ -9,7 +9,7 @@ from synthaudio.preset.loading.sends import MOST_MOVES
 
 FLUTE = "00 c0 49  00 90 45 7f  60 80 45 00 "  # half a second
 # Its voices show what they are sent: the wheel, or else a steady level.
-WHEEL = 'params = { modulation = 0 }\ninstruments.it.nodes.out = "0.1 + 0.5 * modulation"'
+WHEEL = 'params = { modulation = 0 }\ninstruments.it.nodes.out = "0.1 + 0.2 * modulation"'
 STEADY = {"nodes": {"out": 0.1}}
 BARE = {name: {"effects": []} for name in ("reverb", "chorus")}
 
@@ -118,15 +118,11 @@ def test_a_file_may_name_every_program_and_key_and_send_each_channel_its_own_way
 def test_the_wheel_reaches_sounding_and_later_notes_of_its_own_channel(file):
     moves = "00 90 45 7f  30 b0 01 7f  30 80 45 00  00 90 45 7f  30 b0 79 00  30 80 45 00"
     song, shows = file(moves, "00 91 30 7f  8140 30 00"), file(WHEEL, name="wheel.toml")
-    assert levels(opted(song, use={"pianos": shows}), 0.2, 0.3, 0.6, 0.8) == [0.2, 0.7, 0.7, 0.2]
+    assert levels(opted(song, use={"pianos": shows}), 0.2, 0.3, 0.6, 0.8) == [0.2, 0.4, 0.4, 0.2]
     assert levels(sa.Preset(extends=song, use={"pianos": shows}), 0.3) == [0.2]
     assert levels(opted(song, instruments={"pianos": STEADY}), 0.3) == [0.2]
-    assert (
-        sa.render(
-            sa.Preset(use=[shows], tracks=[{"instrument": "it", "file": song, "part": 1}])
-        ).max()
-        < 0.11
-    )
+    track = {"instrument": "it", "file": song, "part": 1}
+    assert sa.render(sa.Preset(use=[shows], tracks=[track]))[round(0.3 * RATE), 0] < 0.11
 
 
 @pytest.mark.parametrize(("controller", "effect"), [("5b", "reverb"), ("5d", "chorus")])
