@@ -18,10 +18,15 @@ _HOMES = {
     "dsp.graph.node": "Node Processor",
     "dsp.nodes.oscillators": "Harmonics Saw Sine Square Triangle",
     "dsp.nodes.noise": "Dust Noise Perlin Random",
+    "dsp.graph.modules": "Module",
+    "dsp.nodes.pulses": "Hold Pulse Since",
+    "dsp.nodes.resonators": "Resonator Waveguide",
     "dsp.nodes.sample": "Sample",
+    "dsp.nodes.wavetable": "Wavetable",
     "dsp.nodes.envelopes": "ADSR Ramp",
     "dsp.nodes.filters": (
         "Allpass Bandpass Highpass Highshelf Ladder Lowpass Lowshelf Notch Peak Smooth"
+        " DCBlock Follower OnePole"
     ),
     "dsp.nodes.shapers": "Crush Drive",
     "dsp.nodes.delay": "Delay",

@@ -52,6 +52,10 @@ def specimen(tag, folder=None):
     table = {"type": tag} | {name: value for name, value in _TELLING.items() if name in fields}
     if tag == "chorus":
         table["freq"] = 30
+    if tag in ("since", "hold"):
+        table["trigger"] = sa.Pulse(260)
+    if tag == "resonator":
+        table["decay"] = 0.05
     if "file" in fields:
         table["file"] = recorded(folder / "specimen.wav", white(300), SLOW_RATE)
     return table
@@ -65,7 +69,12 @@ def numbers(tag, *whens):
     """The inputs that take one number, read at any of those times."""
     fields = (NODES | EFFECTS)[tag].fields.items()
     return [
-        n for n, field in fields if isinstance(field.kind, NumberKind) and field.kind.when in whens
+        n
+        for n, field in fields
+        if isinstance(field.kind, NumberKind)
+        and field.kind.when in whens
+        and n
+        not in ("position", "trigger")  # each changes how the node works, and has a turn of its own
     ]
 
 

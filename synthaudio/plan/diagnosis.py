@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from synthaudio.compiler.kernels.traced_program import RUNAWAY
 from synthaudio.dsp.graph.evaluator import Evaluator
 from synthaudio.dsp.graph.maths import Lanes
 from synthaudio.dsp.graph.node import When
+from synthaudio.dsp.graph.state import across_all
 from synthaudio.plan.programs import CULPRIT
 
 
@@ -30,8 +32,9 @@ def _watch(tick: Evaluator) -> None:
     first_huge: Lanes = first_nan
     for place, name in reversed(list(enumerate(tick.graph.order, 1))):
         if (value := tick.values.get((name, When.LIVE))) is not None and name != "#stop":
-            first_nan = np.where(value != value, place, first_nan)
-            first_huge = np.where(abs(value) >= RUNAWAY, place, first_huge)
+            anywhere = partial(across_all, backend, tick.copies[name], np.bitwise_or)
+            first_nan = np.where(anywhere(value != value), place, first_nan)
+            first_huge = np.where(anywhere(abs(value) >= RUNAWAY), place, first_huge)
     earlier = backend.load("#nan", np.int32)
     first_nan = np.where(earlier != 0, earlier, first_nan)
     suspect = np.where(first_nan != 0, first_nan, first_huge)

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+from synthaudio.compiler.kernels.rows import SCRATCH_ROWS
 from synthaudio.dsp.effects.reverb import Reverb
 from synthaudio.dsp.graph.node import current
 from synthaudio.plan.catalogue import Catalogue, within
@@ -36,7 +37,8 @@ def check_bytes(size: float) -> None:
     if size > MAX_MEMORY:
         raise PresetError(
             f"its delays, reverbs and used presets need more than {MAX_MEMORY >> 20} MB;"
-            " lower `voices`, `max_time` or `seconds`, or play each instrument on fewer layers"
+            " lower `voices`, `count`, `max_time` or `seconds`,"
+            " or play each instrument on fewer layers"
         )
 
 
@@ -88,6 +90,7 @@ def size_of(parts: Iterable[Stage | Voicing | None], block: int) -> int:
             kernel, clock = part.kernel, part.resampling
             rows = 4 * kernel.input_rows + 2 * kernel.cell_rows + kernel.line_rows
             size += _OBJECT_BYTES + 4 * rows * (part.lanes + kernel.width - 1)
+            size += 4 * SCRATCH_ROWS * kernel.width * kernel.buffers
             size += 8 * 2200 * -(-clock.up // clock.down) if clock else 0
     return size
 

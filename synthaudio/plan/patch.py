@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 
 from synthaudio.compiler.kernels.kernel import compiled_kernel
 from synthaudio.dsp.effects import reverb
+from synthaudio.dsp.effects.bus_graph import bus_graph, is_graph, step_for
 from synthaudio.dsp.effects.dynamics import Compressor
 from synthaudio.dsp.effects.effect import Effect
 from synthaudio.dsp.effects.gain_pan import WET, DryWet, GainPan
-from synthaudio.dsp.graph.node import Processor, resolved
+from synthaudio.dsp.graph.node import Node, Processor, resolved
 from synthaudio.dsp.graph.signal import Number, Signal
 from synthaudio.dsp.nodes.delay import Delay, longest_time
+from synthaudio.dsp.nodes.resonators import Waveguide
 from synthaudio.plan import memory
 from synthaudio.plan.catalogue import Catalogue, within
 from synthaudio.plan.latency import Latencies
@@ -174,7 +176,8 @@ class PatchBuilder:
         steps = tuple(program.graph.paths[name] for name in program.graph.order)
         trouble, controls = self._troubles.add(location._replace(steps=steps)), self._names.controls
         voicing = voicing_for(program, self._style.kernel, controls, trouble, voices, glide, notes)
-        self._spend(4 * (voicing.kernel.line_rows + voicing.kernel.cell_rows) * voicing.lanes)
+        with at_key(*program.graph.most_copied(program.params)):
+            self._spend(4 * (voicing.kernel.line_rows + voicing.kernel.cell_rows) * voicing.lanes)
         return voicing
 
     def _instrument(
@@ -182,7 +185,6 @@ class PatchBuilder:
     ) -> InstrumentPatch:
         instrument, rate, scope = found.instrument, self._style.rate, found.scope
         params, path = within(scope, self._params), ("instruments", found.instrument_name)
-        self.is_stereo |= len(instrument.outputs) == 2 or instrument.pan != 0
         with found.preset.locating_errors(*path):
             settings = ("voices", "oversample", "glide")
             limit, oversample, seconds = (resolved(instrument, name, params) for name in settings)
@@ -196,6 +198,7 @@ class PatchBuilder:
             program = VoiceProgram(
                 instrument, params, scope, rate, clock, movable, bends, self._style.resumes
             )
+            self.is_stereo |= len(program.outputs) == 2 or instrument.pan != 0
             if instrument.post is not None:
                 post_program = PostProgram(instrument, params, scope, rate, bends=bends)
                 post = self._voicing(post_program, location, 0, glide)
@@ -287,8 +290,17 @@ class PatchBuilder:
         if isinstance(effect, Effect):
             self.is_stereo |= effect.widens
             self._longest_gap += effect.memory(params)
-        elif isinstance(effect, Delay):
-            self._longest_gap += longest_time(effect, resolved(effect, "max_time", params))
+            return
+        nodes: list[Node] = [effect]
+        if is_graph(effect):
+            graph = bus_graph({0: effect}, params, is_stereo=False)
+            self.is_stereo |= len(graph.sides(step_for(0))) == 2
+            nodes = list(dict(graph.nodes()).values())
+        for node in nodes:
+            if isinstance(node, Delay):
+                self._longest_gap += longest_time(node, resolved(node, "max_time", params))
+            elif isinstance(node, Waveguide):
+                self._longest_gap += 1 / resolved(node, "lowest", params)
 
     def _reverb(self, effect: reverb.Reverb, params: Mapping[str, float]) -> Reverb:
         response = effect.response(params, self._seed, self._style.rate)

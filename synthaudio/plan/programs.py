@@ -8,11 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from synthaudio.dsp.effects import spatial
+from synthaudio.dsp.effects.bus_graph import bus_graph, is_graph, step_for
 from synthaudio.dsp.effects.effect import Effect, Stereo
 from synthaudio.dsp.graph.evaluator import Evaluator
+from synthaudio.dsp.graph.expansion import BUILT_IN, PARAM
 from synthaudio.dsp.graph.maths import Lanes, between, pan_gains
 from synthaudio.dsp.graph.musical import BAR, BEAT
-from synthaudio.dsp.graph.node import Node, NumberKind, Processor, When
+from synthaudio.dsp.graph.node import Node, NumberKind, Processor, When, is_triggered, with_numbers
 from synthaudio.dsp.graph.signal import Call, Name, Number, Signal
 from synthaudio.dsp.graph.state import Backend, Context, Output, State
 from synthaudio.dsp.graph.wiring import Graph
@@ -20,9 +22,10 @@ from synthaudio.dsp.nodes.envelopes import ADSR, Ramp
 from synthaudio.preset.instrument import Instrument
 from synthaudio.runtime.core.ramp import SHORTEST_FADE
 from synthaudio.schema.errors import KeyPath, at_key
+from synthaudio.schema.record import Record
 
 # `runtime/mixer/voice.py` fills these inputs, and explains them.
-FIXED_INPUTS = ("born", "off", "cut", "key", "take", "freq", "skipped")
+FIXED_INPUTS = ("born", "off", "cut", "key", "take", "freq", "skipped", "turn")
 RAMP_INPUTS = ("to", "slope", "until", "first")
 # The controls that a voice has besides params. No param's name can begin with #.
 NOTE, VELOCITY, PAN, LEVEL, BEND = "#note", "#velocity", "#pan", "#level", "#bend"
@@ -69,6 +72,7 @@ class KernelProgram:
         self.musical = sorted(graph.outside_names() & {BEAT, BAR})
         self.moving += self.musical
         self.resumes = False  # whether a voice may begin partway through its note
+        self.may_wind_down = False  # whether it works out its own length
         self.still: list[str] = []  # controls that never move, and so need only their first value
         self.recipe: tuple[object, ...] = (type(self), scope, rate, clock)
 
@@ -98,9 +102,15 @@ class KernelProgram:
         return to - slope * (1 - 1e-15) * np.maximum(until - self.now(backend), 0)
 
     def outside(self, context: Context, name: str, when: When) -> Lanes:
-        if name in self.params or name in self.musical:
-            return self.control(context.backend, self.scope * (name in self.params) + name, when)
-        return None
+        if (param := name.removeprefix(PARAM)) in self.params:
+            return self.control(context.backend, self.scope + param, when)
+        if name in self.musical:
+            return self.control(context.backend, name, when)
+        return self.built_in(context, name.removeprefix(BUILT_IN), when)
+
+    def built_in(self, context: Context, name: str, when: When) -> Lanes:
+        """Return `time`, which is the only built-in name that every program has."""
+        return context.time if when is When.LIVE else context.backend.constant(0, np.float64)
 
     def tick(
         self, backend: Backend, roots: Collection[str], varying: Collection[str] = ()
@@ -112,15 +122,19 @@ class KernelProgram:
         if self.clock.speed.denominator > 1:  # rounding could put the first frame before the note
             time = between(time, 0, np.inf)
         keys = (backend.input(name).astype(np.int32).view(np.uint32) for name in ("key", "take"))
-        context = Context(backend, int(self.rate * self.clock.speed), time, gate, *keys)
+        note_key, seed_key = keys
+        turn, rate = backend.input("turn").astype(np.int32), int(self.rate * self.clock.speed)
+        context = Context(backend, rate, time, gate, note_key, seed_key, turn)
+        context.may_wind_down = self.may_wind_down
         if self.resumes:
             context.skipped = backend.input("skipped") * (1 / self.rate)
         outside = partial(self.outside, context)
         tick = Evaluator(
             self.graph, context, outside, [*self.reads, *self.musical, *varying], self.params
         )
-        tick.run(roots)
-        self.watch(tick)
+        if roots:
+            tick.run(roots)
+            self.watch(tick)
         return tick
 
     def watch(self, tick: Evaluator) -> None:
@@ -169,6 +183,8 @@ class VoiceProgram(KernelProgram):
     ) -> None:
         super().__init__(instrument.graph(params), params, scope, rate, clock)
         self.instrument, self.bends, self.resumes = instrument, bends, resumes
+        self.may_wind_down = type(self) is VoiceProgram and instrument.stop is None
+        self.outputs = self.graph.sides("out")
         self.recipe += (instrument, movable, bends, resumes)
         self.moving += [*[BEND] * bends, *(PAN, *_PLACED) * movable]
         self.still += [] if movable else [PAN]
@@ -178,10 +194,8 @@ class VoiceProgram(KernelProgram):
         )
         self.varying |= {"velocity"} if instrument.legato else set()
 
-    def outside(self, context: Context, name: str, when: When) -> Lanes:
+    def built_in(self, context: Context, name: str, when: When) -> Lanes:
         backend = context.backend
-        if name in self.params or name in self.musical:
-            return super().outside(context, name, when)
         when = when if name in self.varying else When.ONCE
         if name in ("note", "freq"):
             note = self.control(backend, NOTE, when) + (
@@ -194,17 +208,15 @@ class VoiceProgram(KernelProgram):
             return backend.input("freq") * np.exp2(
                 (note - self.control(backend, NOTE, When.ONCE)) * (1 / 12)
             )
-        if name == "time":
-            return context.time if when is When.LIVE else backend.constant(0, np.float64)
         if name == "velocity":
             return self.control(backend, VELOCITY, when)
-        return context.gate if name == "gate" else None
+        return context.gate if name == "gate" else super().built_in(context, name, when)
 
     def silencers(self) -> list[str]:
         """Return the envelopes that end at zero and multiply the voice, which may then go early."""
         if self.instrument.legato:  # the next note would start afresh, and not stay silent
             return []
-        first, *others = (_factors(self.graph, name) for name in self.instrument.outputs)
+        first, *others = (_factors(self.graph, name) for name in self.outputs)
         return sorted(
             name for name in first.intersection(*others) if _ends_at_zero(self.graph.steps[name])
         )
@@ -213,12 +225,13 @@ class VoiceProgram(KernelProgram):
         settings = [
             name for name in ("#pan", "#post", "#stop", "#tail") if name in self.graph.steps
         ]
-        tick = self.tick(backend, [*self.instrument.outputs, *settings], self.varying)
+        tick = self.tick(backend, [*self.outputs, *settings], self.varying)
         context, values = tick.context, tick.values
         if "#stop" not in settings:
             end = (
                 reduce(np.maximum, context.ends.values(), context.gate) + values["#tail", When.ONCE]
             )
+            end = context.wind_down_at(end)
             end = reduce(np.minimum, map(context.ends.__getitem__, self.silencers()), end)
         else:
             end = values["#stop", When.ONCE]
@@ -228,7 +241,7 @@ class VoiceProgram(KernelProgram):
             end = end + LAST_FADE
         left, (uncut, gain) = (end - context.time).astype(np.float32), self.uncut(backend)
         gain = gain * np.minimum(left * (1 / LAST_FADE), 1)
-        signals = [values[name, When.LIVE] for name in self.instrument.outputs]
+        signals = [values[name, When.LIVE] for name in self.outputs]
         alive = uncut & (left > 0.01 / context.rate)
         return self.placed(context, signals, gain, values["#pan", When.LIVE]), alive
 
@@ -245,7 +258,7 @@ class PlaceProgram(KernelProgram):
     """This puts a nested preset's whole mix where its `play` says."""
 
     def __init__(self, rate: int) -> None:
-        super().__init__(Graph({}, (), {}), {}, "", rate)
+        super().__init__(Graph({}, {}), {}, "", rate)
         self.moving += [PAN, *_PLACED]
 
     def __call__(self, backend: Backend) -> tuple[list[Output], Lanes]:
@@ -263,23 +276,21 @@ class BusProgram(KernelProgram):
         scope: str,
         rate: int,
     ) -> None:
-        steps: dict[str, Number] = {}
-        paths: dict[str, KeyPath] = {}
-        for index, effect in effects.items():
-            for path, kind, value in effect.leaves():
-                moves = isinstance(kind, NumberKind) and kind.when is not When.FIXED
-                if moves and isinstance(value, Signal):
-                    name = ".".join(map(str, (f"#{index}", *path)))
-                    steps[name], paths[name] = value, ("effects", index, *path)
-        super().__init__(Graph(steps, params, paths), params, scope, rate)
+        super().__init__(bus_graph(effects, params), params, scope, rate)
         self.effects = effects
-        self.recipe += tuple((n, type(e), *e.given.items()) for n, e in effects.items())
+        self.recipe += tuple((n, *recipe_of(effect)) for n, effect in effects.items())
         keys = {index: getattr(effect, "key", None) for index, effect in effects.items()}
         self.sidechains: dict[int, str] = {index: key for index, key in keys.items() if key}
 
     def __call__(self, backend: Backend) -> tuple[list[Output], Lanes]:
-        tick, bus = self.tick(backend, self.graph.steps), _stereo(backend, 0)
-        for index, effect in self.effects.items():
+        tick, bus = self.tick(backend, (), ["time"]), _stereo(backend, 0)
+        for index, written in self.effects.items():
+            tick.context.bus = bus
+            if is_graph(written):
+                tick.run(sides := self.graph.sides(step_for(index)))
+                bus = tick.values[sides[0], When.LIVE], tick.values[sides[-1], When.LIVE]
+                continue
+            effect = with_numbers(written, partial(self._as_step, tick, index))
             moving = [path for path, _, value in effect.leaves() if isinstance(value, Signal)]
             state = State(tick.context, f"#effect{index}", moving)
             with at_key("effects", index):
@@ -291,7 +302,23 @@ class BusProgram(KernelProgram):
                     bus = tick.call(effect, effect.process, state, bus=bus, sidechain=sidechain)
                 else:
                     bus = tick.call(effect, effect.process, state, bus=bus)
+        self.watch(tick)
         return [(side, [1.0]) for side in bus], self.uncut(backend)[0]
+
+    @staticmethod
+    def _as_step(
+        tick: Evaluator, index: int, key: KeyPath, kind: NumberKind, number: Signal
+    ) -> Signal:
+        """Work out the step that holds one of an effect's expressions, and return its name."""
+        if kind.when is When.FIXED:
+            return number
+        tick.run([step := step_for(index, key)])
+        return Name(step)
+
+
+def recipe_of(record: Record) -> tuple[Any, ...]:
+    """Return all that decides what a record does."""
+    return type(record), *record.given.items(), vars(record).get("definition")
 
 
 def _factors(graph: Graph, step: str) -> set[str]:
@@ -302,16 +329,15 @@ def _factors(graph: Graph, step: str) -> set[str]:
         if isinstance(term, Call) and term not in opened:
             opened.add(term)
             pending += {"*": term.args, "/": term.args[:1]}.get(term.function, ())
-        elif (
-            isinstance(term, Name | Node)
-            and (name := graph.name_of(term)) in graph.steps.keys() - seen
-        ):
-            seen.add(name)
-            pending.append(graph.steps[name])
-    return set(filter(graph.is_node, seen))
+        elif isinstance(term, Name) and term.name in graph.steps and term.name not in seen:
+            seen.add(term.name)
+            pending.append(graph.steps[term.name])
+    return {name for name in seen if isinstance(graph.steps[name], Node)}
 
 
 def _ends_at_zero(node: Number) -> bool:
+    if is_triggered(node):
+        return False
     if isinstance(node, Ramp):
         return bool(node.points) and node.points[-1].to == 0
     return isinstance(node, ADSR)

@@ -15,10 +15,18 @@ import numpy as np
 from synthaudio.compiler.kernels.kernel import Kernel, compiled_kernel
 from synthaudio.compiler.kernels.layout import ALIVE, FAULT
 from synthaudio.compiler.llvm import host
-from synthaudio.plan.programs import BUILT_IN_CONTROLS, CULPRIT, END, Clock, KernelProgram
+from synthaudio.plan.programs import (
+    BUILT_IN_CONTROLS,
+    CULPRIT,
+    END,
+    Clock,
+    KernelProgram,
+    recipe_of,
+)
 from synthaudio.runtime.core.controls import FIRST_PARAM
 from synthaudio.runtime.mixer import patch
 from synthaudio.runtime.mixer.patch import Resampling, Voicing
+from synthaudio.schema.errors import Within
 from synthaudio.schema.record import Record
 
 REACH = 32  # frames of the slower clock that the resampling filter sees on each side
@@ -82,7 +90,9 @@ class _RecipePickler(pickle.Pickler):
         maker = value if isinstance(value, type | FunctionType) else type(value)
         if isinstance(value, Path) or maker.__module__.partition(".")[0] not in _FIXED_PACKAGES:
             raise pickle.PicklingError
-        return (type(value), (value.given,)) if isinstance(value, Record) else NotImplemented
+        if isinstance(value, Within):  # which file a module is in does not change its sound
+            return str, (str(value),)
+        return (tuple, (recipe_of(value),)) if isinstance(value, Record) else NotImplemented
 
 
 def _written_recipe(program: KernelProgram) -> bytes | None:
@@ -92,7 +102,7 @@ def _written_recipe(program: KernelProgram) -> bytes | None:
         return None
     recipe = file.getvalue()
     # A param that the text does not mention cannot matter, so a change to it costs no compiling.
-    mentioned = {name: v for name, v in program.params.items() if name.encode() in recipe}
+    mentioned = {n: v for n, v in program.params.items() if n.rpartition(".")[2].encode() in recipe}
     return recipe + repr(mentioned).encode()
 
 

@@ -6,7 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from synthaudio.dsp.graph.node import SEED
+from synthaudio.dsp.graph.modules import Module
+from synthaudio.dsp.graph.node import MODULE_SCOPE, SEED
 from synthaudio.dsp.graph.signal import Number, Signal, terms
 from synthaudio.music.harmony import Chords, Progression
 from synthaudio.music.notation import Notes
@@ -19,7 +20,7 @@ from synthaudio.preset.options import BARS, DURATION, TEMPO, Export
 from synthaudio.preset.params import Param, Params, all_knobs
 from synthaudio.preset.source import SourceFile
 from synthaudio.preset.uses import Rules, Uses
-from synthaudio.schema.errors import KeyPath, PresetError
+from synthaudio.schema.errors import KeyPath, Mistakes, PresetError
 from synthaudio.schema.kinds import (
     Flag,
     ListOf,
@@ -29,7 +30,7 @@ from synthaudio.schema.kinds import (
     Text,
     normalize_name,
 )
-from synthaudio.schema.record import Record, field
+from synthaudio.schema.record import Kind, Record, field
 
 FORMAT = 1
 MAX_TRACKS = 1024
@@ -42,6 +43,27 @@ class Used(NamedTuple):
     rules: Rules
     owner: str
     layer: str | None
+
+
+class _AsWritten(Kind):
+    def read(self, value: Any) -> Any:
+        return value
+
+
+class _Modules(TableOf):
+    """The value is a table of modules. The scope reads them, as they may use one another."""
+
+    def __init__(self) -> None:
+        super().__init__(Nested(Module), 256)
+
+    def read(self, value: Any) -> dict[str, Any]:
+        modules, mistakes = TableOf(_AsWritten(), self.most).read(value), Mistakes()
+        for name in modules:
+            modules[name] = None
+            with mistakes.at(name):
+                modules[name] = MODULE_SCOPE.get().module(name)
+        mistakes.raise_if_any(salvaged=modules)
+        return modules
 
 
 class Contents(Record):
@@ -64,6 +86,8 @@ class Contents(Record):
     chords: Progression | None = field(Chords(), 'For generators to follow: "Am W F W"', None)
     params: Mapping[str, Param] = field(Params(), "Knobs; a number alone is the default", {})
     instruments: Mapping[str, Instrument] = field(TableOf(Nested(Instrument), 256), "By name", {})
+    modules: Mapping[str, Module] = field(_Modules(), "Pieces of graph, by name", {})
+    library: bool = field(Flag(), "A preset that uses this one gets only its modules", False)
     phrases: Mapping[str, Pattern] = field(TableOf(Notes()), "Notes that `$name` inserts", {})
     tracks: Sequence[Track] = field(
         ListOf(Nested(Track), 0, MAX_TRACKS), "They all play together", []
@@ -112,6 +136,12 @@ class Contents(Record):
                     found.setdefault(f"{owner}.{alias}", deep)
         return found
 
+    def buses(self) -> dict[KeyPath, Master | Layer | Instrument]:
+        """Return all that can have effects, by key."""
+        buses: dict[KeyPath, Master | Layer | Instrument] = {("master",): self.master}
+        buses |= {("layers", name): layer for name, layer in self.layers.items()}
+        return buses | {("instruments", name): each for name, each in self.instruments.items()}
+
     def commands(self) -> Iterator[tuple[KeyPath, Command]]:
         """Yield each command of the preset's timeline and of its scenes', with its key."""
         for index, command in enumerate(self.timeline):
@@ -138,7 +168,7 @@ class Contents(Record):
 
     def files(self) -> set[Path]:
         """Return every file on which the preset's sound depends."""
-        others = [*self.use.values(), *filter(None, [vars(self)["_base"]])]
+        others = [*self.use.with_libraries().values(), *filter(None, [vars(self)["_base"]])]
         own = {self.source.path, *_paths(self), *(e.file for e in self.use.entries.values())}
         return {path for path in own if path}.union(*(other.files() for other in others))
 

@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from synthaudio.schema.errors import KeyPath, Mistake, PresetError
+from synthaudio.schema.errors import KeyPath, Mistake, PresetError, Within
 from synthaudio.schema.kinds import normalize_name
 
 _STRING = "|".join(
@@ -27,6 +27,7 @@ class SourceFile(NamedTuple):
 
     def locate(self, error: PresetError) -> PresetError:
         """Return the same mistakes in the order of the file, each with its file and line."""
+        error = type(error)(*map(self._out_of_module, error.mistakes))
         paths = [_split(m.path) for m in error.mistakes if not m.file]
         wanted = {path[:size] for path in paths for size in range(1, len(path) + 1)}
         files = [(file.label, _key_lines(file.text, wanted)) for file in self.chain() if wanted]
@@ -44,6 +45,15 @@ class SourceFile(NamedTuple):
 
         mistakes = map(placed, error.mistakes)
         return type(error)(*sorted(mistakes, key=lambda m: (m.file or "", m.line or math.inf)))
+
+    def _out_of_module(self, mistake: Mistake) -> Mistake:
+        """Move a mistake in a module to where that is used, with its own place in its cause."""
+        for place, key in enumerate(() if mistake.file else mistake.path):
+            if isinstance(key, Within):
+                inner = mistake._replace(path=("modules", str(key), *mistake.path[place + 1 :]))
+                located: Mistake = (key.source or self).locate(PresetError(inner)).mistakes[0]
+                return Mistake(f"in {located}", mistake.path[:place]) if place else located
+        return mistake
 
     def chain(self) -> list["SourceFile"]:
         """Return this file, followed by each that it extends."""

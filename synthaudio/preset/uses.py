@@ -53,11 +53,19 @@ class Rules(Record):
 
 
 class Uses(dict[str, T], Generic[T]):
-    """This maps each alias to its preset, and in `entries` to all that was written of it."""
+    """This maps each alias to its preset, and in `entries` to all that was written of it.
 
-    def __init__(self, presets: Mapping[str, T], entries: Mapping[str, Rules]) -> None:
+    Presets that give only their modules are not among them, but in `libraries`.
+    """
+
+    def __init__(
+        self, presets: Mapping[str, T], entries: Mapping[str, Rules], libraries: Mapping[str, Rules]
+    ) -> None:
         super().__init__(presets)
-        self.entries = entries
+        self.entries, self.libraries = entries, libraries
+
+    def with_libraries(self) -> dict[str, T]:
+        return {**self, **{alias: entry.preset for alias, entry in self.libraries.items()}}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Uses, (dict(self), self.entries)
+        return Uses, (dict(self), self.entries, self.libraries)

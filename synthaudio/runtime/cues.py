@@ -51,6 +51,7 @@ class Note(NamedTuple):
     pan: Ramp = Ramp(0.0)
     track: int = NONE
     strand: int = 0  # its place in a chord: legato joins notes of one track and strand
+    turn: int = 0  # goes up by one with each note of its track, or each play of its sound
 
 
 class Gate(NamedTuple):
@@ -170,6 +171,7 @@ class NestedStart(NamedTuple):
     tempo: float | None = None  # if it follows the outer preset's
     key: float = 0.0  # the semitones by which its pitched notes follow the outer preset's
     passed: int = 0  # the frames for which it has been playing as a virtual voice
+    turn: int = 0  # as a note has
 
 
 class NestedFollow(NamedTuple):

@@ -368,4 +368,5 @@ def _opening_of(cue: NestedStart, score: Score) -> Opening:
         gate=cue.gate,
         tempo=cue.tempo,
         key=cue.key,
+        turn=cue.turn,
     )

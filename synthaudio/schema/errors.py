@@ -10,9 +10,26 @@ MAX_MISTAKES = 50
 _MOST_CHOICES = 32
 
 
+class Within(str):
+    """In a key path, this leads into the module of that name. `source` is its file, if another."""
+
+    source: Any
+
+    def __new__(cls, name: str, source: Any = None) -> Self:
+        within = super().__new__(cls, name)
+        within.source = source
+        return within
+
+
 def key_name(path: KeyPath) -> str:
     """Return a key path as messages spell it, with list entries counted from 1."""
-    return "".join(f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in path).removeprefix(".")
+
+    def spelt(key: str | int) -> str:
+        if isinstance(key, Within):
+            return f" -> modules.{key}"
+        return f"[{key + 1}]" if isinstance(key, int) else f".{key}"
+
+    return "".join(map(spelt, path)).removeprefix(".").removeprefix(" -> ")
 
 
 class Mistake(NamedTuple):

@@ -195,6 +195,29 @@ class ListOf(Kind):
                 yield from self.item.leaves(item, (*path, index))
 
 
+class Files(ListOf):
+    """The value is one path, or a list of them."""
+
+    def __init__(self, most: int) -> None:
+        super().__init__(File(), 1, most)
+
+    def read(self, value: Any) -> Any:
+        return super().read(value) if isinstance(value, list | tuple) else self.item.read(value)
+
+    def schema(self, definitions: Schema) -> Schema:
+        return {"anyOf": [self.item.schema(definitions), super().schema(definitions)]}
+
+    def describe(self) -> str:
+        return "path, or list of paths"
+
+    def leaves(self, value: Any, path: KeyPath) -> Iterator[Leaf]:
+        return (
+            super().leaves(value, path)
+            if isinstance(value, tuple)
+            else self.item.leaves(value, path)
+        )
+
+
 class TableOf(Kind):
     """The value is a table whose keys are names that the user chooses."""
 

@@ -74,7 +74,7 @@ class Bundler:
         loop = self._emitter(TracedProgram(program), inputs, voices)
         tables = [loop.constants.view(np.float32), *map(self._table, loop.tables)]
         run = Unlinked("\n".join(loop.text), "run", _KERNEL_WORDS)
-        return Kernel(run, loop.layout, loop.passes.buffer_count, tables)
+        return Kernel(run, loop.layout, loop.buffers, tables)
 
     def _table(self, table: LookupTable) -> Floats:
         if table not in self._tables:

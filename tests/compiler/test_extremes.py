@@ -49,6 +49,15 @@ def test_extremes_in_every_input_of_a_node(tag, pace, tmp_path):
     survives(table, names)
 
 
+def test_extremes_in_playheads_tables_and_triggers(tmp_path):
+    a, b, c = map(quotient, names := ["a", "b", "c"])
+    file = specimen("sample", tmp_path)["file"]
+    driven = sa.Sample([file, file], position=a * sa.Sine(900), loop=True)
+    again = sa.Sample(file, start=a, end=b, trigger=c * sa.Sine(900))
+    table = sa.expr(f"{list(range(20))}[top_c / bottom_c]")
+    survives(driven + again + sa.Wavetable(file, size=100, position=b) + table, names)
+
+
 def test_extremes_in_lists_of_inputs():
     a, b, c = names = ["a", "b", "c"]
     points = [

@@ -29,6 +29,12 @@ def test_every_node(tag, wobble, tmp_path):
     assert error_db(lone(table, **BRIEF)) < STATED_DB
 
 
+@pytest.mark.parametrize("tag", [tag for tag in NODES if "trigger" in NODES[tag].fields])
+def test_copies_of_every_node_that_has_a_trigger(tag, tmp_path):
+    table = specimen(tag, tmp_path) | {"trigger": sa.Pulse("200 + 70 * index"), "count": 2}
+    assert error_db(lone(table, **BRIEF), frames=100) < STATED_DB
+
+
 @pytest.mark.parametrize("tag", EFFECTS)
 def test_every_effect_while_a_param_moves_its_inputs(tag):
     effect = as_effect(modulated(tag, specimen(tag), sa.expr("knob")))

@@ -102,6 +102,17 @@ def tanh(x: Lanes) -> Lanes:
 
 
 @_composite
+def arctan(x: Lanes) -> Lanes:
+    """Halve the angle twice, which leaves it small enough for eight terms of its series."""
+    x = _real(x)
+    with x.tape.smooth():
+        x = np.clip(x, -1e9, 1e9)
+        for _ in range(2):
+            x = x / (1 + np.sqrt(1 + x * x))
+        return x * polynomial(x * x, [4 * (-1) ** n / (2 * n + 1) for n in range(8)])
+
+
+@_composite
 def power(base: Lanes, exponent: Lanes) -> Lanes:
     if exponent.op == "constant" and exponent.number in range(1, 9):
         return math.prod([base] * int(exponent.number))

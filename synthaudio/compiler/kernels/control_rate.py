@@ -7,6 +7,7 @@ sample. So jumps stay sample-accurate, and the interpolation stays within about 
 the curve. It never leaves the curve's range.
 """
 
+from collections import defaultdict
 from functools import reduce
 from operator import or_
 
@@ -15,6 +16,7 @@ import numpy as np
 from synthaudio.compiler.kernels.instructions import operations
 from synthaudio.compiler.kernels.layout import ALIVE
 from synthaudio.compiler.kernels.traced_program import TracedProgram
+from synthaudio.dsp.graph.copies import Copies, outwards
 from synthaudio.dsp.graph.maths import Lanes
 from synthaudio.dsp.graph.trace import BOOL, F32, I32, UpdateRate, Value
 
@@ -52,13 +54,14 @@ class ControlRate:
         self.updates: dict[str, Value] = {}  # cells to write when an interval is accepted
         for name, dtype in traced.types.items():
             if dtype == F32:
-                level = self._cell(name)
+                level: Lanes = traced.cell(name, F32, traced.owners.get(name))
                 self.updates[name] = _where(abs(level) < DENORMAL_GUARD, 0, level)
 
-        alive = self._cell(ALIVE, I32) != 0
-        branches = self._branches()
-        bent, curving = [branches != self._cell("#branches", I32)], [tape.constant(False, BOOL)]
-        self.updates["#branches"] = branches
+        alive = traced.cell(ALIVE, I32, None) != 0
+        bent, curving = list[Lanes](), list[Lanes]()
+        for number, (copies, checksum) in enumerate(self._branches().items()):
+            bent.append(checksum != traced.cell(f"#branches{number}", I32, copies))
+            self.updates[f"#branches{number}"] = checksum
         # An interval of more than twice the last shows less of its bend, so it is held tighter.
         interval: Lanes = self.interval
         leap = np.maximum(1.5 * interval / np.maximum(interval + self.previous, 1), 1)
@@ -69,37 +72,51 @@ class ControlRate:
                 bend, allowed = self._interpolate(f"#{number}", value)
                 bent.append(bend * leap > allowed)
                 curving.append(bend > allowed * 0.24)  # doubling an interval quadruples its bend
-        self.too_long = reduce(or_, bent) & alive
-        self.long_enough = reduce(or_, curving) & alive
+        self.too_long = self._any(bent) & alive
+        self.long_enough = self._any(curving) & alive
 
-    def _cell(self, name: str, dtype: np.dtype[np.generic] = F32) -> Lanes:
-        self._traced.types.setdefault(name, dtype)
-        return self._traced.tape.record("cell", dtype, detail=name, update_rate=UpdateRate.AUDIO)
+    def _any(self, tests: list[Lanes]) -> Lanes:
+        """Tell for each voice whether any of these holds, in any copy."""
+        tape, groups = self._traced.tape, defaultdict[Copies | None, list[Lanes]](list)
+        for test in tests:
+            groups[test.copies].append(test)
+        found: Lanes = tape.constant(False, BOOL)
+        for innermost, group in groups.items():
+            test = reduce(or_, group)
+            for copies in outwards(innermost):
+                test = tape.across(copies, "bitwise_or", test)
+            found = found | test
+        return found
 
-    def _branches(self) -> Lanes:
-        """Return a checksum of the way that every slow branch goes."""
+    def _branches(self) -> dict[Copies | None, Lanes]:
+        """Return a checksum of the way that every slow branch goes, for each set of copies."""
         tape = self._traced.tape
         behind = operations(self.slow, lambda value: value.update_rate < UpdateRate.SLOW)
         signs = [sign for value in behind for sign in tape.corners.get(value.id, ())]
         signs += [value for value in self.slow if value.dtype == BOOL]
-        total: Lanes = tape.constant(0, I32)
+        totals: dict[Copies | None, Lanes] = {}
         for number, sign in enumerate({sign.id: sign for sign in signs}.values(), 1):
             weight = tape.constant(pow(0x2545F491, number, 2**31), I32)
+            total: Lanes = totals.get(sign.copies, tape.constant(0, I32))
             if sign.dtype == BOOL:
-                total = _where(sign, total + weight, total)
+                totals[sign.copies] = _where(sign, total + weight, total)
             else:
                 bits = sign.astype(F32).view(I32)
-                total = total + (bits ^ bits >> 15) * weight
-        return total
+                totals[sign.copies] = total + (bits ^ bits >> 15) * weight
+        return totals
+
+    def _cell(self, name: str, value: Value) -> Lanes:
+        """Return a cell that helps to interpolate `value`."""
+        return self._traced.cell(name, I32 if value.dtype == BOOL else F32, value.copies)
 
     def _hold(self, name: str, value: Value) -> None:
-        self.updates[f"{name}.start"] = self._cell(f"{name}.end", I32)
+        self.updates[f"{name}.start"] = self._cell(f"{name}.end", value)
         self.updates[f"{name}.end"] = value.astype(I32)
-        self.stand_ins[value.id] = self._cell(f"{name}.start", I32) != 0
+        self.stand_ins[value.id] = self._cell(f"{name}.start", value) != 0
 
     def _interpolate(self, name: str, value: Lanes) -> tuple[Lanes, Lanes]:
         """Plan a line to `value`; return how far it bends from the last, and how far it may."""
-        start, slope = self._cell(f"{name}.end"), self._cell(f"{name}.slope")
+        start, slope = self._cell(f"{name}.end", value), self._cell(f"{name}.slope", value)
         interval: Lanes = self.interval
         rise = value - start
         bend = rise - slope * interval
@@ -113,7 +130,7 @@ class ControlRate:
         self.updates[f"{name}.start"] = _where(abs(bend) <= allowed, start - sag, start)
         self.updates[f"{name}.slope"] = step
         self.updates[f"{name}.end"] = value
-        self.stand_ins[value.id] = self._cell(f"{name}.start") + slope * self.position
+        self.stand_ins[value.id] = self._cell(f"{name}.start", value) + slope * self.position
         return abs(bend), allowed
 
 

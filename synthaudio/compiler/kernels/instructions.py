@@ -8,7 +8,7 @@ import numpy as np
 
 from synthaudio.dsp.graph.trace import BOOL, F32, F64, I32, U32, Value
 
-_ELEMENTS: dict[Any, str] = {F32: "float", F64: "double", I32: "i32", U32: "i32", BOOL: "i1"}
+ELEMENTS: dict[Any, str] = {F32: "float", F64: "double", I32: "i32", U32: "i32", BOOL: "i1"}
 # For floats, signed integers and unsigned ones.
 _BINARY = {
     "add": ("fadd contract", "add", "add"),
@@ -62,20 +62,16 @@ class Assembler:
         self.text.append(text)
 
     def vector(self, dtype: np.dtype[Any]) -> str:
-        return f"<{self.width} x {_ELEMENTS[dtype]}>"
+        return f"<{self.width} x {ELEMENTS[dtype]}>"
 
-    def emit(self, roots: Iterable[Value], scope: Scope) -> list[str]:
-        """Emit the instructions that `scope` lacks for these values; return their registers."""
-        roots = list(roots)
-        for value in operations(roots, lambda value: value.id in scope):
-            args = [scope[arg.id] for arg in value.args]
-            method = self._binary if value.op in _BINARY else getattr(self, f"_{value.op}")
-            scope[value.id] = method(value, *args)
-        return [scope[root.id] for root in roots]
+    def instruction(self, value: Value, operands: Iterable[str]) -> str:
+        """Emit one traced operation on these registers, and return the register of its result."""
+        method = self._binary if value.op in _BINARY else getattr(self, f"_{value.op}")
+        return method(value, *operands)
 
     def splat(self, register: str, dtype: np.dtype[Any]) -> str:
         kind = self.vector(dtype)
-        first = self(f"insertelement {kind} poison, {_ELEMENTS[dtype]} {register}, i32 0")
+        first = self(f"insertelement {kind} poison, {ELEMENTS[dtype]} {register}, i32 0")
         return self(
             f"shufflevector {kind} {first}, {kind} poison, {self.vector(I32)} splat (i32 0)"
         )
@@ -108,7 +104,7 @@ class Assembler:
             literal = "0x" + struct.pack(">d", value.number).hex()
         else:
             literal = str(int(value.number.astype(I32)))
-        return f"splat ({_ELEMENTS[value.dtype]} {literal})"
+        return f"splat ({ELEMENTS[value.dtype]} {literal})"
 
     def _binary(self, value: Value, a: str, b: str) -> str:
         dtype = value.args[0].dtype
@@ -162,7 +158,7 @@ class Assembler:
 
         Rows are paired so that every shuffle stays within 128 bits, which costs one cycle.
         """
-        element = _ELEMENTS[value.dtype]
+        element = ELEMENTS[value.dtype]
         rows = [
             self(f"load <4 x {element}>, ptr {at}, align 4")
             for at in self.addresses(table, indices)
@@ -192,4 +188,4 @@ class Assembler:
         column: str = columns.split()[value.detail]
         if self.width >= 4:
             return column
-        return self.shuffle(_ELEMENTS[value.dtype], 4, column, "poison", range(self.width))
+        return self.shuffle(ELEMENTS[value.dtype], 4, column, "poison", range(self.width))

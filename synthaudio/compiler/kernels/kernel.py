@@ -48,7 +48,7 @@ def compiled_kernel(
     from synthaudio.compiler.kernels.traced_program import TracedProgram
 
     loop = LoopEmitter(TracedProgram(program), inputs, width)
-    code, buffers = llvm.assemble("\n".join(loop.text), target), loop.passes.buffer_count
+    code, buffers = llvm.assemble("\n".join(loop.text), target), loop.buffers
     constants, tables = loop.constants.tobytes(), [t.numbers.view(np.float32) for t in loop.tables]
     if recipe:
         cache.write(

@@ -5,16 +5,17 @@ for each chunk of frames:
         work out what only commands change
         for each interval (see control_rate.py):
             for each pass (see passes.py):
-                for each sample: work, and at last add the lanes to scratch
+                for each sample: work (see copy_loops.py), and at last add the lanes to scratch
     sum scratch's lanes into the output
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from synthaudio.compiler.kernels.control_rate import LONGEST_INTERVAL, ControlRate
-from synthaudio.compiler.kernels.instructions import Assembler, Scope, operations
+from synthaudio.compiler.kernels.copy_loops import CopyLoops
+from synthaudio.compiler.kernels.instructions import Scope, operations
 from synthaudio.compiler.kernels.layout import ALIVE, FAULT, Layout
 from synthaudio.compiler.kernels.passes import Passes
 from synthaudio.compiler.kernels.rows import (
@@ -30,7 +31,7 @@ from synthaudio.dsp.graph.maths import LookupTable
 from synthaudio.dsp.graph.trace import BOOL, F32, F64, I32, UpdateRate, Value
 
 
-class LoopEmitter(Assembler):
+class LoopEmitter(CopyLoops):
     """The emitter writes `run(header, now, frames, out, out_stride, streams, stream_stride)`.
 
     The header holds 64-bit words: the number of groups, then the addresses of the inputs, cells,
@@ -38,11 +39,10 @@ class LoopEmitter(Assembler):
     """
 
     def __init__(self, traced: TracedProgram, inputs: Sequence[str], width: int) -> None:
-        super().__init__(width)
         self.traced, self.control = traced, ControlRate(traced)
         self.passes = Passes(traced, self.control)
         self.sample = ""  # the register of the sample's place in its chunk
-        self.layout = Layout(traced, inputs, width)
+        super().__init__(Layout(traced, inputs, width))
         control = self.control
         roots = [*control.roots, *control.updates.values(), control.too_long, control.long_enough]
         self.values = operations(roots, lambda _: False)
@@ -50,16 +50,19 @@ class LoopEmitter(Assembler):
             {v.detail: None for v in self.values if v.op == "gather"}
         )
         self.frame = ""  # the register of the frame that `now` means, in the part being written
-        self._constants: dict[int, int] = {}  # where each lies in their table
+        self._constants: dict[tuple[int, int], int] = {}  # where each lies, by its id and width
         self._words = [np.arange(LONGEST_INTERVAL, dtype=F32).tobytes()]
+        self._first_spill = self.layout.aligned(self.passes.buffer_count * SCRATCH_ROWS)
         self._chunks()
+        rows = self._first_spill + self.spill_rows
+        self.buffers = -(-rows // SCRATCH_ROWS) if self.spill_rows else self.passes.buffer_count
         self.constants = np.frombuffer(b"".join(self._words), np.uint32)
 
     def _header(self, word: int, kind: str = "ptr") -> str:
         return self(f"load {kind}, ptr {self(f'getelementptr i64, ptr %header, i64 {word}')}")
 
     def _row(self, base: str, row: int | str, element: str = "i32") -> str:
-        return self(f"getelementptr [{self.width} x {element}], ptr {base}, i64 {row}")
+        return self(f"getelementptr [{self.layout.width} x {element}], ptr {base}, i64 {row}")
 
     def _counter(self, row: int) -> str:
         count = self(f"load i32, ptr {self._row('%cells', row)}")
@@ -69,12 +72,34 @@ class LoopEmitter(Assembler):
         narrow = self(f"trunc i64 {value} to i32")
         self.write(f"store i32 {narrow}, ptr {self._row('%cells', row)}")
 
+    def _for_turn(self, base: str, name: str, stride: int) -> str:
+        """Return where a cell or a line is, for the copies that are being worked out."""
+        if not self.layout.owners.get(name):
+            return base
+        return self._row(base, self(f"mul i64 {self.turns[-1].overall}, {stride}"))
+
+    def _cell_address(self, name: str) -> str:
+        stride = self.layout.strides[self.layout.owners.get(name)]
+        return self._for_turn(self._row("%cells", self.layout.cells[name]), name, stride)
+
+    def _line_address(self, name: str) -> str:
+        stride = self.traced.lines[name] * self.layout.rows(self.layout.owners[name])
+        return self._for_turn(self._row("%lines", self.layout.lines[name]), name, stride)
+
+    def _storing(self, op: str, values: Mapping[str, Value]) -> list[Value]:
+        """Return the operations that put these values in the cells or lines of those names."""
+        tape, owners = self.traced.tape, self.layout.owners
+        return [
+            tape.record(op, value.dtype, value, detail=name, copies=owners.get(name))
+            for name, value in values.items()
+        ]
+
     def _load_cell(self, name: str) -> str:
-        address = self._row("%cells", self.layout.cells[name])
+        address = self._cell_address(name)
         return self(f"load {self.vector(self.layout.types[name])}, ptr {address}, align 4")
 
     def _store_cell(self, name: str, register: str) -> None:
-        address = self._row("%cells", self.layout.cells[name])
+        address = self._cell_address(name)
         self.write(
             f"store {self.vector(self.layout.types[name])} {register}, ptr {address}, align 4"
         )
@@ -95,7 +120,9 @@ class LoopEmitter(Assembler):
         groups = self._header(0, "i64")
         inputs, cells, lines, self.scratch, self.pool = map(self._header, range(1, 6))
         self.addresses_of_tables = [self._header(6 + n) for n in range(len(self.tables))]
-        self.write(f"""br label %chunk
+        spills = layout.channels * SCRATCH_ROWS + self._first_spill
+        self.write(f"""%spills = getelementptr i32, ptr {self.scratch}, i64 {spills * self.width}
+            br label %chunk
             chunk:
             %first = phi i64 [0, %entry], [%next_first, %chunk_done]
             %left = sub i64 %frames, %first
@@ -115,9 +142,11 @@ class LoopEmitter(Assembler):
             notes,
         )
         notes = self._without_constants(notes)
-        self.write("""br label %interval
+        self.write("""br label %noted
+            noted:
+            br label %interval
             interval:
-            %i = phi i64 [0, %notes], [%i, %accept], [%next_i, %samples_done]
+            %i = phi i64 [0, %noted], [%i, %accepted], [%next_i, %samples_done]
             %frame = add i64 %chunk_frame, %i""")
         interval, position = self._counter(INTERVAL), self._counter(POSITION)
         remaining = self(f"sub i64 {interval}, {position}")
@@ -151,17 +180,16 @@ class LoopEmitter(Assembler):
         wanted = self(f"and i64 {counter}, {2**RESUME_SHIFT - 1}")
         self.write(f"""br label %try
             try:
-            %length = phi i64 [{wanted}, %plan], [%half, %try]
+            %length = phi i64 [{wanted}, %plan], [%half, %tried]
             %half = lshr i64 %length, 1""")
         self.frame = self("add i64 %frame, %length")
         scope[control.interval.id] = self._as_floats("%length")
         scope[control.previous.id] = self._as_floats(previous)
         (too_long,) = self.emit([control.too_long], scope)
         retry = self(f"and i1 {self.any(too_long)}, {self('icmp ugt i64 %length, 1')}")
-        self.write(f"br i1 {retry}, label %try, label %accept\naccept:")
-        long_enough, *updates = self.emit([control.long_enough, *control.updates.values()], scope)
-        for name, register in zip(control.updates, updates, strict=True):
-            self._store_cell(name, register)
+        self.write(f"br label %tried\ntried:\nbr i1 {retry}, label %try, label %accept\naccept:")
+        updates = [*control.updates.values(), *self._storing("keep", control.updates)]
+        long_enough, *_ = self.emit([control.long_enough, *updates], scope)
         stay = self(f"or i1 {self.any(long_enough)}, {self(f'icmp ne i64 %length, {wanted}')}")
         doubled = self(
             f"call i64 @llvm.umin(i64 {self('shl i64 %length, 1')}, i64 {LONGEST_INTERVAL})"
@@ -175,19 +203,20 @@ class LoopEmitter(Assembler):
         )
         self._set_counter(INTERVAL, "%length")
         self._set_counter(POSITION, "0")
-        self.write("br label %interval")
+        self.write("br label %accepted\naccepted:\nbr label %interval")
 
     def _samples(self, scope: Scope, position: str, remaining: str) -> None:
         self.write(f"""samples:
             %chunk_left = sub i64 %count, %i
             %run = call i64 @llvm.smin(i64 {remaining}, i64 %chunk_left)
             %next_i = add i64 %i, %run""")
-        held = {id: value for id, value in self.control.stand_ins.items() if value.dtype == BOOL}
-        scope.update(zip(held, self.emit(held.values(), scope), strict=True))
-        self.emit(self.passes.steady, scope)
+        self.stand_ins = self.control.stand_ins
+        held = [value for value in self.stand_ins.values() if value.dtype == BOOL]
+        self.emit([*held, *self.passes.steady], scope)
         # Reading positions from a table of 0, 1, 2... saves the loops an addition.
         offset = self(f"sub i64 {position}, %i")
-        positions, block = self(f"getelementptr float, ptr {self.pool}, i64 {offset}"), "samples"
+        positions, block = self(f"getelementptr float, ptr {self.pool}, i64 {offset}"), "steady"
+        self.write("br label %steady\nsteady:")
         for number in range(len(self.passes.passes)):
             self._pass(number, self._without_constants(scope), positions, block)
             block = f"passed{number}"
@@ -206,6 +235,7 @@ class LoopEmitter(Assembler):
         stores = {
             name: v for name, v in traced.stores.items() if passes.home(v, "cell", name) == number
         }
+        copied = {name: stores.pop(name) for name in list(stores) if self.layout.owners.get(name)}
         carried = [value for value in work if value.op == "cell" and value.detail in stores]
         first_values = self.emit(carried, scope)
 
@@ -216,7 +246,7 @@ class LoopEmitter(Assembler):
             scope[cell.id] = f"%cell{cell.id}"
             phis.append((self.vector(cell.dtype), scope[cell.id], first))
         for kind, name, first in phis:
-            self.write(f"{name} = phi {kind} [{first}, %{entry}], [{name}.next, %{label}]")
+            self.write(f"{name} = phi {kind} [{first}, %{entry}], [{name}.next, %{label}.end]")
         self.frame = self(f"add i64 %chunk_frame, {self.sample}")
         position = self(f"getelementptr float, ptr {positions}, i64 {self.sample}")
         scope[self.control.position.id] = self.splat(self(f"load float, ptr {position}"), F32)
@@ -224,12 +254,9 @@ class LoopEmitter(Assembler):
             address = self._buffer(value)
             scope[value.id] = self(f"load {self.vector(value.dtype)}, ptr {address}, align 4")
             self.addresses_of[scope[value.id]] = address
-        results = [*outputs.values(), *writes.values(), *stores.values()]
-        for value in [*work, *results]:
-            for slow in (value, *value.args):
-                if slow.id in self.control.stand_ins and slow.id not in scope:
-                    (scope[slow.id],) = self.emit([self.control.stand_ins[slow.id]], scope)
-            self.emit([value], scope)
+        results = [*work, *outputs.values(), *stores.values(), *copied.values(), *writes.values()]
+        results += [*self._storing("keep", copied), *self._storing("feed", writes)]
+        scope.update(zip([value.id for value in results], self.emit(results, scope), strict=True))
 
         for value in exports:
             self._store(value, scope, self._buffer(value))
@@ -238,14 +265,12 @@ class LoopEmitter(Assembler):
             total = self(f"load {floats}, ptr {address}, align 4")
             total = self(f"fadd contract {floats} {total}, {scope[output.id]}")
             self.write(f"store {floats} {total}, ptr {address}, align 4")
-        for name, value in writes.items():
-            row = self(f"and i64 {self.frame}, {traced.lines[name] - 1}")
-            self._store(value, scope, self._row(self._row("%lines", self.layout.lines[name]), row))
         for cell in carried:
             kind = self.vector(cell.dtype)
             self.write(
                 f"%cell{cell.id}.next = bitcast {kind} {scope[stores[cell.detail].id]} to {kind}"
             )
+        self.write(f"br label %{label}.end\n{label}.end:")
         self.write(f"{self.sample}.next = add i64 {self.sample}, 1")
         more = self(f"icmp slt i64 {self.sample}.next, %next_i")
         self.write(f"br i1 {more}, label %{label}, label %passed{number}\npassed{number}:")
@@ -294,16 +319,16 @@ class LoopEmitter(Assembler):
 
     def _without_constants(self, scope: Scope) -> Scope:
         """Return the scope less its constants, so that each part of the loop loads its own."""
-        return {id: register for id, register in scope.items() if id not in self._constants}
+        return {id: name for id, name in scope.items() if (id, self.width) not in self._constants}
 
     def _constant(self, value: Value) -> str:
         """Load a constant from a pool of whole vectors, which an instruction reads for free."""
         if value.dtype == BOOL or not any(value.detail):
             return self.literal(value)
-        if value.id not in self._constants:
-            self._constants[value.id] = sum(map(len, self._words))
+        if (key := (value.id, self.width)) not in self._constants:
+            self._constants[key] = sum(map(len, self._words))
             self._words.append(value.detail * self.width)
-        address = self(f"getelementptr i8, ptr {self.pool}, i64 {self._constants[value.id]}")
+        address = self(f"getelementptr i8, ptr {self.pool}, i64 {self._constants[key]}")
         return self(f"load {self.vector(value.dtype)}, ptr {address}, align 4")
 
     def _now(self, value: Value) -> str:
@@ -315,6 +340,17 @@ class LoopEmitter(Assembler):
 
     def _cell(self, value: Value) -> str:
         return self._load_cell(value.detail)
+
+    def _keep(self, value: Value, register: str) -> str:
+        self._store_cell(value.detail, register)
+        return register
+
+    def _feed(self, value: Value, register: str) -> str:
+        kind, line = self.vector(F32), self._line_address(value.detail)
+        row = self(f"and i64 {self.frame}, {self.traced.lines[value.detail] - 1}")
+        address = self(f"getelementptr {kind}, ptr {line}, i64 {row}")
+        self.write(f"store {kind} {register}, ptr {address}, align 4")
+        return register
 
     def _stream(self, value: Value) -> str:
         frame = self(f"add i64 %first, {self.sample}")
@@ -331,7 +367,7 @@ class LoopEmitter(Assembler):
         rows = self(f"sub {ints} {present}, {ago}")
         rows = self(f"and {ints} {rows}, splat (i32 {self.traced.lines[value.detail] - 1})")
         indices = self(f"mul {ints} {rows}, splat (i32 {self.width})")
-        base, samples = self._row("%lines", self.layout.lines[value.detail]), "poison"
+        base, samples = self._line_address(value.detail), "poison"
         for lane, row in enumerate(self.addresses(base, indices)):
             sample = self(f"load float, ptr {self(f'getelementptr float, ptr {row}, i64 {lane}')}")
             samples = self(f"insertelement {floats} {samples}, float {sample}, i32 {lane}")

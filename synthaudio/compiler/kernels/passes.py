@@ -9,8 +9,10 @@ from itertools import count
 from typing import NamedTuple
 
 from synthaudio.compiler.kernels.control_rate import ControlRate
+from synthaudio.compiler.kernels.copy_loops import loop_of
 from synthaudio.compiler.kernels.instructions import operations
 from synthaudio.compiler.kernels.traced_program import TracedProgram
+from synthaudio.dsp.graph.copies import outwards
 from synthaudio.dsp.graph.trace import F32, UpdateRate, Value
 
 _WORTH_A_BUFFER = 9  # operations
@@ -59,10 +61,12 @@ class Passes:
         self._share_buffers()
 
     def _recurrences(self) -> Iterator[list[int]]:
-        """Return the positions that read and write each memory. They must stay in one pass."""
+        """Return the places that must stay in one pass: each memory's, and each set of copies'."""
         written = {"cell": self._traced.stores, "line": self._traced.writes}
         places: dict[tuple[str, str], list[int]] = {}
         for place, value in enumerate(self._work):
+            for copies in outwards(loop_of(value)):
+                places.setdefault(("copies", copies.name), []).append(place)
             if value.op in written:
                 source = written[value.op].get(value.detail, value)
                 memory = places.setdefault((value.op, value.detail), [])

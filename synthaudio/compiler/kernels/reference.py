@@ -11,6 +11,7 @@ from synthaudio.compiler.kernels.layout import ALIVE, FAULT, Layout
 from synthaudio.compiler.kernels.rows import FAILED, SOUNDING
 from synthaudio.compiler.kernels.traced_program import TracedProgram, guarded
 from synthaudio.compiler.subset.library import Foreign
+from synthaudio.dsp.graph.copies import Copies, outwards
 from synthaudio.dsp.graph.maths import Lanes
 from synthaudio.dsp.graph.state import Program
 
@@ -21,7 +22,7 @@ def reference_kernel(
     program: Program, inputs: Sequence[str], voices: int, recipe: bytes | None = None
 ) -> Kernel:
     """Return a kernel that the runtime calls as usual, and which calls back to Python."""
-    layout = Layout(TracedProgram(program), inputs, 1 if voices == 1 else 4)
+    layout = Layout(TracedProgram(program), inputs, 1 if voices == 1 else 4, widest=1)
     run = _RUN(lambda header, *words: _ArrayBackend(program, layout, header).run(*words))
     return Kernel(Foreign.of(run), layout, 0, [])
 
@@ -32,7 +33,7 @@ def _array_at(address: int, dtype: Any, *shape: int) -> Any:
 
 
 class _ArrayBackend:
-    """In this back end, values are numpy arrays shaped (group, lane)."""
+    """Here values are numpy arrays shaped (group, lane), after an axis for each `count`."""
 
     def __init__(self, program: Program, layout: Layout, header: int) -> None:
         self.program, self.layout = program, layout
@@ -42,6 +43,7 @@ class _ArrayBackend:
         self.lines = _array_at(lines, np.float32, groups, layout.line_rows, layout.width)
         self.shape, self.frame = (groups, layout.width), 0
         self.incoming: list[float] = []
+        self.copies: Copies | None = None
 
     @np.errstate(all="ignore")
     def run(self, now: int, frames: int, out: int, stride: int, streams: int, _: int) -> int:
@@ -50,12 +52,12 @@ class _ArrayBackend:
             for first, rows in ((out, self.layout.channels), (streams, self.layout.streams))
         )
         for index in range(frames):
-            if not self._cell(ALIVE).any():
+            if not self._is_set(ALIVE):
                 break
             self.frame, self.incoming = now + index, [source[index] for source in sources]
             for output, lanes in zip(outputs, guarded(self.program, self), strict=True):
                 output[index] += lanes.sum()
-        return SOUNDING * bool(self._cell(ALIVE).any()) | FAILED * bool(self._cell(FAULT).any())
+        return SOUNDING * self._is_set(ALIVE) | FAILED * self._is_set(FAULT)
 
     def now(self) -> Lanes:
         return self.constant(self.frame, np.float64)
@@ -69,18 +71,38 @@ class _ArrayBackend:
     def stream(self, index: int) -> Lanes:
         return self.constant(self.incoming[index], np.float32)
 
-    def _cell(self, name: str) -> Lanes:
-        return self.cells[:, self.layout.cells[name]].view(self.layout.types[name])
+    def _shape(self, copies: Copies | None) -> tuple[int, ...]:
+        return *(each.number for each in outwards(copies)), *self.shape
+
+    def index(self, copies: Copies) -> Lanes:
+        return np.indices(self._shape(copies), np.int32)[0]
+
+    def across(self, copies: Copies, how: np.ufunc, value: Lanes) -> Lanes:
+        return how.reduce(np.broadcast_to(value, self._shape(copies)))
+
+    def _places(self, name: str, first: Lanes, stride: int) -> tuple[Lanes, Lanes, Lanes]:
+        """Return the indices of a cell or of a line's sample, for each copy and voice."""
+        *counts, _, _ = shape = self._shape(self.layout.owners.get(name))
+        turn = np.arange(int(np.prod(counts))).reshape(*counts, 1, 1)
+        *_, group, lane = np.indices(shape, sparse=True)
+        return group, first + turn * stride, lane
+
+    def _cell(self, name: str) -> tuple[Lanes, Lanes, Lanes]:
+        stride = self.layout.strides[self.layout.owners.get(name)]
+        return self._places(name, self.layout.cells[name], stride)
+
+    def _is_set(self, name: str) -> bool:
+        return bool(self.cells[:, self.layout.cells[name]].any())
 
     def load(self, name: str, dtype: Any) -> Lanes:
-        return self._cell(name).copy()
+        return self.cells.view(self.layout.types[name])[self._cell(name)]
 
     def store(self, name: str, value: Lanes) -> None:
-        self._cell(name)[:] = value
+        self.cells.view(self.layout.types[name])[self._cell(name)] = value
 
     def read_line(self, name: str, size: int, ago: Lanes) -> Lanes:
         rows = self.layout.lines[name] + (self.frame - ago.astype(np.int64)) % size
-        return np.take_along_axis(self.lines, rows[:, None], axis=1)[:, 0]
+        return self.lines[self._places(name, rows, size)]
 
     def write_line(self, name: str, size: int, value: Lanes) -> None:
-        self.lines[:, self.layout.lines[name] + self.frame % size] = value
+        self.lines[self._places(name, self.layout.lines[name] + self.frame % size, size)] = value

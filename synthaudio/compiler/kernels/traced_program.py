@@ -8,6 +8,7 @@ import numpy as np
 
 import synthaudio.compiler.kernels.approximations  # noqa: F401 (teaches the tracer numpy's functions)
 from synthaudio.compiler.kernels.layout import ALIVE, FAULT
+from synthaudio.dsp.graph.copies import Copies
 from synthaudio.dsp.graph.maths import Lanes
 from synthaudio.dsp.graph.state import Backend, Program
 from synthaudio.dsp.graph.trace import F32, F64, I32, Tape, UpdateRate, Value
@@ -44,7 +45,9 @@ class TracedProgram:
         self.stores: dict[str, Value] = {}
         self.lines: dict[str, int] = {}
         self.writes: dict[str, Value] = {}
+        self.owners: dict[str, Copies | None] = {}  # of each cell and line
         self.streams = 0
+        self.copies: Copies | None = None
         with np.errstate(all="ignore"):  # constants are folded as the kernel would work them out
             self.outputs = [output.astype(F32) for output in guarded(program, self)]
         for name in sorted(self.types.keys() - self.stores.keys()):
@@ -66,8 +69,14 @@ class TracedProgram:
     def load(self, name: str, dtype: Any) -> Value:
         if name in self.stores:
             return self.stores[name]
+        return self.cell(name, self._type(name, dtype), self.copies)
+
+    def cell(self, name: str, dtype: np.dtype[Any], copies: Copies | None) -> Value:
+        """Return what a cell held before this sample."""
+        self.types.setdefault(name, dtype)
+        self.owners.setdefault(name, copies)
         return self.tape.record(
-            "cell", self._type(name, dtype), detail=name, update_rate=UpdateRate.AUDIO
+            "cell", dtype, detail=name, update_rate=UpdateRate.AUDIO, copies=copies
         )
 
     def store(self, name: str, value: Value) -> None:
@@ -75,14 +84,24 @@ class TracedProgram:
 
     def _type(self, name: str, dtype: Any) -> np.dtype[Any]:
         dtype = np.dtype(dtype)
+        self.owners.setdefault(name, self.copies)
         return self.types.setdefault(name, dtype if dtype.kind in "iu" else F32)
 
     def read_line(self, name: str, size: int, ago: Value) -> Value:
-        self.lines[name] = size
+        self.lines[name], self.owners[name], rate = size, self.copies, UpdateRate.AUDIO
         return self.tape.record(
-            "line", F32, ago.astype(I32), detail=name, update_rate=UpdateRate.AUDIO
+            "line", F32, ago.astype(I32), detail=name, update_rate=rate, copies=self.copies
         )
 
     def write_line(self, name: str, size: int, value: Value) -> None:
-        self.lines[name] = size
+        self.lines[name], self.owners[name] = size, self.copies
         self.writes[name] = value.astype(F32)
+
+    def index(self, copies: Copies) -> Lanes:
+        place: Lanes = self.tape.record(
+            "index", I32, detail=copies, update_rate=UpdateRate.NOTE, copies=copies
+        )
+        return np.minimum(place, copies.number - 1)
+
+    def across(self, copies: Copies, how: np.ufunc, value: Value) -> Value:
+        return self.tape.across(copies, how.__name__, value)

@@ -5,9 +5,10 @@ from typing import Any, ClassVar
 
 from synthaudio.dsp import nodes  # noqa: F401 (their types are listed below)
 from synthaudio.dsp.graph.maths import Lanes
-from synthaudio.dsp.graph.node import NODE_TYPES, Processor
+from synthaudio.dsp.graph.modules import ModuleNode
+from synthaudio.dsp.graph.node import NODE_TYPES, Processor, TypedOrModule
 from synthaudio.schema.errors import Mistake, PresetError
-from synthaudio.schema.kinds import ListOf, Typed
+from synthaudio.schema.kinds import ListOf
 from synthaudio.schema.record import Record, field
 
 Stereo = tuple[Lanes, Lanes]
@@ -46,11 +47,18 @@ class Effect(Record):
         raise NotImplementedError
 
 
-class _AnyEffect(Typed):
+class _AnyEffect(TypedOrModule):
     def read(self, value: Any) -> Any:
         effect = value if isinstance(value, Processor) else super().read(value)
         if isinstance(effect, Processor) and effect.input is not None:
             raise PresetError(Mistake("an effect takes no input; it works on the bus", ("input",)))
+        if (
+            isinstance(effect, ModuleNode)
+            and effect.definition.module
+            and "input" not in effect.fields
+        ):
+            cause = f'to be an effect, the module "{effect.tag}" needs an input called "input"'
+            raise PresetError(Mistake(cause, ("type",)))
         return effect
 
 

@@ -18,7 +18,7 @@ from synthaudio.dsp.nodes.noise import NOISE_RATE
 from synthaudio.dsp.nodes.sound_files import count_recording, read_recording
 from synthaudio.schema.deferred import defer
 from synthaudio.schema.errors import PresetError, at_key
-from synthaudio.schema.kinds import File
+from synthaudio.schema.kinds import File, Flag
 from synthaudio.schema.record import field
 
 LONGEST_REVERB = 30
@@ -47,6 +47,7 @@ class Reverb(Effect, tag="reverb"):
     wet: Number = live("The gain of the reverberation", 1)
     dry: Number = DRY
     seed: int | None = field(SEED, "A seed for the noise, in place of the preset's", None)
+    normalize: bool = field(Flag(), "Bring `impulse` to the level that the noise has", False)
 
     def check(self) -> None:
         if self.impulse:
@@ -70,11 +71,19 @@ class Reverb(Effect, tag="reverb"):
         seconds, decay, damping = (resolved(self, n, params) for n in NoiseResponse._fields[:3])
         return None if self.impulse else NoiseResponse(seconds, decay, damping, self.seed)
 
+    def _normal_gain(self, damping: float) -> float:
+        """Return the gain for unit energy at 48 kHz, so that every rate gets the same level."""
+        usual = _damped(_resampled(*vars(self)["_recording"], rate=NOISE_RATE), damping, NOISE_RATE)
+        energy = float(np.square(usual, dtype=np.float64).sum(axis=1).mean())
+        return float(energy**-0.5) if energy else 1.0
+
     def response(self, params: Mapping[str, float], seed: int, rate: int) -> Samples:
         """Return the impulse response at `rate`, shaped (2, frames)."""
         damping = resolved(self, "damping", params)
         if self.impulse:
             response = _damped(_resampled(*vars(self)["_recording"], rate=rate), damping, rate)
+            if self.normalize:
+                response = response * self._normal_gain(damping)
         else:
             seconds, decay = (resolved(self, name, params) for name in ("seconds", "decay"))
             key = derive(seed if self.seed is None else self.seed, "reverb")

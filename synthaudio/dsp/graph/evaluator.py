@@ -8,18 +8,27 @@ from typing import Any
 
 import numpy as np
 
-from synthaudio.dsp.graph.functions import CONSTANTS
+from synthaudio.dsp.graph.expansion import BUILT_IN, EACH
 from synthaudio.dsp.graph.maths import Lanes
-from synthaudio.dsp.graph.node import ANY, Node, NumberKind, When
+from synthaudio.dsp.graph.node import (
+    ANY,
+    Node,
+    NumberKind,
+    TriggerKind,
+    When,
+    is_triggered,
+    numbers_in,
+)
 from synthaudio.dsp.graph.precision import Precision
 from synthaudio.dsp.graph.signal import Call, Name, Number, terms
 from synthaudio.dsp.graph.state import Context, State
+from synthaudio.dsp.graph.triggers import Trigger
 from synthaudio.dsp.graph.wiring import Graph
 from synthaudio.schema.errors import PresetError, at_key, unknown
 from synthaudio.schema.kinds import ListOf, Nested
 from synthaudio.schema.record import Kind, Record
 
-# The value of a name from outside the graph, live or as the note began; None if there is none.
+# The value of a name from outside the graph, live or as the note began.
 ExternalLookup = Callable[[str, When], Lanes]
 _TIME_NUDGE = 1 + 2**-48  # so that rounding never puts off a step of `floor(time * 8)` by a frame
 
@@ -40,35 +49,59 @@ class Evaluator:
     ) -> None:
         self.graph, self.context, self.outside, self.params = graph, context, outside, params
         self.moving = graph.depending_on(moving)
-        self.precision = Precision(graph)
+        self.precision, self.copies = Precision(graph), graph.copies(params)
         self.values: dict[tuple[str, When], Lanes] = {}
+        self._unsteady, self._gated = graph.depending_on(()), graph.following_gate()
+        self._trigger: Trigger | None = None  # of the node that is being worked out
 
     def run(self, roots: Iterable[str]) -> None:
-        needed, unsteady = self.graph.reachable(roots), self.graph.depending_on(())
-        gated, feeds = self.graph.depending_on(["gate"]), []
-        for name in filter(needed.__contains__, self.graph.order):
-            step = self.graph.steps[name]
-            with at_key(*self.graph.paths[name]):
-                if isinstance(step, Node) and self.graph.is_node(name):
-                    state = State(
-                        self.context,
-                        name,
-                        *(self.graph.inputs_reading(name, names) for names in (self.moving, gated)),
-                    )
-                    value = self.sample(step, state)
+        """Work out these steps, and all that they need and that no earlier run has."""
+        graph, backend, feeds = self.graph, self.context.backend, []
+        needed = graph.reachable(roots) - {name for name, _ in self.values}
+        for name in filter(needed.__contains__, graph.order):
+            step, backend.copies = graph.steps[name], self.copies[name]
+            with at_key(*graph.paths[name]):
+                if isinstance(step, Node):
+                    value = self.sample(step, state := self._state(name))
                     self.values[name, When.LIVE] = value.astype(np.float32)
                     self.values[name, When.ONCE] = value.astype(np.float64)
-                    feeds += [(step, step.feed, state)] if step.late else []
+                    feeds += [(step, state, backend.copies)] if step.late else []
                 else:
-                    double = self.precision.is_double(name)
-                    self.values[name, When.LIVE] = self.number(step, When.LIVE, double)
-                    if name not in unsteady:
-                        self.values[name, When.ONCE] = self.number(step, When.ONCE)
-        for feed in feeds:
-            self.call(*feed)
+                    self._evaluate(name, step)
+        for node, state, backend.copies in feeds:
+            self.call(node, node.feed, state)
+        backend.copies = None
+
+    def _state(self, name: str) -> State:
+        moving, gated = (self.graph.inputs_reading(name, n) for n in (self.moving, self._gated))
+        label = name.partition("|")[0].removesuffix(EACH)  # both sides have the same chance
+        return State(self.context, name, moving, gated, label)
+
+    def _evaluate(self, name: str, step: Number) -> None:
+        for when in (When.LIVE,) if name in self._unsteady else (When.LIVE, When.ONCE):
+            value = self.number(step, when, when is When.LIVE and self.precision.is_double(name))
+            if (
+                isinstance(step, Name)
+                and self.graph.is_sum(name)
+                and (copies := self.copies[step.name])
+            ):
+                value = self.context.backend.across(copies, np.add, value)
+            self.values[name, when] = value
 
     def sample(self, node: Node, state: State, **given: Lanes) -> Lanes:
+        if is_triggered(node) and isinstance(rules := node.fields["trigger"].kind, TriggerKind):
+            reads = (
+                self.graph.references(n)
+                for _, kind, n in numbers_in(node)
+                if kind.when is When.ONCE
+            )
+            needs_gate = rules.needs_gate or any(map(self._gated.intersection, reads))
+            signal = self.number(vars(node)["trigger"], When.LIVE)
+            self._trigger = Trigger(
+                state.part("#trigger"), signal, rules.begins_a_sound, needs_gate
+            )
         value = self.call(node, node.tick, state, **given)
+        self._trigger = None
         if np.isscalar(value):
             return state.constant(value)
         if not hasattr(value, "astype"):
@@ -91,7 +124,7 @@ class Evaluator:
         """Return a field's value with each number in it evaluated."""
         if value is None:
             return None
-        if isinstance(kind, ListOf):
+        if isinstance(kind, ListOf) and isinstance(value, tuple):
             return [self._bound(kind.item, item) for item in value]
         if isinstance(kind, Nested):
             return SimpleNamespace(**{name: self._field(value, name) for name in value.fields})
@@ -99,11 +132,20 @@ class Evaluator:
             return value
         if kind.when is When.FIXED:
             return kind.resolve(value, self.params)
-        double = kind.unit == "cycles" and self.precision.grows(value)
-        number = self.number(value, kind.when, double)
+        if self._trigger and isinstance(kind, TriggerKind):
+            return self._trigger.fires
+        if self._trigger and kind.when is When.ONCE and self._is_read_again(value):
+            number = self._trigger.hold(self.number(value, When.LIVE)).astype(np.float64)
+        else:
+            double = kind.is_exact or (kind.unit == "cycles" and self.precision.grows(value))
+            number = self.number(value, kind.when, double)
         if kind.low > ANY[0]:
             number = np.maximum(number, kind.low)
         return np.minimum(number, kind.high) if kind.high < ANY[1] else number
+
+    def _is_read_again(self, number: Number) -> bool:
+        names = set(self.graph.references(number))
+        return names.isdisjoint(self._gated) and not names.isdisjoint(self.moving)
 
     def number(self, number: Number, when: When, double: bool = False) -> Lanes:
         """Evaluate an expression. The result is float64 if it is read once or `double` is set."""
@@ -113,14 +155,12 @@ class Evaluator:
             dtype = np.float64 if double or when is not When.LIVE else np.float32
             if isinstance(term, Call):
                 return calls[id(term)].astype(dtype)
-            if not isinstance(term, Name | Node):
+            if not isinstance(term, Name):
                 return self.context.backend.constant(term, dtype)
-            name = self.graph.name_of(term)
-            if name in self.graph.steps:
-                return self.values[name, when].astype(dtype)
-            if (value := self.outside(name, when)) is None:
-                return operand(CONSTANTS[name], double)
-            return (value * _TIME_NUDGE if double and name == "time" else value).astype(dtype)
+            if term.name in self.graph.steps:
+                return self.values[term.name, when].astype(dtype)
+            value, is_time = self.outside(term.name, when), term.name in ("time", f"{BUILT_IN}time")
+            return (value * _TIME_NUDGE if double and is_time else value).astype(dtype)
 
         for term in terms(number):
             if isinstance(term, Call):

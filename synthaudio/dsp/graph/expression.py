@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from typing import Generic, NoReturn, TypeVar
 
-from synthaudio.dsp.graph.functions import FUNCTIONS
+from synthaudio.dsp.graph.functions import FUNCTIONS, LOOK_UP, MAX_ENTRIES
 from synthaudio.schema.errors import PresetError, shown, unknown
 from synthaudio.schema.limits import SYMBOLS
 
@@ -19,13 +19,14 @@ _TOKEN = re.compile(
     rf"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)|(?P<name>{NAME}(?:\.{NAME})*)"
     r"|\*\*|[<>=!]=|\S"
 )
+_PERCENT = re.compile(r"(?<=[0-9])%(?![\w(.\[])|%\s*(?:[)*/,]|$)")
 _COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
-_BINDING = {"+": 2, "-": 2, "*": 3, "/": 3, "**": 5} | dict.fromkeys(_COMPARISONS, 1)
+_BINDING = {"+": 2, "-": 2, "*": 3, "/": 3, "%": 3, "**": 5} | dict.fromkeys(_COMPARISONS, 1)
 _SIGN_BINDING = 4
 _HINTS = {
     "^": "write a power as **",
     ",": "write decimals with a point",
-    "%": "write a share as a fraction, such as 0.5",
+    "[": "only a table of its own can be looked up, as in [1, 2.76, 5.4][index]",
     "=": "compare with ==",
     "#": "a note's name cannot go here; hz(3) is the frequency 3 semitones above A4",
     ")": "this bracket was never opened",
@@ -83,6 +84,8 @@ class ExpressionParser(Generic[Term]):
         while (binding := _BINDING.get(self.peek(), 0)) > weakest:
             if binding == 1 and compared:
                 self.fail("comparisons do not chain; multiply them, as in (a < b) * (b < c)")
+            if _PERCENT.match(self.text, self.tokens[-1].start()):
+                self.fail("write a share as a fraction, such as 0.5")
             compared |= binding == 1
             symbol = self.tokens.pop()[0]
             right = self.expression(binding - (symbol == "**"), depth + 1)
@@ -97,6 +100,8 @@ class ExpressionParser(Generic[Term]):
             return self.expression(_SIGN_BINDING, depth + 1)
         if self.accept("("):
             return self.closed(self.expression(0, depth + 1))
+        if self.accept("["):
+            return self.look_up(depth)
         if not self.tokens or not self.tokens[-1].lastgroup:
             self.fail("expected a number, a name or a bracket")
         if self.tokens[-1].lastgroup == "number":
@@ -109,9 +114,7 @@ class ExpressionParser(Generic[Term]):
     def call(self, name: str, depth: int) -> Term | float:
         if name not in FUNCTIONS:
             raise PresetError(unknown("function", name, FUNCTIONS))
-        args = [self.expression(0, depth + 1)]
-        while self.accept(","):
-            args.append(self.expression(0, depth + 1))
+        args = self.listed(depth)
         _, least, most = FUNCTIONS[name]
         call = self.closed(self.make_call(name, args))
         if not least <= len(args) <= most:
@@ -119,7 +122,23 @@ class ExpressionParser(Generic[Term]):
             raise PresetError(f"{name}() takes {count} value{'s' * (most > 1)}, not {len(args)}")
         return call
 
-    def closed(self, number: Term | float) -> Term | float:
-        if not self.accept(")"):
+    def look_up(self, depth: int) -> Term | float:
+        entries = self.listed(depth)
+        self.closed(0.0, "]")
+        if len(entries) > MAX_ENTRIES:
+            raise PresetError(f"a table may have {MAX_ENTRIES:,} entries, not {len(entries):,}")
+        if not self.accept("["):
+            self.fail("say which entry of the table, as in [1, 2.76, 5.4][index]")
+        return self.closed(self.make_call(LOOK_UP, (self.expression(0, depth + 1), *entries)), "]")
+
+    def listed(self, depth: int) -> list[Term | float]:
+        """Read expressions with commas between. A table may have one at its end too."""
+        items = [self.expression(0, depth + 1)]
+        while self.accept(",") and self.peek() != "]":
+            items.append(self.expression(0, depth + 1))
+        return items
+
+    def closed(self, number: Term | float, bracket: str = ")") -> Term | float:
+        if not self.accept(bracket):
             self.fail_after_operand("expected a closing bracket")
         return number

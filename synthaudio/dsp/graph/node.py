@@ -1,20 +1,27 @@
 """`Node` is the base class of all nodes; `live`, `once` and `fixed` declare their inputs."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextvars import ContextVar
+from copy import copy
 from enum import Enum
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
+from synthaudio.dsp.graph.copies import MAX_COUNT
 from synthaudio.dsp.graph.maths import Lanes
 from synthaudio.dsp.graph.signal import Number, Signal, evaluate, parse
-from synthaudio.schema.errors import PresetError, at_key
-from synthaudio.schema.kinds import LiteralNumber, Typed
-from synthaudio.schema.record import REQUIRED, Field, Record, Schema, field
+from synthaudio.schema.errors import KeyPath, PresetError, at_key
+from synthaudio.schema.kinds import ListOf, LiteralNumber, Nested, Typed
+from synthaudio.schema.limits import TABLES
+from synthaudio.schema.record import REQUIRED, Field, Kind, Record, Schema, field
 
 NODE_TYPES: dict[str, type["Node"]] = {}
 ANY = (-1e30, 1e30)
 LONGEST = 1e6  # seconds: the limit of any time that a preset writes
 SEED = LiteralNumber(-(2**63), 2**64, whole=True)
+# While a preset is being read, this holds the `ModuleScope` that knows its modules.
+MODULE_SCOPE: ContextVar[Any] = ContextVar("modules", default=None)
+_R = TypeVar("_R", bound=Record)
 
 
 class When(Enum):
@@ -26,13 +33,18 @@ class When(Enum):
 
 
 class NumberKind(LiteralNumber):
-    """The value is a number, or an expression that gives one."""
+    """The value is a number, or an expression that gives one. `is_exact` asks for float64."""
 
     def __init__(
-        self, when: When, span: tuple[float, float] = ANY, unit: str = "", whole: bool = False
+        self,
+        when: When,
+        span: tuple[float, float] = ANY,
+        unit: str = "",
+        whole: bool = False,
+        is_exact: bool = False,
     ) -> None:
         super().__init__(*span, unit=unit, whole=whole)
-        self.when = when
+        self.when, self.is_exact = when, is_exact
 
     def read(self, value: Any) -> Any:
         if isinstance(value, str):
@@ -87,6 +99,68 @@ def fixed(
     return field(NumberKind(When.FIXED, span, unit, whole), doc, default)
 
 
+class TriggerKind(NumberKind):
+    """The value is a signal. The node is told only when it rises above 0.
+
+    A trigger that `begins_a_sound` is ignored as the voice winds down, and one that `needs_gate` as
+    soon as the gate has closed.
+    """
+
+    def __init__(self, begins_a_sound: bool, needs_gate: bool) -> None:
+        super().__init__(When.LIVE)
+        self.begins_a_sound, self.needs_gate = begins_a_sound, needs_gate
+
+    def describe(self) -> str:
+        return "trigger"
+
+
+def trigger(
+    doc: str, default: Any = None, begins_a_sound: bool = False, needs_gate: bool = False
+) -> Any:
+    """Declare a node's `trigger`. Each time that it fires, the inputs read once are read again."""
+    return field(TriggerKind(begins_a_sound, needs_gate), doc, default)
+
+
+def is_triggered(step: object) -> bool:
+    if not isinstance(step, Node) or "trigger" not in step.given:
+        return False
+    return isinstance(step.fields["trigger"].kind, TriggerKind)
+
+
+COUNTS = NumberKind(When.FIXED, (1, MAX_COUNT), whole=True)
+COUNT = Field(COUNTS, "Adds up so many copies, each with its own `index` from 0", None)
+
+
+def count_of(node: "Node") -> Number | None:
+    """Return a node's `count`, unless it is a user's own node with an input of that name."""
+    return node.given.get("count") if node.fields.get("count") is COUNT else None
+
+
+def numbers_in(record: Record) -> Iterator[tuple[KeyPath, NumberKind, Number]]:
+    """Yield each number that a node or an effect reads as it runs, with its key and its kind."""
+    for path, kind, value in record.leaves():
+        if isinstance(kind, NumberKind) and kind.when is not When.FIXED:
+            yield path, kind, value
+
+
+def with_numbers(record: _R, change: Callable[[KeyPath, NumberKind, Signal], Any]) -> _R:
+    """Return a copy in which each expression is changed. Its `given` stays as it was written."""
+
+    def changed(kind: Kind, value: Any, path: KeyPath) -> Any:
+        if isinstance(kind, NumberKind) and isinstance(value, Signal):
+            return change(path, kind, value)
+        if isinstance(kind, ListOf) and isinstance(value, tuple):
+            return tuple(changed(kind.item, item, (*path, n)) for n, item in enumerate(value))
+        if isinstance(kind, Nested) and isinstance(value, Record):
+            value = copy(value)
+            for name, declared in value.fields.items():
+                vars(value)[name] = changed(declared.kind, getattr(value, name), (*path, name))
+        return value
+
+    result: _R = changed(Nested(type(record)), record, ())
+    return result
+
+
 def resolved(record: Record, name: str, params: Mapping[str, float]) -> Any:
     """Return a field as a plain number. Raises if an expression is out of range."""
     kind = record.fields[name].kind
@@ -121,7 +195,13 @@ class Node(Record, Signal):
     def __init_subclass__(cls, tag: str = "") -> None:
         super().__init_subclass__()
         cls.tag = tag or cls.__name__.lower()
-        if tag:
+        # `count` comes last, as the first key may be given by position, and gives way to a user's.
+        if cls.fields.get("count") is COUNT:
+            del cls.fields["count"], cls._defaults["count"]
+        if "count" not in cls.fields and not hasattr(cls, "count"):
+            cls.fields["count"], cls._defaults["count"] = COUNT, None
+        is_built_in = cls.__module__.startswith("synthaudio.")
+        if tag and not (is_built_in and tag in NODE_TYPES):
             NODE_TYPES[tag] = cls
 
     @classmethod
@@ -137,6 +217,10 @@ class Node(Record, Signal):
         """Return the one sample rate at which this node is right, if its level depends on that."""
         return None
 
+    def _is_stereo(self) -> bool:
+        """Tell whether it has two sides by itself. A copy for each then has `_side`, 0 or 1."""
+        return False
+
     def tick(self, state: Any, *args: Any, **inputs: Any) -> Lanes:
         """Return the node's output for one sample."""
         raise PresetError(f"{type(self).__name__} needs a method tick(self, state, ...)")
@@ -151,4 +235,24 @@ class Processor(Node):
     input: Number | None = live("The signal to work on", None)
 
 
-NODE = Typed(Node, NODE_TYPES)
+class TypedOrModule(Typed):
+    """The value is a record whose `type` is built in, or is one of the preset's modules."""
+
+    def read(self, value: Any) -> Any:
+        scope = MODULE_SCOPE.get()
+        is_typed = isinstance(value, Mapping) and isinstance(value.get("type"), str)
+        if scope and is_typed and (node := scope.node(value, self)):
+            TABLES.spend(1)
+            return node
+        return super().read(value)
+
+    def schema(self, definitions: Schema) -> Schema:
+        is_new, reference = self.describe() not in definitions, super().schema(definitions)
+        if is_new:
+            name = {"type": "string", "not": {"enum": list(self.types)}}
+            use = {"type": "object", "properties": {"type": name}, "required": ["type"]}
+            definitions[self.describe()]["anyOf"].append({**use, "description": "A module."})
+        return reference
+
+
+NODE = TypedOrModule(Node, NODE_TYPES)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from synthaudio.dsp.graph.expression import ExpressionParser
-from synthaudio.dsp.graph.functions import CONSTANTS, FUNCTIONS, OPERATORS
+from synthaudio.dsp.graph.functions import CONSTANTS, FUNCTIONS, LOOK_UP, OPERATORS
 from synthaudio.dsp.graph.maths import Lanes
 
 
@@ -20,7 +20,7 @@ def _operator(symbol: str, flipped: bool = False) -> Callable[["Signal", Any], "
 
 
 class Signal:
-    """A signal has a value at each sample. Combine signals with `+ - * / **`."""
+    """A signal has a value at each sample. Combine signals with `+ - * / % **`."""
 
     __array_ufunc__ = None  # so that a numpy scalar on the left defers to the methods below
     __add__, __radd__ = _operator("+"), _operator("+", flipped=True)
@@ -28,6 +28,7 @@ class Signal:
     __mul__, __rmul__ = _operator("*"), _operator("*", flipped=True)
     __truediv__, __rtruediv__ = _operator("/"), _operator("/", flipped=True)
     __pow__, __rpow__ = _operator("**"), _operator("**", flipped=True)
+    __mod__, __rmod__ = _operator("%"), _operator("%", flipped=True)
 
     def __neg__(self) -> "Signal":
         return self * -1
@@ -59,6 +60,8 @@ class Call(Signal):
     def __repr__(self) -> str:
         if self.text:
             return self.text
+        if self.function == LOOK_UP:
+            return f"{list(self.args[1:])!r}[{self.args[0]!r}]"
         if self.function in OPERATORS:
             return f"({self.args[0]!r} {self.function} {self.args[1]!r})"
         return f"{self.function}({', '.join(map(repr, self.args))})"
@@ -93,6 +96,22 @@ def terms(number: Number) -> Iterator[Number]:
             pending.append((term, True))
             if isinstance(term, Call):
                 pending.extend((arg, False) for arg in reversed(term.args))
+
+
+def substituted(number: Number, change: Callable[[Signal], Number]) -> Number:
+    """Return an expression with each name and node in it replaced. It keeps its written text."""
+    done: dict[int, Number] = {}
+    for term in terms(number):
+        result = term
+        if isinstance(term, Call):
+            args = [done[id(arg)] for arg in term.args]
+            if any(new is not old for new, old in zip(args, term.args, strict=True)):
+                result = Call(term.function, args)
+                result.text = term.text
+        elif isinstance(term, Signal):
+            result = change(term)
+        done[id(term)] = result
+    return done[id(number)]
 
 
 def names_in(number: Number) -> set[str]:

@@ -2,20 +2,25 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from typing import Any, Protocol
 
 import numpy as np
 
+from synthaudio.dsp.graph.copies import Copies, outwards
 from synthaudio.dsp.graph.maths import Lanes
-from synthaudio.dsp.graph.rng import derive, scramble
+from synthaudio.dsp.graph.rng import GOLDEN, derive, scramble
 from synthaudio.schema.errors import KeyPath
 
 # Every delay line has room to spare, so that a look ahead can write past the present without harm.
 _SPARE_FRAMES, _SPARE_SECONDS = 512, 0.004
+_WINDS_DOWN = "#winds_down"
 
 
 class Backend(Protocol):
     """A back end supplies the inputs and the storage for one sample of a program."""
+
+    copies: Copies | None  # those whose cells and lines are being read and written
 
     def now(self) -> Lanes:
         """Return the number of the frame being made, as float64."""
@@ -35,6 +40,19 @@ class Backend(Protocol):
 
     def write_line(self, name: str, size: int, value: Lanes) -> None: ...
 
+    def index(self, copies: Copies) -> Lanes:
+        """Return the number of each of these copies, as int32."""
+
+    def across(self, copies: Copies, how: np.ufunc, value: Lanes) -> Lanes:
+        """Combine a value of all these copies, by `np.add`, `np.maximum` or `np.bitwise_or`."""
+
+
+def across_all(backend: Backend, copies: Copies | None, how: np.ufunc, value: Lanes) -> Lanes:
+    """Combine a value of these copies, and of all that they lie within, into one for the voice."""
+    for each in outwards(copies):
+        value = backend.across(each, how, value)
+    return value
+
 
 # A signal, and its gain in each of the channels that it feeds.
 Output = tuple[Lanes, Sequence[Lanes]]
@@ -52,8 +70,40 @@ class Context:
     gate: Lanes
     note_key: Lanes
     seed_key: Lanes
+    turn: Lanes  # an int32 that goes up by one with each note of a track, or play of a sound
     skipped: Lanes = None  # the note's time at its first sample, if that may be after its birth
+    bus: Sequence[Lanes] = ()  # what comes into the effect that is being worked out
     ends: dict[str, Lanes] = field(default_factory=dict)  # of envelopes, by name
+    # Once a voice is past those, its gate and its tail, it winds down: nothing new begins in it.
+    may_wind_down: bool = False
+    waits: list[Lanes] = field(default_factory=list)  # for what triggers have begun, until these
+    rings: list[Lanes] = field(default_factory=list)  # and for resonators, for so many seconds
+    _goes_on: Lanes = None
+
+    def unless_winding_down(self, fires: Lanes) -> Lanes:
+        if not self.may_wind_down:
+            return fires
+        if self._goes_on is None:
+            copies, self.backend.copies = self.backend.copies, None
+            self._goes_on = self.backend.load(_WINDS_DOWN, np.int32) == 0
+            self.backend.copies = copies
+        return fires & self._goes_on
+
+    def wind_down_at(self, time: Lanes) -> Lanes:
+        """Start nothing from then on, and return when all that has begun will be over."""
+        if self._goes_on is not None:
+            is_next_too_late = (time - self.time).astype(np.float32) < 1.5 / self.rate
+            self.backend.store(_WINDS_DOWN, is_next_too_late.astype(np.int32))
+        return reduce(np.maximum, [*self.waits, *(time + ring for ring in self.rings)], time)
+
+    def latest(self, time: Lanes) -> Lanes:
+        """Return the greatest of a time among the copies that are being worked out."""
+        copies = self.backend.copies
+        return (
+            across_all(self.backend, copies, np.maximum, time.astype(np.float32))
+            if copies
+            else time
+        )
 
 
 class State:
@@ -61,6 +111,7 @@ class State:
 
     _context: Context
     _name: str
+    _label: str  # the name from which its chance comes
     _moving: Collection[KeyPath]
     _gated: Collection[KeyPath]
 
@@ -70,8 +121,10 @@ class State:
         name: str,
         moving: Collection[KeyPath] = (),
         gated: Collection[KeyPath] = (),
+        label: str = "",
     ) -> None:
         vars(self).update(_context=context, _name=name, _moving=moving, _gated=gated)
+        vars(self).update(_label=label or name)
 
     def __getattr__(self, name: str) -> Lanes:
         return self.recall(name, np.float32)
@@ -89,7 +142,8 @@ class State:
 
     def part(self, name: object) -> "State":
         """Return a state with separate memory, for a helper that is used more than once."""
-        return State(self._context, f"{self._name}/{name}", self._moving, self._gated)
+        inputs = self._moving, self._gated
+        return State(self._context, f"{self._name}/{name}", *inputs, f"{self._label}/{name}")
 
     def constant(self, number: Any, dtype: Any = np.float32) -> Lanes:
         return self._context.backend.constant(number, dtype)
@@ -117,19 +171,39 @@ class State:
 
     def lasts_until(self, time: Lanes) -> None:
         """Keep the voice alive until `time`, as an envelope does."""
-        self._context.ends[self._name] = time
+        self._context.ends[self._name] = self._context.latest(time)
 
     def random_key(self, seed: int | None = None, shared: bool = False) -> Lanes:
         """Return this node's random key. It is new for each note unless `shared` or seeded."""
+        backend = self._context.backend
+        copy = self.constant(0, np.uint32)
+        for copies in reversed(list(outwards(backend.copies))):
+            copy = scramble(copy + backend.index(copies).view(np.uint32) * GOLDEN)
         if seed is not None:
-            return scramble(self.constant(derive(seed, shared), np.uint32))
+            return scramble(copy + derive(seed, shared))
         key = self._context.seed_key if shared else self._context.note_key
-        return scramble(scramble(key) + derive(self._name, shared))
+        return scramble(scramble(key) + derive(self._label, shared) + copy)
 
     def line(self, frames: float) -> "DelayLine":
         """Return a delay line that holds that many past samples."""
         spare = max(_SPARE_FRAMES, int(_SPARE_SECONDS * self.rate))
         return DelayLine(self._context.backend, self._name, int(frames) + 2 + spare)
+
+
+# Users' nodes may keep any attribute in a state, so what was added later is not a method of it.
+
+
+def context_of(state: State) -> Context:
+    return state._context
+
+
+def wait_for(state: State, time: Lanes) -> None:
+    """Keep the voice until then, for the sake of something that a trigger has begun."""
+    state._context.waits.append(state._context.latest(time))
+
+
+def label_of(state: State) -> str:
+    return state._label
 
 
 def skipped_time(state: State) -> Lanes:

@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
+from synthaudio.dsp.graph.copies import Copies, depth
 from synthaudio.schema.errors import PresetError
 
 F32, F64, I32, U32, BOOL = map(np.dtype, ("float32", "float64", "int32", "uint32", "bool"))
@@ -50,7 +51,9 @@ class Tape:
         *args: "Value",
         detail: Any = None,
         update_rate: UpdateRate = UpdateRate.CONSTANT,
+        copies: Copies | None = None,
     ) -> "Value":
+        """Return the value of an operation. It differs among `copies`, and as its operands do."""
         key = (op, dtype, detail, *(arg.id for arg in args))
         if key not in self._known:
             if len(self._known) >= MAX_OPERATIONS:
@@ -61,7 +64,9 @@ class Tape:
             update_rate = max([update_rate, *(arg.update_rate for arg in args)])
             if update_rate is UpdateRate.SLOW and dtype.kind in "iu" and not self._smooth:
                 update_rate = UpdateRate.AUDIO  # whole numbers cannot be interpolated
-            self._known[key] = Value(self, len(self._known), op, dtype, args, detail, update_rate)
+            value = Value(self, len(self._known), op, dtype, args, detail, update_rate)
+            value.copies = max([copies, *(arg.copies for arg in args)], key=depth)
+            self._known[key] = value
         value = self._known[key]
         if dtype == BOOL and op in COMPARISONS:
             self.corner(value, value)
@@ -69,6 +74,14 @@ class Tape:
 
     def constant(self, number: Any, dtype: np.dtype[Any]) -> "Value":
         return self.record("constant", dtype, detail=np.array(number).astype(dtype).tobytes())
+
+    def across(self, copies: Copies, how: str, value: "Value") -> "Value":
+        """Combine a value of all these copies into one: by `add`, `maximum` or `bitwise_or`."""
+        combined = self.record(
+            "across", value.dtype, value, detail=(copies, how), update_rate=UpdateRate.NOTE
+        )
+        combined.copies = copies.outer
+        return combined
 
     def corner(self, value: "Value", sign: "Value") -> None:
         """Record that `value` may jump or bend wherever `sign` changes."""
@@ -86,7 +99,7 @@ class Tape:
 class Value(NDArrayOperatorsMixin):
     """A traced value stands for one number a voice, known only by the operation that makes it."""
 
-    __slots__ = ("args", "detail", "dtype", "id", "op", "tape", "update_rate")
+    __slots__ = ("args", "copies", "detail", "dtype", "id", "op", "tape", "update_rate")
 
     def __init__(
         self,
@@ -100,6 +113,7 @@ class Value(NDArrayOperatorsMixin):
     ) -> None:
         self.tape, self.id, self.op, self.dtype = tape, id, op, dtype
         self.args, self.detail, self.update_rate = args, detail, update_rate
+        self.copies: Copies | None = None
 
     @property
     def number(self) -> Any:
@@ -202,7 +216,9 @@ def _simplified(op: str, *args: Value) -> Value:
         return _simplified(op, last, first)
     if last.op == "constant" and last.number == _NEUTRAL.get(op):
         return first
-    if op == "divide" and last.update_rate < first.update_rate:
+    # By way of a reciprocal, index / 41 would fall short of 1.
+    is_of_index = first.copies and first.update_rate is UpdateRate.NOTE
+    if op == "divide" and last.update_rate < first.update_rate and not is_of_index:
         quotient: Value = first * (1 / last)
         return quotient
     if (

@@ -1,112 +1,130 @@
-"""Named nodes and expressions are checked here, and sorted into the order in which they run."""
+"""A graph's steps are checked here, and sorted into the order in which they run."""
 
-import re
-from collections import Counter
+import math
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
+from typing import Any
 
-from synthaudio.dsp.graph.expression import NAME
-from synthaudio.dsp.graph.functions import CONSTANTS
-from synthaudio.dsp.graph.musical import BAR, BEAT
-from synthaudio.dsp.graph.node import Node, NumberKind, Processor, When
-from synthaudio.dsp.graph.signal import Name, Number, names_in, terms
-from synthaudio.schema.errors import KeyPath, LimitError, Mistakes, cycle, unknown
-from synthaudio.schema.limits import TERMS
+from synthaudio.dsp.graph.copies import MAX_COUNT, Copies, outwards
+from synthaudio.dsp.graph.expansion import BUILT_IN, PARAM, SIDES, Expansion
+from synthaudio.dsp.graph.node import (
+    COUNTS,
+    Node,
+    NumberKind,
+    Processor,
+    When,
+    is_triggered,
+    numbers_in,
+)
+from synthaudio.dsp.graph.signal import Name, Number, terms
+from synthaudio.dsp.graph.stereo import split_sides
+from synthaudio.schema.errors import KeyPath, LimitError, Mistakes, at_key, cycle
 
-MAX_NODES = 1000
-MAX_TERMS = 10_000  # the time to compile grows with these
-_NAME = re.compile(NAME)
-
-
-def _unknown_name(name: str, known: list[str]) -> str:
-    if re.fullmatch("[A-G]b?[0-9]", name):
-        return f'"{name}" is a note, but this takes a number; hz(3) is 3 semitones above A4'
-    return unknown("name", name, known)
+MAX_COPIED_STEPS = 50_000
+_LIVE = NumberKind(When.LIVE)
 
 
 class Graph:
-    """A graph holds its steps by name. A node written inside a step is named after that step."""
+    """A graph holds nodes and expressions by name. `expansion.py` says how they get their names.
+
+    The steps named in `read_once` may not move, and those in `mono` may not be stereo.
+    """
 
     def __init__(
         self,
-        steps: Mapping[str, Number],
-        outside: Collection[str],
+        steps: Mapping[str, Any],
         paths: Mapping[str, KeyPath],
+        params: Collection[str] = (),
+        built_in: Collection[str] = (),
         read_once: Collection[str] = (),
+        mono: Collection[str] = (),
     ) -> None:
-        self.steps, self.paths = dict(steps), dict(paths)
-        self._names = {id(s): name for name, s in self.steps.items() if isinstance(s, Node)}
-        self._read: dict[str, list[tuple[KeyPath, When, Number]]] = {}
-        self._name_inner_nodes()
-        self._check_size()
-        mistakes = Mistakes()
-        for name in self.steps:
-            self._check_names(name, outside, mistakes)
+        flat = Expansion(steps, paths, params, built_in)
+        split_sides(flat, mono)
+        self.steps, self.paths, self.hidden_indices = flat.steps, flat.paths, flat.hidden_indices
+        self._nesting, self._counts, mistakes = flat.nesting, flat.counts, flat.mistakes
+        self._read: dict[str, list[tuple[KeyPath, NumberKind, Number]]] = {}
+        for path, node in self.nodes():
+            if isinstance(node, Processor) and node.input is None:
+                mistakes.add('"input" is missing: name the signal to work on', *path)
         early = {name: self._needs(name, late=False) for name in self.steps}
         try:
             self.order = list(TopologicalSorter(early).static_order())
         except CycleError as error:
             loop = error.args[1]
-            if len(loop) == 2 and loop[0] in outside:
+            if len(loop) == 2 and loop[0] in (*params, *built_in):
                 hint = f'this name hides the "{loop[0]}" that it reads, so choose another'
             else:
                 hint = "feedback must pass through a delay's input"
-            mistakes.add(f"{cycle(loop)}; {hint}", *self.paths[loop[0]])
+            named = [name.replace("|", ".") for name in loop if ":#" not in name]
+            mistakes.add(f"{cycle(named)}; {hint}", *self.paths[loop[0]])
         else:
             self._check_read_once(read_once, mistakes)
-        mistakes.raise_if_any(salvaged=self)
+        Mistakes(dict.fromkeys(mistakes)).raise_if_any(salvaged=self)
 
-    def numbers(self, name: str) -> list[tuple[KeyPath, When, Number]]:
+    def numbers(self, name: str) -> list[tuple[KeyPath, NumberKind, Number]]:
         """Return each number that a step reads as it runs, with its key within the step."""
         step = self.steps[name]
-        if not (isinstance(step, Node) and self.is_node(name)):
-            return [((), When.LIVE, step)]
+        if not isinstance(step, Node):
+            return [((), _LIVE, step)]
         if name not in self._read:
-            self._read[name] = [
-                (path, kind.when, value)
-                for path, kind, value in step.leaves()
-                if isinstance(kind, NumberKind) and kind.when is not When.FIXED
-            ]
+            self._read[name] = list(numbers_in(step))
         return self._read[name]
 
     def nodes(self) -> Iterator[tuple[KeyPath, Node]]:
         for name, step in self.steps.items():
-            if isinstance(step, Node) and self.is_node(name):
+            if isinstance(step, Node):
                 yield self.paths[name], step
 
-    def is_node(self, name: str) -> bool:
-        """Tell whether a step is a node, rather than an expression or an alias of a node."""
-        return self._names.get(id(self.steps[name])) == name
+    def sides(self, name: str) -> list[str]:
+        """Return the steps that a written one has become: itself, or its left and right."""
+        return [name] if name in self.steps else [name + side for side in SIDES]
 
-    def _name_inner_nodes(self) -> None:
-        for owner in list(self.steps):
-            pending, counts = [owner], Counter[str]()
-            while pending and len(self._names) <= MAX_NODES:
-                outer = pending.pop()
-                for path, _, number in self.numbers(outer):
-                    for term in terms(number):
-                        if isinstance(term, Node) and id(term) not in self._names:
-                            counts[term.tag] += 1
-                            name = self._names[id(term)] = f"{owner}/{term.tag}{counts[term.tag]}"
-                            self.steps[name], self.paths[name] = term, self.paths[outer] + path
-                            pending.append(name)
+    def copies(self, params: Mapping[str, float]) -> dict[str, Copies | None]:
+        """Return the copies that each step lies within. Raises if there are too many."""
+        made: dict[tuple[str, ...], Copies | None] = {(): None}
+        total = 0
+        for name in self.steps:
+            nesting = self._nesting[name]
+            for end, owner in enumerate(nesting, 1):
+                if nesting[:end] not in made:
+                    with at_key(*self.paths[owner], "count"):
+                        number = COUNTS.resolve(self._counts[owner] or 1, params)
+                    made[nesting[:end]] = Copies(owner, number, made[nesting[: end - 1]])
+            total += (number := math.prod(each.number for each in outwards(made[nesting])))
+            if nesting and (number > MAX_COUNT or total > MAX_COPIED_STEPS):
+                cause = (
+                    f"a graph may have {MAX_COPIED_STEPS:,} nodes and expressions with all copies"
+                )
+                if number > MAX_COUNT:
+                    cause = f"with the counts around it, this makes {number:,} copies"
+                    cause += f"; the limit is {MAX_COUNT:,}"
+                raise LimitError(cause).under(*self.paths[nesting[-1]], "count")
+        return {name: made[self._nesting[name]] for name in self.steps}
 
-    def references(self, number: Number) -> Iterator[str]:
+    def most_copied(self, params: Mapping[str, float]) -> KeyPath:
+        """Return the key of the largest `count`, which is the likeliest to want too much memory."""
+        found = filter(None, self.copies(params).values())
+        largest = max(found, key=lambda copies: copies.number, default=None)
+        return (*self.paths[largest.name], "count") if largest else ()
+
+    def is_sum(self, name: str) -> bool:
+        """Tell whether a step adds up the copies of the one that it names."""
+        return name.partition("|")[0] in self._counts
+
+    @staticmethod
+    def references(number: Number) -> Iterator[str]:
         """Yield the names, inside the graph or not, that a number reads directly."""
-        for term in terms(number):
-            if isinstance(term, Name | Node):
-                yield self.name_of(term)
+        return (term.name for term in terms(number) if isinstance(term, Name))
 
     def outside_names(self) -> set[str]:
-        """Return the names from outside the graph that its steps read as they run."""
+        """Return the params and built-in names that its steps read as they run."""
         numbers = (number for step in self.steps for _, _, number in self.numbers(step))
-        return {name for number in numbers for name in self.references(number)} - self.steps.keys()
-
-    def name_of(self, term: Name | Node) -> str:
-        return term.name if isinstance(term, Name) else self._names[id(term)]
+        names = {name for number in numbers for name in self.references(number)}
+        return {name.removeprefix(PARAM) for name in names - self.steps.keys()}
 
     def _needs(self, name: str, late: bool) -> list[str]:
-        skipped = () if late or not self.is_node(name) else getattr(self.steps[name], "late", ())
+        skipped = () if late else getattr(self.steps[name], "late", ())
         return [
             reference
             for path, _, number in self.numbers(name)
@@ -115,53 +133,39 @@ class Graph:
             if reference in self.steps
         ]
 
-    def _check_size(self) -> None:
-        if len(self._names) > MAX_NODES:
-            raise LimitError(f"a graph may have {MAX_NODES:,} nodes")
-        size = 0
-        for name in self.steps:
-            size += sum(1 for _, _, number in self.numbers(name) for _ in terms(number))
-            if size > MAX_TERMS:
-                raise LimitError(f"a graph may have {MAX_TERMS:,} numbers, names and operations")
-        TERMS.spend(size)
-
-    def _check_names(self, name: str, outside: Collection[str], mistakes: Mistakes) -> None:
-        step = self.steps[name]
-        if isinstance(step, Processor) and step.input is None:
-            mistakes.add('"input" is missing: name the signal to work on', *self.paths[name])
-        for path, _, number in self.numbers(name):
-            for read in sorted(names_in(number)):
-                if not any(
-                    read in names for names in (self.steps, outside, CONSTANTS, (BEAT, BAR))
-                ):
-                    known = [*outside, *filter(_NAME.fullmatch, self.steps), *CONSTANTS]
-                    mistakes.add(_unknown_name(read, known), *self.paths[name], *path)
-
     def _check_read_once(self, read_once: Collection[str], mistakes: Mistakes) -> None:
-        moving = self.depending_on(())
-        for name in self.steps:
-            for path, when, number in self.numbers(name):
-                if when is When.ONCE or name in read_once:
-                    for reference in sorted(moving.intersection(self.references(number))):
+        moving, gated = self.depending_on(()), self.following_gate()
+        for name, step in self.steps.items():
+            for path, kind, number in self.numbers(name):
+                references = set(self.references(number))
+                is_read_again = is_triggered(step) and references.isdisjoint(gated)
+                if (kind.when is When.ONCE and not is_read_again) or name in read_once:
+                    for reference in sorted(moving & references):
+                        written = reference.rpartition(":")[2].replace("|", ".")
                         mistakes.add(
-                            f'this is read once, as the note starts, but "{reference}" keeps'
+                            f'this is read once, as the note starts, but "{written}" keeps'
                             " moving; use numbers, params, the note's values or a random node",
                             *self.paths[name],
                             *path,
                         )
 
-    def depending_on(self, outside: Iterable[str]) -> set[str]:
+    def depending_on(self, outside: Iterable[str], nodes_move: bool = True) -> set[str]:
         """Return these outside names, and the steps that depend on them or on a changing node."""
-        found = {name for name in outside if name not in self.steps}
+        found = {mark + name for name in outside for mark in ("", PARAM, BUILT_IN)}
+        found -= self.steps.keys()
         for name in self.order:
             step = self.steps[name]
-            if isinstance(step, Node) and self.is_node(name):
-                follows = not step.steady
+            if isinstance(step, Node):
+                follows = nodes_move and (not step.steady or is_triggered(step))
             else:
                 follows = not found.isdisjoint(self.references(step))
             if follows:
                 found.add(name)
         return found
+
+    def following_gate(self) -> set[str]:
+        """Return `gate`, and the expressions that depend on it."""
+        return self.depending_on(["gate"], nodes_move=False)
 
     def inputs_reading(self, name: str, sources: set[str]) -> set[KeyPath]:
         """Return the keys of a node's inputs that read any of the names in `sources`."""

@@ -1,4 +1,4 @@
-"""Envelopes are closed-form functions of the note's time, so no error accumulates."""
+"""Envelopes are closed-form functions of the time since they began, so no error accumulates."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from synthaudio.dsp.graph.expansion import BUILT_IN
 from synthaudio.dsp.graph.maths import Lanes, between, mix
-from synthaudio.dsp.graph.node import LONGEST, Node, once
+from synthaudio.dsp.graph.node import LONGEST, Node, once, trigger
 from synthaudio.dsp.graph.signal import Call, Name, Number
-from synthaudio.dsp.graph.state import State
+from synthaudio.dsp.graph.state import State, wait_for
+from synthaudio.dsp.graph.triggers import Stopwatch
 from synthaudio.schema.errors import Mistakes, PresetError
 from synthaudio.schema.kinds import Choice, ListOf, Nested
 from synthaudio.schema.record import Record, field
@@ -19,6 +21,7 @@ SETTLED = 10  # time constants after which an approach counts as over: -87 dB
 _SIXTY_DB = math.log(1000)
 _DECLICK = 0.003  # seconds: the time constant
 _SLACK = 0.01  # of a sample, so that rounding never moves a step to the next frame
+_RESTARTS = "Starts it again, from where it is; it waits for the first"
 
 _Segment = Callable[[Lanes], Lanes]
 
@@ -28,16 +31,47 @@ def _single(x: Lanes) -> Lanes:
 
 
 class Envelope:
-    """An envelope is built from segments. From where it begins, each overrides those before."""
+    """An envelope is built from segments. From where it begins, each overrides those before.
 
-    def __init__(self, state: State, start: Lanes) -> None:
+    One with a `trigger` counts its time from that, and begins again at `start`, or if that is None,
+    wherever it has got to.
+    """
+
+    def __init__(self, state: State, start: Lanes, trigger: Lanes) -> None:
         self._state = state
         self._slack = _SLACK / state.rate
         self._pieces: list[tuple[Lanes, _Segment]] = []
-        self._start = _single(start)
+        self._watch, self._jumps = None, start is not None
+        self._start = state.constant(0) if start is None else _single(start)
+        self._times: Any = np.float64
+        if trigger is not None:
+            self._watch, self._times = Stopwatch(state, trigger), np.float32
+            state.began = np.where(trigger, _single(state.time), state.began)
+            state.left_at = np.where(trigger, state.output, state.left_at)
+            self._start = self._start if self._jumps else state.left_at
         self._resting: Lanes = self._start  # where the last piece arrived, if it has
         self._span = self._start, self._start  # if not, where it set out from and is heading
-        self.time = self._zero = state.constant(0, np.float64)  # of the last point
+        self.time = self._zero = state.constant(0, self._times)  # of the last point
+
+    def own(self, time: Lanes, is_of_note: bool = False) -> Lanes:
+        """Return a time on the envelope's own clock. One that follows `gate` is on the note's."""
+        time = time.astype(self._times)
+        return time - self._state.began if self._watch and is_of_note else time
+
+    def output(self, settling: Lanes = 0) -> Lanes:
+        """Return the present value, and keep the voice until `settling` after the last point."""
+        state, watch = self._state, self._watch
+        if not watch:
+            state.lasts_until(self.time + settling)
+            return self.at(state.time)
+        wait_for(state, np.where(watch.is_running, state.began + self.time + settling, 0))
+        value = np.where(watch.is_running, self.at(watch.seconds), self._start)
+        if self._jumps:
+            state.restarted = np.where(watch.restarts, 1, state.restarted)
+            left = np.maximum(1 - watch.seconds * (1 / _DECLICK), 0) * state.restarted
+            value = mix(value, state.left_at, left)
+        state.output = value
+        return value
 
     def at(self, time: Lanes) -> Lanes:
         value = self._start
@@ -56,7 +90,7 @@ class Envelope:
 
     def release(self, unless: Lanes = False) -> None:
         """Stop the curve wherever it is as the gate closes, cancelling the points to come."""
-        self.time = np.where(unless, self.time, self._state.gate)
+        self.time = np.where(unless, self.time, self.own(self._state.gate, True))
         self._resting = self.at(self.time)
 
     def arrive(self, at: Lanes, to: Lanes, curve: str) -> None:
@@ -126,7 +160,8 @@ class Ramp(Node, tag="ramp"):
     """
 
     points: Sequence[Point] = field(ListOf(Nested(Point), 0, 256), "In order of time")
-    start: Number = once("The value at first", 0)
+    start: Number = once("The value at first. If given, a trigger goes back to it in 3 ms", 0)
+    trigger: Number | None = trigger(_RESTARTS, begins_a_sound=True)
 
     def check(self) -> None:
         mistakes, latest = Mistakes(), 0.0
@@ -142,36 +177,48 @@ class Ramp(Node, tag="ramp"):
                 latest = max(latest, point.at)
         mistakes.raise_if_any()
 
-    def tick(self, state: State, points: list[Any], start: Lanes) -> Lanes:
-        envelope, released, foresees = Envelope(state, start), False, False
+    def tick(self, state: State, points: list[Any], start: Lanes, trigger: Lanes = None) -> Lanes:
+        envelope = Envelope(
+            state, start if "start" in self.given or trigger is None else None, trigger
+        )
+        released = foresees = False
         for index, point in enumerate(points):
-            releases = not released and state.follows_gate("points", index, "at")
+            follows_gate = state.follows_gate("points", index, "at")
+            at, releases = envelope.own(point.at, follows_gate), follows_gate and not released
             released |= releases
             foresees |= releases and not _is_after_gate(self.points[index].at)
             if point.to is None:
-                envelope.approach(point.at, point.toward, point.tau, interrupts=releases)
+                envelope.approach(at, point.toward, point.tau, interrupts=releases)
                 continue
             if releases:
                 envelope.release(unless=point.at < state.gate)
-            envelope.arrive(point.at, point.to, point.curve)
-        settling = SETTLED * points[-1].tau if points and points[-1].to is None else 0
-        state.lasts_until(envelope.time + settling)
-        return _declicked(state, envelope.at(state.time)) if foresees else envelope.at(state.time)
+            envelope.arrive(at, point.to, point.curve)
+        settling = envelope.own(SETTLED * points[-1].tau) if points and points[-1].to is None else 0
+        value = envelope.output(settling)
+        return _declicked(state, value) if foresees else value
 
 
 def _is_after_gate(at: Number) -> bool:
     """Tell whether a time is written as `gate`, or as `gate` plus something."""
     parts = at.args if isinstance(at, Call) and at.function == "+" else (at,)
     early = any(isinstance(part, float) and part < 0 for part in parts)
-    return not early and any(isinstance(part, Name) and part.name == "gate" for part in parts)
+    return not early and any(
+        isinstance(part, Name) and part.name.removeprefix(BUILT_IN) == "gate" for part in parts
+    )
 
 
 def _declicked(state: State, value: Lanes) -> Lanes:
     """Fade over the jump that occurs when the gate moves under a curve that began before it."""
     gate = _single(state.gate)
     moved = (gate != state.known_gate) & (state.time > 0)
-    gap = np.where(moved, state.last - value, state.gap * math.exp(-1 / (_DECLICK * state.rate)))
-    state.known_gate, state.gap, state.last = gate, gap, value + gap
+    state.known_gate = gate
+    return smoothed_over(state, value, moved, value)
+
+
+def smoothed_over(state: State, value: Lanes, jumps: Lanes, to: Lanes) -> Lanes:
+    """Return `value`, but where it `jumps` to `to`, add a fading offset that undoes the jump."""
+    gap = np.where(jumps, state.last - to, state.gap * math.exp(-1 / (_DECLICK * state.rate)))
+    state.gap, state.last = gap, value + gap
     return state.last
 
 
@@ -185,15 +232,20 @@ class ADSR(Node, tag="adsr"):
     curve: str = field(
         Choice(("linear", "exp"), "curve"), "The shape of the decay and the release", "linear"
     )
+    trigger: Number | None = trigger(_RESTARTS, needs_gate=True)
 
     def tick(
-        self, state: State, attack: Lanes, decay: Lanes, sustain: Lanes, release: Lanes
+        self,
+        state: State,
+        attack: Lanes,
+        decay: Lanes,
+        sustain: Lanes,
+        release: Lanes,
+        trigger: Lanes = None,
     ) -> Lanes:
-        zero = state.constant(0)
-        envelope = Envelope(state, zero)
-        envelope.arrive(attack, state.constant(1), "linear")
-        envelope.arrive(attack + decay, sustain, self.curve)
+        envelope = Envelope(state, None, trigger)
+        envelope.arrive(envelope.own(attack), state.constant(1), "linear")
+        envelope.arrive(envelope.own(attack + decay), sustain, self.curve)
         envelope.release()
-        envelope.arrive(state.gate + release, zero, self.curve)
-        state.lasts_until(envelope.time)
-        return envelope.at(state.time)
+        envelope.arrive(envelope.own(state.gate + release, True), state.constant(0), self.curve)
+        return envelope.output()

@@ -1,4 +1,4 @@
-"""The filter nodes are eight two-pole filters, a ladder and a lag for controls.
+"""The filter nodes are eight two-pole filters, a ladder, and four that have one pole.
 
 The two-pole ones are trapezoidal state-variable filters, after Andrew Simper. They have the
 responses of the Audio EQ Cookbook's biquads, and stay stable however fast they are swept.
@@ -12,6 +12,8 @@ from synthaudio.dsp.graph.maths import Lanes, from_db, polynomial
 from synthaudio.dsp.graph.node import Processor, live
 from synthaudio.dsp.graph.signal import Number
 from synthaudio.dsp.graph.state import State
+from synthaudio.schema.kinds import Choice
+from synthaudio.schema.record import field
 
 _HIGHEST = 0.49  # of the sample rate; the response is undefined at half
 
@@ -137,6 +139,45 @@ class Ladder(Processor, tag="ladder"):
         for pole in poles:
             signal = one_pole(pole, signal, share)
         return signal
+
+
+class OnePole(Processor, tag="onepole"):
+    """A one-pole filter removes what is above or below `freq` gently, at 6 dB an octave."""
+
+    freq: Number = live("Where it is 3 dB down, held below Nyquist", 1000, "Hz", (0, 1e6))
+    mode: str = field(Choice(("lowpass", "highpass"), "mode"), "What it keeps", "lowpass")
+
+    def tick(self, state: State, input: Lanes, freq: Lanes) -> Lanes:
+        g = prewarp(freq, state.rate)
+        lows = one_pole(state, input, g / (1 + g))
+        return lows if self.mode == "lowpass" else input - lows
+
+
+class DCBlock(Processor, tag="dcblock"):
+    """A DC blocker centres a signal on 0, and leaves what can be heard."""
+
+    freq: Number = live("Where it is 3 dB down", 10, "Hz", (0.01, 1000))
+
+    def tick(self, state: State, input: Lanes, freq: Lanes) -> Lanes:
+        # It works on the change in its input, so that no rounding can leave an offset behind.
+        g = prewarp(freq, state.rate)
+        share = g / (1 + g)
+        change = (input - state.input) * (1 - share) - state.output * (2 * share)
+        state.input, state.output = input, state.output + change
+        return state.output
+
+
+class Follower(Processor, tag="follower"):
+    """An envelope follower gives the level of its input, as a peak meter does."""
+
+    attack: Number = live("The time in which it rises by 63% of a jump", 0.005, "s", (0, 60))
+    release: Number = live("The time in which it falls by 63%", 0.1, "s", (0, 60))
+
+    def tick(self, state: State, input: Lanes, attack: Lanes, release: Lanes) -> Lanes:
+        gap = abs(input) - state.level
+        shares = lag_share(attack, state.rate), lag_share(release, state.rate)
+        state.level += gap * np.where(gap > 0, *shares)
+        return state.level
 
 
 class Smooth(Processor, tag="smooth"):

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from synthaudio.dsp.graph.maths import Lanes, LookupTable, mix
-from synthaudio.dsp.graph.node import SEED, Node, fixed, live, once
+from synthaudio.dsp.graph.node import SEED, Node, fixed, live, once, trigger
 from synthaudio.dsp.graph.rng import derive, uniform, uniforms
 from synthaudio.dsp.graph.signal import Number
 from synthaudio.dsp.graph.state import State
@@ -18,14 +18,14 @@ from synthaudio.schema.record import field
 NOISE_RATE = 48_000
 LONGEST_LOOP = 60
 _CONTROL_SPEED = 0.05  # up to this speed, noise is the same curve at any sample rate
-_OWN_SEED = field(
+OWN_SEED = field(
     SEED,
     "A seed of its own, which makes it the same for every note and every seed of the preset",
     None,
 )
 
 
-def _draw(key: Lanes, index: int = 0) -> Lanes:
+def _draw(key: Lanes, index: Lanes = 0) -> Lanes:
     return uniform(key, key * 0 + index)
 
 
@@ -44,7 +44,7 @@ class Noise(Node, tag="noise"):
     start: Number | None = once(
         "Where to begin; by default at random for each note", None, "s", (0, LONGEST_LOOP)
     )
-    seed: int | None = _OWN_SEED
+    seed: int | None = OWN_SEED
 
     def check(self) -> None:
         if self.color != "white" and "seconds" in self.given:  # it needs a table of its own
@@ -94,7 +94,7 @@ class Dust(Node, tag="dust"):
     """Dust is impulses at random times, each between 0 and 1 high and one 48 kHz sample long."""
 
     density: Number = live("How many, on average", 10, "a second", (0, 1e6))
-    seed: int | None = _OWN_SEED
+    seed: int | None = OWN_SEED
 
     def native_rate(self) -> int:
         return NOISE_RATE
@@ -114,7 +114,7 @@ class Perlin(Node, tag="perlin"):
     octaves: Number = fixed(
         "Layers of detail, each twice as fast and half as big", 1, "", (1, 8), True
     )
-    seed: int | None = _OWN_SEED
+    seed: int | None = OWN_SEED
 
     def tick(self, state: State, freq: Lanes, octaves: int) -> Lanes:
         key, total = state.random_key(self.seed), 0
@@ -134,12 +134,17 @@ class Perlin(Node, tag="perlin"):
 
 
 class Random(Node, tag="random"):
-    """A random node draws one number for each note, and holds it."""
+    """A random node draws one number for each note or each trigger, and holds it."""
 
     steady = True
     min: Number = once("The least it can be", 0)
     max: Number = once("The most it can be", 1)
-    seed: int | None = _OWN_SEED
+    seed: int | None = OWN_SEED
+    trigger: Number | None = trigger("Draws another")
 
-    def tick(self, state: State, min: Lanes, max: Lanes) -> Lanes:
-        return mix(min, max, _draw(state.random_key(self.seed)))
+    def tick(self, state: State, min: Lanes, max: Lanes, trigger: Lanes = None) -> Lanes:
+        if trigger is None:
+            return mix(min, max, _draw(state.random_key(self.seed)))
+        state.draws = draws = state.recall("draws", np.uint32) + trigger.astype(np.uint32)
+        low, high = min.astype(np.float32), max.astype(np.float32)
+        return mix(low, high, uniform(state.random_key(self.seed), draws))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from synthaudio.dsp.graph.maths import Lanes, sin_pi, to_phase_step
-from synthaudio.dsp.graph.node import Node, NumberKind, When, live
+from synthaudio.dsp.graph.node import Node, NumberKind, When, live, trigger
 from synthaudio.dsp.graph.signal import Number
 from synthaudio.dsp.graph.state import State, skipped_time
 from synthaudio.dsp.nodes.wavetables import LOWEST_PITCH, wavetables
@@ -15,10 +15,12 @@ from synthaudio.schema.kinds import ListOf
 from synthaudio.schema.record import field
 
 FREQ = live("Pitch; it may pass through zero", "freq", "Hz")
+PHASE = live("An offset; a signal here is phase modulation", 0, "cycles")
+RESET = trigger("Starts its cycle afresh")
 
 
-def advance(state: State, freq: Lanes, steady: bool = False) -> Lanes:
-    """Return this sample's phase, which starts at 0, and advance it.
+def advance(state: State, freq: Lanes, steady: bool = False, reset: Lanes = None) -> Lanes:
+    """Return this sample's phase, which is 0 at first and at a `reset`, and advance it.
 
     A `steady` pitch has its step rounded exactly, since that is then done only once.
     """
@@ -26,6 +28,8 @@ def advance(state: State, freq: Lanes, steady: bool = False) -> Lanes:
     if steady:
         step = freq.astype(np.float64) * (2**32 / state.rate) + np.where(freq < 0, -0.5, 0.5)
     phase = state.recall("phase", np.uint32)
+    if reset is not None:
+        phase = np.where(reset, 0, phase)
     state.phase = phase + to_phase_step(step)
     return phase
 
@@ -44,14 +48,15 @@ def cosine(phase: Lanes) -> Lanes:
 
 class Oscillator(Node):
     freq: Number = FREQ
-    phase: Number = live("An offset; a signal here is phase modulation", 0, "cycles")
+    phase: Number = PHASE
+    trigger: Number | None = RESET
 
     @staticmethod
-    def position(state: State, freq: Lanes, phase: Lanes) -> Lanes:
+    def position(state: State, freq: Lanes, phase: Lanes, trigger: Lanes = None) -> Lanes:
         start, steady = as_phase(phase), state.is_steady("freq")
-        if steady and (skipped := skipped_time(state)) is not None:
+        if steady and trigger is None and (skipped := skipped_time(state)) is not None:
             start = start + as_phase(skipped * freq)
-        return advance(state, freq, steady) + start
+        return advance(state, freq, steady, trigger) + start
 
     @staticmethod
     def wave(state: State, shape: str, position: Lanes, freq: Lanes) -> Lanes:
@@ -61,22 +66,22 @@ class Oscillator(Node):
 class Sine(Oscillator, tag="sine"):
     """A sine wave is a pure tone between -1 and 1. It starts at 0 and rises."""
 
-    def tick(self, state: State, freq: Lanes, phase: Lanes) -> Lanes:
-        return sine(self.position(state, freq, phase))
+    def tick(self, state: State, freq: Lanes, phase: Lanes, trigger: Lanes = None) -> Lanes:
+        return sine(self.position(state, freq, phase, trigger))
 
 
 class Triangle(Oscillator, tag="triangle"):
     """A triangle wave is soft, with only odd harmonics. It is band-limited."""
 
-    def tick(self, state: State, freq: Lanes, phase: Lanes) -> Lanes:
-        return self.wave(state, "triangle", self.position(state, freq, phase), freq)
+    def tick(self, state: State, freq: Lanes, phase: Lanes, trigger: Lanes = None) -> Lanes:
+        return self.wave(state, "triangle", self.position(state, freq, phase, trigger), freq)
 
 
 class Saw(Oscillator, tag="saw"):
     """A sawtooth is bright, with every harmonic. It is band-limited, and drops at half a cycle."""
 
-    def tick(self, state: State, freq: Lanes, phase: Lanes) -> Lanes:
-        return self.wave(state, "saw", self.position(state, freq, phase), freq)
+    def tick(self, state: State, freq: Lanes, phase: Lanes, trigger: Lanes = None) -> Lanes:
+        return self.wave(state, "saw", self.position(state, freq, phase, trigger), freq)
 
 
 class Square(Oscillator, tag="square"):
@@ -84,8 +89,10 @@ class Square(Oscillator, tag="square"):
 
     width: Number = live("The share of each cycle that is high", 0.5, span=(0, 1))
 
-    def tick(self, state: State, freq: Lanes, phase: Lanes, width: Lanes) -> Lanes:
-        wave = self._pulse(state, self.position(state, freq, phase), freq, width)
+    def tick(
+        self, state: State, freq: Lanes, phase: Lanes, width: Lanes, trigger: Lanes = None
+    ) -> Lanes:
+        wave = self._pulse(state, self.position(state, freq, phase, trigger), freq, width)
         # A band-limited edge overshoots. That belongs in a tone, but a control must keep its range.
         limit = np.where(abs(freq) < LOWEST_PITCH, state.constant(1), 2)
         return np.clip(wave, -limit, limit)
@@ -114,13 +121,21 @@ class Harmonics(Node, tag="harmonics"):
         [],
     )
     freq: Number = FREQ
+    trigger: Number | None = RESET
 
     def check(self) -> None:
         if len(self.phases) > len(self.amplitudes):
             raise PresetError(Mistake("there are more phases than amplitudes", ("phases",)))
 
-    def tick(self, state: State, amplitudes: list[Any], phases: list[Any], freq: Lanes) -> Lanes:
-        position = advance(state, freq, state.is_steady("freq"))
+    def tick(
+        self,
+        state: State,
+        amplitudes: list[Any],
+        phases: list[Any],
+        freq: Lanes,
+        trigger: Lanes = None,
+    ) -> Lanes:
+        position = advance(state, freq, state.is_steady("freq"), trigger)
         total: Lanes = 0
         for number, amplitude in enumerate(amplitudes, 1):
             offset = as_phase(phases[number - 1]) if number <= len(phases) else 0

@@ -4,21 +4,22 @@ import numpy as np
 
 from synthaudio.dsp.graph.maths import Lanes, to_int
 from synthaudio.dsp.graph.state import State, skipped_time
+from synthaudio.dsp.graph.triggers import is_first_sample
 
 
-def wrap(index: Lanes, size: int) -> Lanes:
+def wrap(index: Lanes, size: Lanes) -> Lanes:
     """Wrap an index into a loop of `size` entries, from at most one length outside it."""
     return np.where(index >= size, index - size, np.where(index < 0, index + size, index))
 
 
-def skipped_entries(state: State, step: Lanes, usual_step: float) -> Lanes:
+def skipped_entries(state: State, step: Lanes, usual_step: Lanes) -> Lanes:
     """Return how far it would have come before a voice's first sample, if that comes late."""
     if (skipped := skipped_time(state)) is None:
         return 0
     return skipped * state.rate * (step if state.is_steady("rate") else usual_step)
 
 
-def _move(state: State, step: Lanes, size: int) -> tuple[Lanes, Lanes]:
+def _move(state: State, step: Lanes, size: Lanes) -> tuple[Lanes, Lanes]:
     """Return the present fraction of an entry, and how many whole entries `step` then passes."""
     fraction = state.fraction
     ahead = fraction + np.clip(step, -size, size)
@@ -28,7 +29,7 @@ def _move(state: State, step: Lanes, size: int) -> tuple[Lanes, Lanes]:
 
 
 def play(
-    state: State, first: Lanes, step: Lanes, size: int, loop: bool = True
+    state: State, first: Lanes, step: Lanes, size: Lanes, loop: bool = True
 ) -> tuple[Lanes, Lanes]:
     """Advance by `step`, and return the entry to read and the fraction of the way to the next.
 
@@ -41,6 +42,24 @@ def play(
         return travelled + to_int(np.minimum(first, size)), fraction
     state.travelled = wrap(moved, size)
     return wrap(travelled + to_int(np.remainder(first, size)), size), fraction
+
+
+def rewind(state: State, trigger: Lanes) -> None:
+    """Send the playhead back to where it began, in the lanes where a trigger fires."""
+    state.travelled = np.where(trigger, 0, state.recall("travelled", np.int32))
+    state.fraction = np.where(trigger, 0, state.fraction)
+
+
+def follow(state: State, place: Lanes, size: Lanes, loop: bool) -> tuple[Lanes, Lanes, Lanes]:
+    """Return the entry and the fraction at a float64 place, and how far that is from the last."""
+    whole = np.floor(place)
+    index, fraction = to_int(whole), (place - whole).astype(np.float32)
+    step = (index - state.recall("index", np.int32)).astype(np.float32) + (
+        fraction - state.fraction
+    )
+    state.index, state.fraction = index, fraction
+    step = np.where(is_first_sample(state), 1, step)
+    return wrap(to_int(np.remainder(whole, size)), size) if loop else index, fraction, step
 
 
 def play_into_loop(

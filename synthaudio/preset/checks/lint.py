@@ -6,8 +6,9 @@ from fractions import Fraction
 from functools import cache
 from itertools import islice
 
+from synthaudio.dsp.graph.expansion import BUILT_IN, PARAM
 from synthaudio.dsp.graph.functions import CONSTANTS
-from synthaudio.dsp.graph.node import Node, NumberKind, When, current
+from synthaudio.dsp.graph.node import Node, NumberKind, When, current, is_triggered
 from synthaudio.dsp.graph.signal import Number, Signal, evaluate, names_in, terms
 from synthaudio.music.chord_symbols import NO_CHORD, Chord
 from synthaudio.music.patterns import Alternatives, Pattern, Repeat, Series, Step
@@ -48,7 +49,7 @@ def _findings(preset: Contents) -> Iterator[Mistake]:
             yield from (Mistake(cause, path) for cause in islice(causes, 1))
         elif isinstance(kind, Pitch) and (cause := mistaken_for_midi(value)):
             yield Mistake(cause, path)
-        elif path[0] != "instruments" or path[2] == "effects":
+        elif path[0] not in ("instruments", "modules") or path[2] == "effects":
             yield from _out_of_range(leaf, params)
 
 
@@ -96,21 +97,31 @@ def _in_instrument(
 ) -> Iterator[Mistake]:
     graph, note = instrument.graph(params), current(instrument, "note", params)
     gate = current(instrument, "gate", params)
-    steady = {"note": note, "freq": hertz(note), "velocity": 1.0, "gate": gate, **params}
+    steady = {"note": note, "freq": hertz(note), "velocity": 1.0, "gate": gate}
+    steady |= {BUILT_IN + name: value for name, value in steady.items()}
+    steady |= {mark + name: value for name, value in params.items() for mark in ("", PARAM)}
     steady = {name: value for name, value in steady.items() if name not in graph.steps}
     for name in graph.order:
-        if (value := _steady_value(graph.steps[name], steady)) is not None:
+        if (value := _steady_value(graph.steps[name], steady)) is not None and not graph.is_sum(
+            name
+        ):
             steady[name] = value
-    timed = set() if "time" in params else graph.depending_on(["time"])
+    timed = set() if "time" in params else graph.depending_on(["time"], nodes_move=False)
+    for key in dict.fromkeys(graph.hidden_indices):
+        cause = 'here "index" is your own param or node, and not the number of the copy; rename it'
+        yield Mistake(cause, (*path, *key))
     leaves = [leaf for leaf in instrument.leaves(path) if leaf.path[2] in ("pan", "stop", "tail")]
-    for inner, node in graph.nodes():
-        leaves += node.leaves((*path, *inner))
+    read_again = set[KeyPath]()
+    for inner, node in dict(graph.nodes()).items():
+        leaves += (own := list(node.leaves((*path, *inner))))
+        read_again.update(leaf.path for leaf in own if is_triggered(node))
         yield from (
             finding._replace(path=(*path, *inner, *finding.path)) for finding in node.lint()
         )
     for leaf in leaves:
         key, kind, value = leaf
-        if isinstance(kind, NumberKind) and kind.when is When.ONCE and names_in(value) & timed:
+        is_once = isinstance(kind, NumberKind) and kind.when is When.ONCE and key not in read_again
+        if is_once and names_in(value) & timed:
             cause = "this is read once, as the note starts, when `time` is 0; for a value that"
             yield Mistake(f"{cause} moves, use `time` on the node's output or in a live key", key)
         yield from _out_of_range(leaf, steady)

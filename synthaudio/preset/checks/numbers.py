@@ -1,18 +1,22 @@
 """These checks cover a whole preset's params and expressions. An unreadable value is `None`."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import partial
 from typing import Any
 
+from synthaudio.dsp.effects.bus_graph import bus_graph, is_graph
+from synthaudio.dsp.graph.expansion import too_early
 from synthaudio.dsp.graph.expression import NAME
 from synthaudio.dsp.graph.functions import CONSTANTS
+from synthaudio.dsp.graph.modules import Definition, Module, ModuleNode
 from synthaudio.dsp.graph.node import Node, NumberKind, When
 from synthaudio.dsp.graph.signal import Signal, names_in, terms
 from synthaudio.dsp.graph.wiring import Graph
 from synthaudio.preset.contents import Contents
 from synthaudio.preset.instrument import NOTE_NAMES, Instrument
 from synthaudio.preset.params import Param, find_param
-from synthaudio.schema.errors import KeyPath, Mistakes, PresetError, unknown
+from synthaudio.schema.errors import KeyPath, Mistakes, PresetError, Within, unknown
 
 
 def _check_fixed(
@@ -24,14 +28,11 @@ def _check_fixed(
     names = sorted(name for name in names_in(value) if name in params or name not in CONSTANTS)
     for name in names:
         if name in hidden:
-            raise PresetError(
-                f'this is read before the note starts, so it cannot follow "{name}";'
-                " use numbers and params"
-            )
+            raise PresetError(too_early(name))
         if name not in params:
             raise PresetError(unknown("param", name, params))
     if all(params[name] is not None for name in names):
-        kind.resolve(value, params)
+        kind.read(kind.resolve(value, params))
 
 
 def check_numbers(preset: Contents, mistakes: Mistakes) -> None:
@@ -39,9 +40,15 @@ def check_numbers(preset: Contents, mistakes: Mistakes) -> None:
     for name, instrument in preset.instruments.items():
         if instrument.nodes is not None:
             checker.instrument(("instruments", name), instrument)
+    whole = {(*path, "effects", index) for path, index in checker.effects()}
     for path, kind, value in preset.leaves():
-        if isinstance(kind, NumberKind) and isinstance(value, Signal):
+        is_done = path[0] == "modules" or path[:3] in whole or path[:4] in whole
+        if isinstance(kind, NumberKind) and isinstance(value, Signal) and not is_done:
             checker.number(path, kind, value)
+    # A mistake in a module that is used has been found by now, with both its places.
+    for name, module in () if mistakes else preset.modules.items():
+        if module:
+            checker.module(name, module)
     for name, param in preset.params.items():
         with mistakes.at("params", name):
             _check_param(preset, name, param)
@@ -67,40 +74,42 @@ class _Checker:
     def instrument(self, path: KeyPath, instrument: Instrument) -> None:
         with self.mistakes.at(*path):
             instrument.check()  # it was skipped if one of its keys was wrong
-        try:
-            graph = instrument.graph(self.params)
-        except PresetError as error:
-            self.mistakes.add_error(error, *path)
-            graph = error.salvaged
-        self._nodes(path, graph, self._hidden(instrument))
+        self._graph(path, partial(instrument.graph, self.params))
+
+    def module(self, name: str, module: Module) -> None:
+        node = ModuleNode(Definition(Within(name), module))
+        self._graph((), partial(Graph, {name: node}, {name: ()}, self.params, NOTE_NAMES))
+
+    def effects(self) -> Iterator[tuple[KeyPath, int]]:
+        """Check the effects that are graphs, and yield where each is."""
+        for path, bus in self.preset.buses().items():
+            for index, effect in enumerate(bus.effects):
+                if is_graph(effect):
+                    self._graph(path, partial(bus_graph, {index: effect}, self.params))
+                    yield path, index
 
     def number(self, path: KeyPath, kind: NumberKind, value: Signal) -> None:
         owner = self.preset.instruments[str(path[1])] if path[0] == "instruments" else None
         if kind.when is When.FIXED:
-            self._fixed(path, kind, value, self._hidden(owner) if owner else ())
+            with self.mistakes.at(*path):
+                _check_fixed(kind, value, self.params, self._hidden(owner) if owner else ())
         elif not owner or path[2] == "effects":  # the rest are in the instrument's graph
-            try:
-                graph = Graph({"#": value}, self.params, {"#": ()})
-            except PresetError as error:
-                self.mistakes.add_error(error, *path)
-                graph = error.salvaged
-            self._nodes(path, graph, ())
+            self._graph(path, partial(Graph, {"#": value}, {"#": ()}, self.params, mono=["#"]))
 
     def _hidden(self, instrument: Instrument) -> set[str]:
         return {*(instrument.nodes or ()), *(n for n in NOTE_NAMES if n not in self.params)}
 
-    def _nodes(self, path: KeyPath, graph: Graph, hidden: Collection[str]) -> None:
-        for inner, node in graph.nodes():
+    def _graph(self, path: KeyPath, make: Callable[[], Graph]) -> None:
+        try:
+            graph = make()
+        except PresetError as error:
+            self.mistakes.add_error(error, *path)
+            graph = error.salvaged
+        for inner, node in dict(graph.nodes()).items():
             for key, kind, value in node.leaves((*path, *inner)):
-                if (
-                    isinstance(value, Signal)
-                    and isinstance(kind, NumberKind)
-                    and kind.when is When.FIXED
-                ):
-                    self._fixed(key, kind, value, hidden)
-
-    def _fixed(
-        self, path: KeyPath, kind: NumberKind, value: Signal, hidden: Collection[str]
-    ) -> None:
-        with self.mistakes.at(*path):
-            _check_fixed(kind, value, self.params, hidden)
+                if isinstance(kind, NumberKind) and kind.when is When.FIXED:
+                    with self.mistakes.at(*key):
+                        _check_fixed(kind, value, self.params, ())
+        if None not in self.params.values():
+            with self.mistakes.at(*path):
+                graph.copies(self.params)

@@ -153,10 +153,7 @@ def _check_routing(preset: Contents, mistakes: Mistakes) -> None:
             f"a preset may have {MAX_LAYERS} layers, counting those that it only names"
         )
     named: list[tuple[KeyPath, str]] = []
-    buses: dict[KeyPath, Any] = {("master",): preset.master}
-    buses |= {("layers", name): layer for name, layer in preset.layers.items()}
-    buses |= {("instruments", name): instrument for name, instrument in preset.instruments.items()}
-    for path, bus in buses.items():
+    for path, bus in preset.buses().items():
         PARTS.spend((path != ("master",)) + len(bus.effects) + len(getattr(bus, "sends", ())))
         named += [
             ((*path, "effects", index, "key"), key) for index, key in sidechain_keys(bus.effects)

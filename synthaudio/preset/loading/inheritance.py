@@ -32,7 +32,7 @@ def _merged(base: Any, changes: Any, path: tuple[str, ...]) -> Any:
                 for param in (base, changes)
             )
         case ("use",) if isinstance(base, Uses):
-            base = base.entries
+            base = {**base.entries, **base.libraries}
         case ("use", _) if isinstance(changes, Mapping):  # new rules for the same source
             if changes.keys() & {"preset", "file"}:
                 return changes

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from synthaudio.dsp.graph.node import MODULE_SCOPE
 from synthaudio.preset.checks.lint import lint_preset
 from synthaudio.preset.checks.misplaced_keys import check_misplaced_keys, with_advice
 from synthaudio.preset.checks.references import check_references
@@ -14,6 +15,7 @@ from synthaudio.preset.contents import FORMAT, Contents
 from synthaudio.preset.finding import find, is_bundled
 from synthaudio.preset.loading import syntax
 from synthaudio.preset.loading.inheritance import extended
+from synthaudio.preset.loading.module_scope import ModuleScope
 from synthaudio.preset.loading.recordings import is_recording, recording_keys
 from synthaudio.preset.options import check_one_length
 from synthaudio.preset.params import dotted
@@ -84,18 +86,23 @@ class _Uses(TableOf):
         super().__init__(_UseEntry(Use), MAX_USES)
 
     def read(self, value: Any) -> Uses["Preset"]:
-        if isinstance(value, Uses):
-            return value
+        uses = value if isinstance(value, Uses) else self._opened(value)
+        if scope := MODULE_SCOPE.get():
+            scope.adopt(uses.with_libraries())
+        return uses
+
+    def _opened(self, value: Any) -> Uses["Preset"]:
         try:
             entries = super().read(value) if isinstance(value, Mapping) else self._listed(value)
         except PresetError as error:
             error.salvaged = None
             raise
-        presets = {}
+        libraries = {alias: e for alias, e in entries.items() if e.preset and e.preset.library}
+        entries, presets = {a: e for a, e in entries.items() if a not in libraries}, {}
         for alias, entry in entries.items():
             with at_key(alias):
                 presets[alias] = entry.preset or Preset(**recording_keys(entry, alias))
-        return Uses(presets, entries)
+        return Uses(presets, entries, libraries)
 
     def _listed(self, value: Any) -> dict[str, Use]:
         entries: dict[str, Use] = {}
@@ -149,7 +156,13 @@ class Preset(Contents):
         if base:
             written = extended(vars(base)["_written"], written)
         vars(self).update(_written=written, _base=base, source=SourceFile())
-        super().__init__(first, **written)
+        # `use` brings modules into scope. Its own come last, so that a mistake is met in a use.
+        in_order = sorted(written, key=lambda key: {"use": -1, "modules": 1}.get(key, 0))
+        token = MODULE_SCOPE.set(ModuleScope(written))
+        try:
+            super().__init__(first, **{key: written[key] for key in in_order})
+        finally:
+            MODULE_SCOPE.reset(token)
         if not _chain.get():  # one from a file waits until it knows its lines
             lint_preset(self)
 

@@ -49,6 +49,11 @@ def nth_key(key: int, count: int) -> int:
     return (key + (count & 0x7FFFFFFF) * GOLDEN) & 0x7FFFFFFF
 
 
+def nth_turn(first: Wide, count: int) -> int:
+    """Return a note's turn. A sample node uses it to play a different file from the note before."""
+    return int((first + count) % 0x40000000)
+
+
 class RandomStream:
     """A stream is a repeatable sequence of random numbers."""
 

@@ -3,7 +3,7 @@
 from synthaudio.runtime.core.controls import Own
 from synthaudio.runtime.core.faults import NO_MEMORY
 from synthaudio.runtime.core.table import Table
-from synthaudio.runtime.cues import NONE, Cut, EventKind, Note, SharedCue, VoiceCue, id_of
+from synthaudio.runtime.cues import NONE, Cut, EventKind, Glide, Note, SharedCue, VoiceCue, id_of
 from synthaudio.runtime.mixer.blocks import Block
 from synthaudio.runtime.mixer.context import Context, Loss
 from synthaudio.runtime.mixer.deck import Deck
@@ -12,6 +12,7 @@ from synthaudio.runtime.mixer.effects import EffectChain
 from synthaudio.runtime.mixer.emitter import Emitter
 from synthaudio.runtime.mixer.gearing import Gearing
 from synthaudio.runtime.mixer.patch import InstrumentPatch
+from synthaudio.runtime.mixer.soloist import Soloist
 from synthaudio.runtime.mixer.tail import SILENT
 from synthaudio.runtime.mixer.virtual import VirtualVoices
 from synthaudio.runtime.mixer.voice_pool import VoicePool
@@ -27,6 +28,7 @@ class Channel:
     _solos: Table[Deck]  # by id
     _spare: list[Deck]
     _effects: EffectChain
+    _soloist: Soloist
     _post: Deck | None
     _delay: Delay
     _patch: InstrumentPatch
@@ -41,6 +43,8 @@ class Channel:
         self._solos, self.virtual = Table[Deck](), VirtualVoices(patch.voices, context)
         self._spare = []
         self._effects = EffectChain(patch.effects, context, frame)
+        self._soloist = Soloist(patch.effects, context)
+        self._shared.pool.is_watched = self._soloist.has_params
         if patch.post:
             self._post = Deck(VoicePool(patch.post, context), gearing, context)
         self._delay = Delay(wait, context.workspace)
@@ -55,6 +59,8 @@ class Channel:
             self.virtual.keep(self._shared.pool.prepare(note, own), note.frame)
         else:
             self._shared.play(note, own)
+            if not self._solos.keys:
+                self._soloist.play(note, own)
         if self._post:  # also for a virtual voice, which would otherwise wake behind a shut gate
             self._post.play(note, own)
 
@@ -65,8 +71,8 @@ class Channel:
         (self._solos.get(id) or self._shared).take(cue)
         if self._post and not isinstance(cue, Cut):
             self._post.take(cue)
-        if isinstance(cue, SharedCue):
-            self._effects.take(cue)
+        if self._patch.effects and isinstance(cue, Glide | SharedCue):
+            self._soloist.take(cue)
 
     def single_out(self, id: int, emitter: Emitter, frame: int) -> None:
         """Give a voice a deck of its own, unless it has one."""
@@ -130,6 +136,7 @@ class Channel:
         workspace = self._context.workspace
         lent, bus = workspace.lent, workspace.silence()
         self._add_voices(bus)
+        self._soloist.pass_on(self._effects, self._shared.pool.alone)
         self._effects.process(bus, layers)
         if self._post:
             post = workspace.silence()

@@ -11,10 +11,10 @@ from synthaudio.runtime.mixer.patch import Voicing
 
 # A lane's inputs begin with these. CUT is the frame by which the voice must be silent, and SKIPPED
 # counts the frames from its birth to its first sample.
-BORN, OFF, CUT, KEY, SHARED_KEY, FREQUENCY, SKIPPED = 0, 1, 2, 3, 4, 5, 6
+BORN, OFF, CUT, KEY, SHARED_KEY, FREQUENCY, SKIPPED, TURN = 0, 1, 2, 3, 4, 5, 6, 7
 # Then comes a row for each control that stands still, and then four for each that can move: its
 # ramp, and its first value.
-_FIRST_CONTROL = 7
+_FIRST_CONTROL = 8
 
 
 def row_of(voicing: Voicing, slot: int) -> int:
@@ -88,6 +88,7 @@ class Voice:
         lanes.put(lane, SHARED_KEY, note.shared_key)
         lanes.put(lane, FREQUENCY, hertz(note.pitch))
         lanes.put(lane, SKIPPED, frame - note.frame)
+        lanes.put(lane, TURN, note.turn)
         for slot, ramp in enumerate(self.ramps):
             row = row_of(voicing, slot)
             if slot >= voicing.still:

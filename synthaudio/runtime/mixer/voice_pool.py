@@ -37,6 +37,8 @@ _Waiting = Voice | VoiceCue | SharedCue
 
 class VoicePool:
     is_sounding: bool
+    is_watched: bool  # whether to fill `alone`, which the watcher empties
+    alone: list[int]  # the ids of the notes that have begun while no other sounded
     _frame: int
     _queue: deque[_Waiting]
     _batch: list[Voice]  # the notes that are starting on this frame
@@ -50,6 +52,8 @@ class VoicePool:
 
     def __init__(self, voicing: Voicing, context: Context, most: int = NEVER) -> None:
         self._voicing, self._context, self.is_sounding, self._frame = voicing, context, False, 0
+        self.is_watched = False
+        self.alone = []
         self._queue = deque()
         self._batch = []
         self._lanes = lanes = Lanes(voicing.kernel, min(voicing.lanes, most), context.workspace)
@@ -144,12 +148,20 @@ class VoicePool:
                 self._batch.append(cue)
                 self._start_batch()
                 self._legato.clear(cue.lane)
+            else:
+                self._note_if_alone()
         self._start_batch()
 
     def _start_batch(self) -> None:
         if self._batch:
             self._allocator.start(self._batch, self._frame)
             self.is_sounding = True
+            self._note_if_alone()
+
+    def _note_if_alone(self) -> None:
+        voices = self._allocator.voices
+        if self.is_watched and sum(not voice.is_stolen for voice in voices) == 1:
+            self.alone.append(voices[-1].note.id)
 
     def _apply(self, cue: VoiceCue | SharedCue) -> None:
         id = id_of(cue)

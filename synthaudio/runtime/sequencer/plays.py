@@ -20,7 +20,7 @@ from synthaudio.runtime.commands import (
 )
 from synthaudio.runtime.core.controls import FIRST_PARAM, PLACED, REACH, Own, X
 from synthaudio.runtime.core.ramp import NEVER, SHORTEST_FADE, SHORTEST_MOVE, Ramp
-from synthaudio.runtime.core.rng import hashed, nth_key
+from synthaudio.runtime.core.rng import hashed, nth_key, nth_turn
 from synthaudio.runtime.core.table import Table
 from synthaudio.runtime.core.time import Beats
 from synthaudio.runtime.cues import (
@@ -93,7 +93,14 @@ class Plays:
                 sound.rules.doppler if doppler is None else doppler,
             )
         )
-        self._start(command, sound, Note(transport.frame, NEVER, id, route, key, 0), gate)
+        turn = (
+            nth_turn(transport.first_turn, count)
+            if command.seed is None
+            else nth_turn(command.seed, 0)
+        )
+        self._start(
+            command, sound, Note(transport.frame, NEVER, id, route, key, 0, turn=turn), gate
+        )
         playing = Playing(id, route, sound.scope, (gate or 0.0) == math.inf, command.follow)
         self._keep(command.voice, playing)
         if is_written and playing.is_held:
@@ -114,7 +121,16 @@ class Plays:
             transpose += 0 if pitch is None else pitch - own_pitch
             seed = key if command.seed is None else command.seed
             start = NestedStart(
-                frame, id, command.sound, route.layer, pan, seed, transpose, velocity, gate
+                frame,
+                id,
+                command.sound,
+                route.layer,
+                pan,
+                seed,
+                transpose,
+                velocity,
+                gate,
+                turn=blank.turn,
             )
             transport.cues.append(start._replace(tempo=self._tempo_for(command.follow), key=shift))
             return
@@ -129,7 +145,18 @@ class Plays:
         if sound.tuning.moves(pitch is not None or command.follow & FOLLOWS_KEY != 0):
             transpose += shift
         transport.gates.start(
-            Note(frame, off, id, route, key, shared_key, transpose, velocity, Ramp(pan))
+            Note(
+                frame,
+                off,
+                id,
+                route,
+                key,
+                shared_key,
+                transpose,
+                velocity,
+                Ramp(pan),
+                turn=blank.turn,
+            )
         )
 
     def _gate_of(self, command: Play, sound: Sound) -> float | None:

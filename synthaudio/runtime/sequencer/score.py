@@ -209,3 +209,4 @@ class Opening(NamedTuple):
     culls: bool = False  # whether voices that cannot be heard become virtual
     has_deadline: bool = False  # whether a sound card is waiting for each block
     is_scout: bool = False
+    turn: int | None = None  # from which the turns of its notes count, if not from the seed

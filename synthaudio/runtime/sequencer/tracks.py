@@ -6,7 +6,7 @@ from synthaudio.compiler.subset.library import Region, Wide
 from synthaudio.runtime.core.controls import PAN, Own
 from synthaudio.runtime.core.formula import Formula, Op
 from synthaudio.runtime.core.ramp import NEVER, SHORTEST_FADE, Ramp
-from synthaudio.runtime.core.rng import hashed, nth_key
+from synthaudio.runtime.core.rng import hashed, nth_key, nth_turn
 from synthaudio.runtime.core.table import Table
 from synthaudio.runtime.core.time import Moment, Ticks, exact, share_of
 from synthaudio.runtime.cues import NONE, Cut, Glide, Note
@@ -278,6 +278,7 @@ class TrackPlayer:
             self._pan,
             self._number,
             strand,
+            nth_turn(transport.first_turn, self._notes - 1),
         )
         transport.gates.start(note, None if sound.oneshot else end)
 

@@ -24,6 +24,7 @@ class Transport:
     unloaded: Table[Score]  # those of levels whose voices are still fading out
     opening: Opening
     seed: Hash
+    first_turn: Wide
     clock: Clock
     queue: EventQueue
     params: Params
@@ -38,6 +39,9 @@ class Transport:
 
     def __init__(self, score: Score, opening: Opening, ramps: list[Ramp], cues: list[Cue]) -> None:
         self.score, self.opening, self.seed, self.cues = score, opening, hashed(opening.seed), cues
+        self.first_turn = opening.seed
+        if (turn := opening.turn) is not None:
+            self.first_turn = turn
         self.clock = Clock(score.rate, score.meter, opening.origin)
         self.queue = EventQueue(self.clock, opening.origin)
         self.params = Params(ramps, opening.origin)

@@ -14,7 +14,7 @@ from synthaudio.compiler.kernels.instructions import operations
 from synthaudio.compiler.kernels.kernel import width_for
 from synthaudio.compiler.kernels.loop import LoopEmitter
 from synthaudio.compiler.kernels.traced_program import TracedProgram
-from synthaudio.dsp.graph.trace import F32, UpdateRate, Value
+from synthaudio.dsp.graph.trace import F32, F64, I32, UpdateRate, Value
 
 LANES, _ENGINE_LANES = 4, 8
 _MARK = " ; fuse"
@@ -32,6 +32,7 @@ class FusingEmitter(LoopEmitter):
         # At audio rate the errors mostly cancel, and only a wave that has edges shows what is left.
         if not any(value.op == "gather" for value in everything):
             pitches = [value for value in pitches if value.update_rate < UpdateRate.AUDIO]
+        pitches += _behind(value for value in everything if _is_count(value))
         others = _behind(v for v in everything if _is_threshold(v) or _is_tuning(v))
         self._delicate = {value.id for value in (*pitches, *others)}
         self._glides = any(value.update_rate is UpdateRate.SLOW for value in pitches)
@@ -64,6 +65,12 @@ def _is_threshold(value: Value) -> bool:
     """Say whether it compares two signals. A check of a level, as in a voice's guard, does not."""
     are_signals = all(a.dtype == F32 and a.update_rate is UpdateRate.AUDIO for a in value.args)
     return value.op in _COMPARISONS and are_signals and value.args[0].op != "absolute"
+
+
+def _is_count(value: Value) -> bool:
+    """Say whether it makes a whole number of a moving float64, as a pulse does of its rate."""
+    is_whole = value.op == "convert" and value.dtype == I32 and value.args[0].dtype == F64
+    return is_whole and value.update_rate > UpdateRate.NOTE
 
 
 def _is_tuning(value: Value) -> bool:
