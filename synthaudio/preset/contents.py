@@ -103,6 +103,9 @@ class Contents(Record):
         TIMELINE, "Commands as if from a game: no seek moves them", []
     )
     virtual: bool = field(Flag(), "Skip voices that cannot be heard in a file, as in a game", False)
+    orchestra: bool = field(
+        Flag(), "Play MIDI files that it extends or uses on the orchestra", False
+    )
     export: Export = field(Nested(Export), "Defaults for `synthaudio render`", {})
 
     @property

@@ -42,7 +42,9 @@ class _PresetReference(Text):
     def read(self, value: Any) -> Any:
         if not isinstance(value, str | os.PathLike | Preset):
             raise expected("a preset's name or path in quotes", value)
-        return load(value)
+        # A MIDI file follows the `orchestra` key of the preset that names it.
+        is_song = value.is_song if isinstance(value, Preset) else _is_midi(find(value))
+        return load(value, orchestra=False if is_song else None)
 
     def describe(self) -> str:
         return "preset"
@@ -156,15 +158,24 @@ class Preset(Contents):
         if base:
             written = extended(vars(base)["_written"], written)
         vars(self).update(_written=written, _base=base, source=SourceFile())
-        # `use` brings modules into scope. Its own come last, so that a mistake is met in a use.
-        in_order = sorted(written, key=lambda key: {"use": -1, "modules": 1}.get(key, 0))
         token = MODULE_SCOPE.set(ModuleScope(written))
         try:
+            if written.get("orchestra") is True:
+                from synthaudio.preset.loading.orchestra import orchestrated
+
+                written = orchestrated(written, self.fields["use"].kind.read)
+            # `use` brings modules into scope. Its own come last, so that a mistake is met in a use.
+            in_order = sorted(written, key=lambda key: {"use": -1, "modules": 1}.get(key, 0))
             super().__init__(first, **{key: written[key] for key in in_order})
         finally:
             MODULE_SCOPE.reset(token)
         if not _chain.get():  # one from a file waits until it knows its lines
             lint_preset(self)
+
+    @property
+    def is_song(self) -> bool:
+        """Tell whether it is a MIDI file itself, and not a preset that names one."""
+        return self.source.path is not None and _is_midi(self.source.path)
 
     def check(self) -> None:
         check_one_length(self)
@@ -176,17 +187,26 @@ class Preset(Contents):
         return copy
 
 
-def load(source: str | os.PathLike[str] | Preset) -> Preset:
-    """Read a preset, by bundled name or by path. Raises `PresetError`."""
+def _is_midi(path: Path) -> bool:
+    return path.suffix.lower() in _MIDI_SUFFIXES
+
+
+def load(source: str | os.PathLike[str] | Preset, *, orchestra: bool | None = None) -> Preset:
+    """Read a preset, by bundled name or by path. Raises `PresetError`.
+
+    `orchestra` takes the place of the key of that name, which for a MIDI file is true.
+    """
     if isinstance(source, Preset):
-        return source
+        is_same = orchestra in (None, source.orchestra)
+        return source if is_same else source.replace(orchestra=orchestra)
     if not isinstance(source, str | os.PathLike):
         raise PresetError(f"expected a name, a path or a Preset, not {type(source).__name__}")
     path = find(source)
+    orchestra = True if orchestra is None and _is_midi(path) else orchestra
     if _chain.get():
-        return _read_in_chain(path)
+        return _read_in_chain(path, orchestra)
     with deferring() as tasks:
-        preset = _read_in_chain(path)
+        preset = _read_in_chain(path, orchestra)
     try:
         for task in tasks:
             task()
@@ -194,10 +214,10 @@ def load(source: str | os.PathLike[str] | Preset) -> Preset:
         pass  # read it again with each task in its place, so that the mistake has its key and line
     else:
         return preset
-    return _read_in_chain(path)
+    return _read_in_chain(path, orchestra)
 
 
-def _read_in_chain(path: Path) -> Preset:
+def _read_in_chain(path: Path, orchestra: bool | None) -> Preset:
     """Read a file as the next in the chain of `use` and `extends`, which must not form a cycle."""
     identity, chain = path.resolve(), _chain.get()
     if identity in chain:
@@ -209,7 +229,7 @@ def _read_in_chain(path: Path) -> Preset:
     try:
         with counting():
             FILES.spend(1)
-            return _read(path)
+            return _read(path, orchestra)
     except PresetError as error:
         # A file that is used twice has its mistakes found twice.
         raise type(error)(*(error.mistakes if chain else dict.fromkeys(error.mistakes))) from None
@@ -217,20 +237,21 @@ def _read_in_chain(path: Path) -> Preset:
         _chain.reset(token)
 
 
-def _read(path: Path) -> Preset:
+def _read(path: Path, orchestra: bool | None) -> Preset:
     label = path.name if is_bundled(path) else str(path)
     source = SourceFile(path.absolute(), label)
     try:
-        if path.suffix.lower() in _MIDI_SUFFIXES:
+        if _is_midi(path):
             from synthaudio.preset.loading.general_midi import song_keys
 
             document = song_keys(path, label)
         else:
             source = source._replace(text=syntax.decode(_content(path)))
             document = syntax.parse(source.text, path.parent)
+        document |= {} if orchestra is None else {"orchestra": orchestra}
         if isinstance(document.get("extends"), str):
             with at_key("extends"):
-                base = document["extends"] = load(document["extends"])
+                base = document["extends"] = _PresetReference().read(document["extends"])
                 # Its keys are about to be read again.
                 BYTES.spend(sum(len(file.text) for file in base.source.chain()))
             source = source._replace(base=base.source)

@@ -43,7 +43,7 @@ def orchestrated(written: Mapping[str, Any], read_uses: UseReader) -> dict[str, 
     with at_key("use"):
         plain = read_uses([] if written.get("use") is None else written["use"])
         presets = {a: p.replace(orchestra=True) if p.is_song else p for a, p in plain.items()}
-    keys = {**written, "use": Uses(presets, dict(plain.entries))}
+    keys = {**written, "use": Uses(presets, dict(plain.entries), plain.libraries)}
     tracks = keys.get("tracks")
     if isinstance(tracks, list | tuple) and tracks and all(map(_is_from_song, tracks)):
         with counting():
