@@ -74,6 +74,11 @@ class MidiPattern(Pattern):
         steps += len(self._wheel)
         return Extent(steps, self.length, self.length)
 
+    def polyphony(self) -> int:
+        """Return the most keys that are down at once."""
+        starts, ends = self._keys["tick"], np.sort(self._keys["tick"] + self._keys["length"])
+        return int((np.arange(1, len(starts) + 1) - ends.searchsorted(starts, "right")).max())
+
     def controls(self) -> set[str]:
         return self._controls
 
