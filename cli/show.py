@@ -35,7 +35,13 @@ def _sections(preset: Preset) -> Iterator[tuple[str, Mapping[str, str]]]:
         span = param.range.span()
         knobs[name] = f"{param.default:g}{f' ({span})' if span else ''}  {param.description}"
     yield "Knobs", knobs
-    yield "Uses", {alias: used.description for alias, used in preset.use.items()}
+    yield "Uses", {alias: used.description for alias, used in preset.use.with_libraries().items()}
+    for name, module in preset.modules.items():
+        inputs = {
+            key: f"input, {_written(default)} by default" for key, default in module.inputs.items()
+        }
+        nodes = {key: _written(node) for key, node in module.nodes.items()}
+        yield f"Module {name}  {module.description}".rstrip(), inputs | nodes
     for name, instrument in preset.instruments.items():
         yield (
             f"Instrument {name}  {_keys(instrument, 'nodes')}".rstrip(),
@@ -55,11 +61,8 @@ def _sections(preset: Preset) -> Iterator[tuple[str, Mapping[str, str]]]:
 
 def _graph(instrument: Instrument, preset: Preset) -> dict[str, str]:
     """Describe an instrument's nodes, in the order in which the signal flows."""
-    names = [
-        name
-        for name in instrument.graph(preset.knobs).order
-        if name in instrument.nodes and name != "out"
-    ]
+    order = dict.fromkeys(step.partition("|")[0] for step in instrument.graph(preset.knobs).order)
+    names = [name for name in order if name in instrument.nodes and name != "out"]
     return {name: _written(instrument.nodes[name]) for name in (*names, "out")}
 
 

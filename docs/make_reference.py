@@ -10,7 +10,8 @@ import synthaudio as sa
 from synthaudio.cli.main import COMMANDS as PROGRAMS
 from synthaudio.cli.main import parser_for
 from synthaudio.dsp.effects.effect import EFFECT_TYPES
-from synthaudio.dsp.graph.node import NODE_TYPES, NumberKind
+from synthaudio.dsp.graph.modules import Module
+from synthaudio.dsp.graph.node import COUNT, NODE_TYPES, NumberKind
 from synthaudio.dsp.nodes.envelopes import Point
 from synthaudio.music.generators import GENERATOR_TYPES
 from synthaudio.preset.arrangement import Layer, Master, Scene, Track, Transition
@@ -32,7 +33,7 @@ Where the *Read* column has an entry, the number may be an expression:
 | Read | When | The expression may use |
 |---|---|---|
 | live | At every sample | Params and, in an instrument, its nodes and the note's values |
-| per note | As each note starts | Params, the note's values and `random` nodes |
+| per note | As each note starts, or a `trigger` fires | Params, the note's values, `random` nodes |
 | at the start | As the preset, note or command that holds it starts | Params |
 """
 TABLES = {
@@ -41,6 +42,7 @@ TABLES = {
     "`[params]`": Param,
     "`[instruments.NAME]`": Instrument,
     "An instrument's `midi`": Midi,
+    "`[modules.NAME]`": Module,
     "`[[tracks]]`": Track,
     "`[layers.NAME]`": Layer,
     "`[scenes.NAME]`": Scene,
@@ -63,6 +65,8 @@ def keys(record: type[Record]) -> Iterator[str]:
     yield row("Key", "Default", "Values", "Read", "Meaning")
     yield "|---" * 5 + "|"
     for name, (kind, doc, default) in record.fields.items():
+        if kind is COUNT.kind:
+            continue
         unset = default is None or default in ([], {}, "")
         shown = "required" if default is REQUIRED else "" if unset else f"`{json.dumps(default)}`"
         number = getattr(kind, "item", kind)
@@ -112,6 +116,7 @@ def page() -> str:
         INTRODUCTION,
         *section("Tables", TABLES),
         *section("Nodes", typed(NODE_TYPES) | {"A ramp's `points`": Point}),
+        f"Every node and module also has `count`, from {COUNT.kind.span()}. {COUNT.doc}.\n",
         *section("Effects", typed(effects)),
         f"These nodes are effects too, without their `input`: {shared}.\n",
         *section("Generators", typed(GENERATOR_TYPES)),

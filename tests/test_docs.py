@@ -94,7 +94,7 @@ def test_the_manual_mentions_every_public_name():
 
 @pytest.mark.parametrize("note", [-24, -12, 0, 7])
 def test_the_manuals_string_is_in_tune(note, tmp_path):
-    text = (ROOT / "docs" / "presets.md").read_text("utf-8")
+    text = (ROOT / "docs" / "sound-design.md").read_text("utf-8")
     (path := tmp_path / "string.toml").write_text(text.split("# string.toml")[1].split("```")[0])
     audio, wanted = sa.render(path, note=note)[:, 0], 440 * 2 ** (note / 12)
     sizes, hertz = abs(np.fft.rfft(audio, 2**21)), np.fft.rfftfreq(2**21, 1 / 48_000)

@@ -52,6 +52,7 @@ from synthaudio.schema.errors import KeyPath, PresetError, at_key
 
 Effects = Sequence[Effect | Processor]
 LIVE_BLOCK, OFFLINE_BLOCK = 4096, 32768  # the most frames that the runtime makes at a time
+_MANY_COPIES = 128
 
 
 class Style(NamedTuple):
@@ -203,6 +204,9 @@ class PatchBuilder:
                 post_program = PostProgram(instrument, params, scope, rate, bends=bends)
                 post = self._voicing(post_program, location, 0, glide)
             effects = self._chain(instrument.effects, path, owner=found)
+            # So many copies fill the lanes by themselves, and then no idle lane costs anything.
+            if any(c and c.number >= _MANY_COPIES for c in program.graph.copies(params).values()):
+                notes = 1
             voices = self._voicing(program, location, limit, glide, notes)
             self._spend((self._weight - before) * max(0, self._layers_fed[found.name] - 1))
         size = memory.size_of([voices, post, *effects], self._style.longest_block)
@@ -295,7 +299,7 @@ class PatchBuilder:
         if is_graph(effect):
             graph = bus_graph({0: effect}, params, is_stereo=False)
             self.is_stereo |= len(graph.sides(step_for(0))) == 2
-            nodes = list(dict(graph.nodes()).values())
+            nodes = [node for _, node in graph.nodes()]
         for node in nodes:
             if isinstance(node, Delay):
                 self._longest_gap += longest_time(node, resolved(node, "max_time", params))

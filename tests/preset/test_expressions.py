@@ -4,6 +4,7 @@ import math
 import pickle
 import random
 
+import numpy as np
 import pytest
 from support import lone
 
@@ -23,6 +24,13 @@ MEANINGS = {
     "smoothstep(0, 4, 1)": 0.15625,
     "db(-6)": 10**-0.3,
     "hz(12)": 880,
+    "log(10) + log10(1000) + pow(2, 0.5)": math.log(10) + 3 + 2**0.5,
+    "cos(pi / 3)": 0.5,
+    "ceil(-1.5) + ceil(2.1) + round(2.5) + round(-2.6)": 2,
+    "sign(-3) + 2 * sign(0) + 4 * sign(0.1)": 3,
+    "1 + 7 % 3 * 2": 3,
+    "-7 % 3 + 10 * (7 % -3) + 49%49": -18,
+    "[1, 2 + 3, 7,][1.9] + [4][3] + [2, 9][-1]": 11,
     "-2 ** 2": -4,
     "2 ** -1 * 4": 2,
     "2 ** 3 ** 2": 512,
@@ -91,7 +99,7 @@ def test_any_text_is_a_number_or_an_error():
         ("Sqrt(2)", 'did you mean "sqrt"'),
         ("clip(1)", "takes 3 values, not 1"),
         ("__import__('os')", "unknown function"),
-        ("x[0]", "expected an operator"),
+        ("x[0]", "only a table"),
     ],
 )
 def test_what_cannot_be_read(text, hint):
@@ -101,3 +109,27 @@ def test_what_cannot_be_read(text, hint):
 
 def test_the_longest_sum_can_be_sent_to_another_process():
     assert evaluate(pickle.loads(pickle.dumps(parse("x+" * 4999 + "x"))), {"x": 1}) == 5000
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x % 0.7 + (x * 30) % -4",
+        "log(abs(x) + 0.1) + log10(2 + x * x) + pow(1.3, x) + cos(x)",
+        "round(x) + 3 * ceil(x) + 9 * sign(x)",
+        "[5, x, -1][x]",
+        f"{[n * n % 17 for n in range(40)]}[x * 9]",
+    ],
+)
+def test_the_same_in_a_voice_at_any_pace_and_in_the_sequencer(text):
+    table, _, place = text.rpartition("][")
+    python = f"{table}][int(np.clip({place[:-1]}, 0, len({table}]) - 1))]" if table else text
+    names = {"np": np, "sign": np.sign, **vars(math)}
+    for x in (-2.31, 0.52, 1.27, 3.9):
+        expected = eval(python, names | {"x": x})
+        for nodes in ({"x": "knob"}, {"x": "knob + time"}, {"x": "knob" + sa.Sine()}):
+            audio = sa.render(lone(f"100 + {text}", nodes, {"knob": x}, gate=0.001))
+            assert audio[0, 0] - 100 == pytest.approx(expected, abs=1e-4)
+        play = {"at": 0, "play": "it", "velocity": f"0.5 + ({text}) / 100"}
+        audio = sa.render(lone("velocity", params={"x": x}, gate=0.001).replace(timeline=[play]))
+        assert audio[0, 0] == pytest.approx(0.5 + expected / 100, abs=1e-6)

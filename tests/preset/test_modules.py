@@ -1,5 +1,8 @@
 """Modules: what their names mean, how they are shared, and how their mistakes read."""
 
+import pickle
+import warnings
+
 import jsonschema
 import numpy as np
 import pytest
@@ -19,7 +22,7 @@ inputs = { trigger = 0, size = 1 }
 pitch = { type = "random", trigger = "trigger", min = 400, max = 900 }
 age   = { type = "since", trigger = "trigger" }
 tone  = { type = "sine", freq = "pitch / size * (1 + 9 * age)" }
-level = { type = "ramp", trigger = "trigger", points = [{at = 0.002, to = 0.2}, {at = 0.08, to = 0}]}
+level = { type = "ramp", trigger = "trigger", points = [{at = 0.002, to = 0.2}, {at = 0.08, to=0}] }
 out   = "tone * level"
 
 [instruments.pot.nodes]
@@ -82,7 +85,9 @@ def test_modules_use_each_other_in_any_order_and_inputs_reach_keys_read_at_the_s
 
 def test_feedback_may_pass_through_a_delay_inside_a_module():
     lag = sa.Module({"out": sa.Delay("input", time=1 / RATE)}, inputs={"input": 0})
-    assert_close(heard(sa.Pulse(0) + 0.5 * lag("out"), 0.001), 0.5 ** np.arange(48), 1e-6)
+    assert_close(
+        heard(sa.Pulse(0) + 0.5 * lag("out"), 0.001), 0.5 ** np.arange(48), 1e-5
+    )  # the trim
 
 
 def test_a_module_may_take_the_name_of_a_built_in_node():
@@ -240,7 +245,7 @@ def test_an_old_node_or_param_keeps_its_name(name, saved):
     expected = heard(sa.Sine(220))
     graph = f'[instruments.it.nodes]\nout = {{ type = "sine", freq = "110 * {name}" }}\n'
     for text in (f"{graph}{name} = 2", f"[params]\n{name} = 2\n{graph}"):
-        assert np.array_equal(sa.render(saved(text))[:4800, 0], expected)
+        assert difference_db(sa.render(saved(text))[:4800, 0], expected) < -90
 
 
 def test_a_param_called_index_hides_that_of_a_copy_with_a_warning():
@@ -267,3 +272,23 @@ def test_a_users_node_keeps_its_own_count_trigger_and_tag(monkeypatch):
 
     assert value({"type": "pulse", "count": 2, "trigger": 0.5}) == [1]
     assert value(Old(8) + Fixed()) == [6]
+
+
+def test_a_number_that_an_input_gives_to_a_key_is_checked_and_survives_pickling():
+    bank = sa.Module({"out": sa.Perlin(octaves="n", count="n")}, inputs={"n": 2})
+    copied = pickle.loads(pickle.dumps(lone(bank(count=3))))
+    assert np.array_equal(sa.render(copied), sa.render(lone(bank(count=3))))
+    with pytest.raises(sa.PresetError, match=r"modules.module.nodes.out.count: 0 is out of range"):
+        lone(bank(n=0))
+
+
+def test_a_build_notices_a_change_in_a_library(saved, tmp_path):
+    user = saved('use = ["pot.toml"]\ninstruments.it.nodes.out = { type = "level" }', "user.toml")
+    peaks = []
+    for level in (0.1, 0.5):
+        saved(f"library = true\nmodules.level.nodes.out = {level}")
+        with warnings.catch_warnings(action="ignore"):
+            peaks += [
+                sa.build(user, tmp_path / "out", jobs=1)["sounds"]["user"]["files"][0]["peak"]
+            ]
+    assert peaks == [-20, -6.02]

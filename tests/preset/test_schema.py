@@ -11,7 +11,7 @@ from synthaudio.preset.loading.json_schema import json_schema
 
 SCHEMA = json.loads(json.dumps(json_schema(), allow_nan=False))
 VALIDATOR = Draft202012Validator(SCHEMA)
-FILES = [*BUNDLED.glob("*.toml"), *EXAMPLES.glob("*.toml"), *Path(__file__).parent.glob("*.toml")]
+FILES = [*BUNDLED.rglob("*.toml"), *EXAMPLES.glob("*.toml"), *Path(__file__).parent.glob("*.toml")]
 
 
 def test_it_is_a_schema():

@@ -14,7 +14,7 @@ from promises.surface import PINNED, surface
 import synthaudio as sa
 from synthaudio.compiler.subset.instances import Instance
 from synthaudio.dsp.effects.effect import EFFECT_TYPES
-from synthaudio.dsp.graph.node import NODE_TYPES
+from synthaudio.dsp.graph.node import COUNT, NODE_TYPES
 from synthaudio.music.generators import GENERATOR_TYPES
 from synthaudio.preset.commands import COMMANDS
 from synthaudio.schema.record import Record
@@ -93,4 +93,6 @@ def test_the_frozen_presets_use_every_type_and_key():
     for types in (NODE_TYPES, EFFECT_TYPES, GENERATOR_TYPES, COMMANDS):
         kinds |= {kind for kind in types.values() if kind.__module__.startswith("synthaudio.")}
     missing = {(kind, key) for kind in kinds for key in kind.fields} - used
+    if any(key == "count" for _, key in used):  # it works alike on every node
+        missing -= {(kind, "count") for kind in kinds if kind.fields.get("count") is COUNT}
     assert sorted(f"{kind.__name__}.{key}" for kind, key in missing) == []

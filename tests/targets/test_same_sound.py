@@ -3,6 +3,7 @@
 from unittest import mock
 
 import pytest
+from promises.performances import HERE
 from promises.scripts import SCRIPTS
 from support import RATE
 from target_tools import TARGETS, Recorder, assert_same
@@ -31,6 +32,12 @@ def tour(preset, **options):
 @TARGETS
 @pytest.mark.parametrize("name", bundled_names("."))
 def test_a_bundled_preset(name, target):
+    assert_same(target, tour(name))
+
+
+@TARGETS
+@pytest.mark.parametrize("name", [HERE / "format1" / "palette.toml", "room", "grain_cloud"])
+def test_triggers_modules_and_copies(name, target):
     assert_same(target, tour(name))
 
 

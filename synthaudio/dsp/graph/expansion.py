@@ -16,7 +16,15 @@ from synthaudio.dsp.graph.functions import CONSTANTS
 from synthaudio.dsp.graph.maths import Lanes
 from synthaudio.dsp.graph.modules import MAX_NODES, ModuleNode
 from synthaudio.dsp.graph.musical import BAR, BEAT
-from synthaudio.dsp.graph.node import Node, NumberKind, When, count_of, numbers_in, with_numbers
+from synthaudio.dsp.graph.node import (
+    COUNTS,
+    Node,
+    NumberKind,
+    When,
+    count_of,
+    numbers_in,
+    with_numbers,
+)
 from synthaudio.dsp.graph.signal import Call, Name, Number, Signal, substituted, terms
 from synthaudio.dsp.graph.state import State, context_of
 from synthaudio.schema.errors import KeyPath, LimitError, Mistakes, PresetError, unknown
@@ -149,7 +157,7 @@ class _Scope:
             return
         step = full
         if (count := count_of(node)) is not None:
-            flat.counts[full] = self._checked_fixed(count, (*path, "count"))
+            flat.counts[full] = self._checked_fixed(count, COUNTS, (*path, "count"))
             flat.add(full, Name(step := full + EACH), path, nesting)
             flat.add(f"{full}:#index", Index(), path, nesting := (*nesting, full))
         if isinstance(node, ModuleNode):
@@ -162,7 +170,7 @@ class _Scope:
             return (
                 None
                 if key == ("count",) and step != full
-                else self._checked_fixed(number, path + key)
+                else self._checked_fixed(number, kind, path + key)
             )
 
         flat.add(step, with_numbers(node, resolved), path, nesting)
@@ -245,9 +253,13 @@ class _Scope:
         )
         return f"{cause} (only a node with a `count` has an `index`)" if name == "index" else cause
 
-    def _checked_fixed(self, number: Number, path: KeyPath) -> Number | None:
+    def _checked_fixed(self, number: Number, kind: NumberKind, path: KeyPath) -> Number | None:
         with self.flat.mistakes.at(*path):
-            return substituted(number, self._fixed_meaning)
+            value = substituted(number, self._fixed_meaning)
+            if kind.whole and not isinstance(value, Signal):
+                value = round(value)  # as an expression would be
+            checked: Number = kind.read(value)
+            return checked
         return None
 
     def _fixed_meaning(self, term: Signal) -> Number:

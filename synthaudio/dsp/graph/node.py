@@ -127,13 +127,20 @@ def is_triggered(step: object) -> bool:
     return isinstance(step.fields["trigger"].kind, TriggerKind)
 
 
-COUNTS = NumberKind(When.FIXED, (1, MAX_COUNT), whole=True)
+class _CountKind(NumberKind):
+    """The value is a number of copies."""
+
+
+COUNTS = _CountKind(When.FIXED, (1, MAX_COUNT), whole=True)
 COUNT = Field(COUNTS, "Adds up so many copies, each with its own `index` from 0", None)
 
 
 def count_of(node: "Node") -> Number | None:
     """Return a node's `count`, unless it is a user's own node with an input of that name."""
-    return node.given.get("count") if node.fields.get("count") is COUNT else None
+    count = node.given.get("count")
+    return (
+        count if count is not None and isinstance(node.fields["count"].kind, _CountKind) else None
+    )
 
 
 def numbers_in(record: Record) -> Iterator[tuple[KeyPath, NumberKind, Number]]:

@@ -72,8 +72,9 @@ class Graph:
         return self._read[name]
 
     def nodes(self) -> Iterator[tuple[KeyPath, Node]]:
+        """Yield each node with its key. One that is stereo comes once."""
         for name, step in self.steps.items():
-            if isinstance(step, Node):
+            if isinstance(step, Node) and not name.endswith(SIDES[1]):
                 yield self.paths[name], step
 
     def sides(self, name: str) -> list[str]:

@@ -112,7 +112,7 @@ def _in_instrument(
         yield Mistake(cause, (*path, *key))
     leaves = [leaf for leaf in instrument.leaves(path) if leaf.path[2] in ("pan", "stop", "tail")]
     read_again = set[KeyPath]()
-    for inner, node in dict(graph.nodes()).items():
+    for inner, node in graph.nodes():
         leaves += (own := list(node.leaves((*path, *inner))))
         read_again.update(leaf.path for leaf in own if is_triggered(node))
         yield from (

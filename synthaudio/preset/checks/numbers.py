@@ -32,7 +32,7 @@ def _check_fixed(
         if name not in params:
             raise PresetError(unknown("param", name, params))
     if all(params[name] is not None for name in names):
-        kind.read(kind.resolve(value, params))
+        kind.resolve(value, params)
 
 
 def check_numbers(preset: Contents, mistakes: Mistakes) -> None:
@@ -105,7 +105,7 @@ class _Checker:
         except PresetError as error:
             self.mistakes.add_error(error, *path)
             graph = error.salvaged
-        for inner, node in dict(graph.nodes()).items():
+        for inner, node in graph.nodes():
             for key, kind, value in node.leaves((*path, *inner)):
                 if isinstance(kind, NumberKind) and kind.when is When.FIXED:
                     with self.mistakes.at(*key):

@@ -1,5 +1,7 @@
 """The JSON Schema of presets is made from the same declarations that read them."""
 
+from synthaudio.dsp.effects.effect import EFFECT_TYPES
+from synthaudio.dsp.graph.node import NODE_TYPES
 from synthaudio.preset.loading.loader import Preset
 from synthaudio.schema.record import Schema
 
@@ -12,5 +14,19 @@ def json_schema() -> Schema:
         "title": "synthaudio preset",
         **Preset.schema(definitions),
         "description": "A sound or a piece of music.",
+        "anyOf": [
+            *({"required": [key]} for key in ("modules", "use", "extends")),
+            _built_in_only(),
+        ],
         "$defs": definitions,
     }
+
+
+def _built_in_only() -> Schema:
+    """Return what a file must also be if it has no way to get modules: its types are all known."""
+    node, effect = (
+        {"properties": {"type": {"enum": [*types]}}} for types in (NODE_TYPES, EFFECT_TYPES)
+    )
+    bus = {"properties": {"effects": {"items": effect}, "nodes": {"additionalProperties": node}}}
+    buses = {"additionalProperties": bus}
+    return {"properties": {"master": bus, "layers": buses, "instruments": buses}}

@@ -119,7 +119,7 @@ class _Uses(TableOf):
         return entries
 
     def leaves(self, value: Any, path: KeyPath) -> Iterator[Leaf]:
-        return (Leaf((*path, alias), self, preset) for alias, preset in value.items())
+        return (Leaf((*path, alias), self, each) for alias, each in value.with_libraries().items())
 
     def schema(self, definitions: Schema) -> Schema:
         return {"anyOf": [ListOf(self.item).schema(definitions), super().schema(definitions)]}
