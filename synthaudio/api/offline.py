@@ -20,6 +20,7 @@ from synthaudio.runtime.core.ramp import NEVER
 from synthaudio.runtime.engine import Engine
 from synthaudio.runtime.mixer.blocks import Block
 from synthaudio.runtime.mixer.tail import LONGEST_TAIL
+from synthaudio.runtime.sequencer.score import Length
 from synthaudio.schema.errors import PresetError
 
 MAX_IN_MEMORY = 2**27  # frames: 46 minutes at 48 kHz
@@ -55,6 +56,11 @@ class Rendering(Piece):
         self.block = min(block, streams.LONGEST_BLOCK) if streams.is_fed(self.engine) else block
         self.channels = options.channels or (2 if self.plan.is_stereo else 1)
         self.frames, self.peak = 0, 0.0
+
+    def restart(self, gate: float) -> None:
+        """Begin again, and hold for that many seconds each note that names no gate."""
+        self.opening = self.opening._replace(gate=gate, length=Length(None, None))
+        self.engine, self.frames, self.peak = self.start(), 0, 0.0
 
     def __iter__(self) -> Iterator[Samples]:
         sequencer, tail = self.engine.performance.sequencer, self.engine.performance.tail

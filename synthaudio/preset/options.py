@@ -1,6 +1,6 @@
 """`Export` holds the options of rendering, from `[export]`, the command line or Python."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from synthaudio.dsp.graph.node import SEED, fixed
@@ -9,12 +9,17 @@ from synthaudio.music.pitch import Pitch
 from synthaudio.music.time import TEMPO_SPAN
 from synthaudio.preset.params import dotted
 from synthaudio.schema.errors import Mistake, PresetError
-from synthaudio.schema.kinds import Choice, Flag, LiteralNumber, TableOf, Text
-from synthaudio.schema.record import Record, Schema, field
+from synthaudio.schema.kinds import Choice, Flag, ListOf, LiteralNumber, TableOf, Text
+from synthaudio.schema.record import Kind, Record, Schema, field
 
 LONGEST_RENDER = 24 * 3600
 MAX_VARIATIONS = 10_000
 EXTENSIONS = ("wav", "flac", "ogg", "opus", "mp3")
+GAME_ENGINES = {
+    "godot": ("wav", "ogg", "mp3"),
+    "unity": ("wav", "flac", "ogg", "mp3"),
+    "unreal": EXTENSIONS,
+}
 RATE = LiteralNumber(8000, 384_000, unit="Hz", whole=True)
 LOUDNESS = LiteralNumber(-60, 0, unit="LUFS")
 TEMPO = fixed("Quarter notes a minute", 120, span=TEMPO_SPAN)
@@ -33,6 +38,37 @@ class _ParamValues(TableOf):
 
     def schema(self, definitions: Schema) -> Schema:
         return {"type": "object", "additionalProperties": {"type": ["number", "object"]}}
+
+
+class _NumberOrText(Kind):
+    def read(self, value: Any) -> Any:
+        return (Text() if isinstance(value, str) else LiteralNumber()).read(value)
+
+    def schema(self, definitions: Schema) -> Schema:
+        return {"type": ["number", "string"]}
+
+    def describe(self) -> str:
+        return "number or name"
+
+
+class _Matrix(TableOf):
+    def __init__(self) -> None:
+        super().__init__(ListOf(_NumberOrText(), 1, MAX_VARIATIONS), 32)
+
+    def read(self, value: Any) -> dict[str, Any]:
+        return super().read(dict(dotted(value)) if isinstance(value, Mapping) else value)
+
+    def schema(self, definitions: Schema) -> Schema:
+        values = {"anyOf": [self.item.schema(definitions), {"type": "object"}]}
+        return {"type": "object", "additionalProperties": values}
+
+
+class _Variations(LiteralNumber):
+    def read(self, value: Any) -> Any:
+        return value if value is False else super().read(value)
+
+    def schema(self, definitions: Schema) -> Schema:
+        return {"anyOf": [super().schema(definitions), {"const": False}]}
 
 
 class _Extension(Choice):
@@ -64,11 +100,20 @@ class Export(Record):
     loop: bool = field(Flag(), "Make a seamless loop", False)
     stems: bool = field(Flag(), "Also write a file for each layer that feeds the master", False)
     variations: int | None = field(
-        LiteralNumber(1, MAX_VARIATIONS, whole=True),
-        "Write this many variations, each with the next seed",
+        _Variations(1, MAX_VARIATIONS, whole=True),
+        "Write this many variations, each with the next seed; `false` for none",
         None,
     )
     extension: str = field(_Extension(EXTENSIONS, "extension"), "The format for `build`", "wav")
+    limit: bool = field(Flag(), "Limit the peaks, if `loudness` cannot be reached otherwise", False)
+    parts: bool = field(Flag(), "Write a held sound as a start, a loop and an end", False)
+    matrix: Mapping[str, Sequence[float | str]] = field(
+        _Matrix(), "Lists for params, `note` and `scene`: each combination gets its files", {}
+    )
+    name: str | None = field(Text(), 'How files are named: "sfx_{name}_{weight}_{n:02}"', None)
+    engine: str | None = field(
+        Choice(GAME_ENGINES, "game engine"), "The game engine in which the files must loop", None
+    )
 
     def check(self) -> None:
         check_one_length(self)
@@ -79,10 +124,16 @@ class Export(Record):
         """Return a copy with these options changed.
 
         Giving a length clears both `duration` and `bars`, and giving a level clears both `peak` and
-        `loudness`.
+        `loudness`. A param, note or scene that is given becomes the matrix's only value for it.
         """
         given = Export(**options).given
         for pair in (("duration", "bars"), ("peak", "loudness")):
             if given.keys() & pair:
                 given = dict.fromkeys(pair) | given
+        if given.get("peak") is not None and given["loudness"] is None:
+            given = {"limit": None} | given
+        chosen = {key: options[key] for key in ("note", "scene") if key in given}
+        chosen |= given.get("set", {})
+        if "matrix" not in given and (keys := chosen.keys() & self.matrix.keys()):
+            given["matrix"] = {**self.matrix, **{key: [chosen[key]] for key in keys}}
         return self.replace(**given | {"set": {**self.set, **given.get("set", {})}})

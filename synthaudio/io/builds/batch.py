@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import closing, contextmanager
 from functools import partial
@@ -17,12 +17,14 @@ from synthaudio.io.builds.jobs import (
     PresetPlan,
     claim,
     expand_wildcards,
+    is_partial,
     plan_preset,
     presets_in,
 )
 from synthaudio.io.builds.manifest import Manifest, is_intact, read_manifest, update_manifest
 from synthaudio.io.builds.page import Entry
 from synthaudio.io.builds.pool import LocalPool, Results, Task, cores, run_on_executor
+from synthaudio.io.builds.pruning import prune_folder
 from synthaudio.io.builds.tasks import max_loudness, write_variation
 from synthaudio.io.export.variations import (
     Variation,
@@ -33,7 +35,7 @@ from synthaudio.io.export.variations import (
 from synthaudio.io.sound_files.progress import Progress, no_progress
 from synthaudio.plan.machine import load_runtime
 from synthaudio.preset.loading.loader import Preset, load
-from synthaudio.preset.options import Export
+from synthaudio.preset.options import EXTENSIONS, Export
 from synthaudio.schema.errors import Mistake, PresetError, at_key
 from synthaudio.schema.files import identity, uninterrupted
 from synthaudio.schema.kinds import LiteralNumber
@@ -50,6 +52,7 @@ def build(
     executor: Executor | None = None,
     jobs: int | None = None,
     force: bool = False,
+    prune: bool = False,
     params: Mapping[str, float] | None = None,
     **options: Any,
 ) -> dict[str, Any]:
@@ -61,7 +64,7 @@ def build(
     """
     sources = [presets] if isinstance(presets, str | os.PathLike) else presets
     flags = Export(**options).overridden(set=params).given
-    manifest = Build(sources, Path(out), flags, force).run(executor, jobs, no_progress)
+    manifest = Build(sources, Path(out), flags, force).run(executor, jobs, no_progress, prune)
     for cause in manifest["errors"].values():
         warnings.warn(cause, stacklevel=2)
     return manifest
@@ -80,12 +83,26 @@ class Build:
         self.errors = self._changes.errors
         self.skipped: list[str] = []
         self.built: list[str] = []
+        self.pruned: list[str] = []
         self._due: list[PresetPlan] = []
+        self._formats: dict[str, Collection[str]] = {}  # the extensions that each preset makes
         owners: dict[str, Path] = {}
-        for name, path in self._find(sources):
+        found, presets = self._find(list(sources)), list[tuple[str, Path, Preset]]()
+        self._has_all = not self.errors  # or else a mistyped folder would look like an emptied one
+        for name, path in found:
             with self._catching(name):
-                preset = self._load(name, path)
-                plan = plan_preset(name, path, preset, self.folder, flags)
+                presets.append((name, path, self._load(name, path)))
+        # A knob that no preset has is left in, so that each reports it.
+        known = {knob for _, _, preset in presets for knob in preset.knobs}
+        for name, path, preset in presets:
+            with self._catching(name):
+                knobs = {
+                    k: v
+                    for k, v in flags.get("set", {}).items()
+                    if k in preset.knobs or k not in known
+                }
+                plan = plan_preset(name, path, preset, self.folder, {**flags, "set": knobs})
+                self._formats[name] = {preset.export.extension, plan.job.options.extension}
                 claim(owners, [self.folder / name, *plan.targets], path)
                 key = name, plan.job.options.extension
                 old = {} if force else self._earlier.sounds.get(key, {})
@@ -93,19 +110,20 @@ class Build:
                     self.skipped.append(name)
                     self._changes.sounds[key] = old
                     continue
-                if not plan.job.options.loop:
+                if not (plan.job.options.loop or plan.job.options.parts):
                     warn_of_cut_voices(preset, plan.job.options.set)
                 self._due.append(plan)
         self._protect_inputs()
 
-    def _find(self, sources: Iterable[Location]) -> list[tuple[str, Path]]:
+    def _find(self, sources: Sequence[Location]) -> list[tuple[str, Path]]:
         found: dict[tuple[str, Path], Path] = {}
         for source in sources:
             with self._catching(os.fspath(source)):
                 for match in expand_wildcards(source):
                     with self._catching(os.fspath(match)):
                         found |= {(name, path.resolve()): path for name, path in presets_in(match)}
-        return [(name, path) for (name, _), path in found.items()]
+        is_asked_for = len(found) == 1 and any(map(os.path.isfile, sources))
+        return [(n, path) for (n, _), path in found.items() if is_asked_for or not is_partial(path)]
 
     def _load(self, name: str, path: Path) -> Preset:
         """Load a preset, and record which files it reads, even if it is broken."""
@@ -151,21 +169,29 @@ class Build:
             cause = f"{name}: {type(error).__name__}: {error}"
         self.errors.setdefault(name, cause)
 
-    def run(self, executor: Executor | None, jobs: int | None, progress: Progress) -> Entry:
+    def run(
+        self, executor: Executor | None, jobs: int | None, progress: Progress, prunes: bool = False
+    ) -> Entry:
         """Build what is due. The manifest is written even if the build is interrupted."""
         with at_key("jobs"):
             jobs = cores() if jobs is None else _JOBS.read(jobs)
         jobs = min(jobs, sum(len(plan.variations) for plan in self._due))
         folders = {Path(os.path.realpath(p)).parent for plan in self._due for p in plan.targets}
+        pruning = None
         try:
             if jobs > 1 and not executor:
                 load_runtime()
             with closing(LocalPool(jobs, folders)) as pool:
                 self._render(partial(run_on_executor, executor) if executor else pool.run, progress)
+            pruning = self._prune if prunes and self._has_all else None
         finally:
             with uninterrupted():
-                manifest = update_manifest(self.folder, self._changes)
+                manifest = update_manifest(self.folder, self._changes, pruning)
         return manifest | {"errors": dict(sorted(self.errors.items()))}
+
+    def _prune(self, manifest: Manifest) -> None:
+        failed = dict.fromkeys(self.errors, EXTENSIONS)  # what they made before stays
+        self.pruned = prune_folder(manifest, self.folder, self._formats | failed)
 
     def _render(self, run: _RunTasks, progress: Progress) -> None:
         uneven = [plan for plan in self._due if needs_matching(plan.job.options)]
@@ -176,7 +202,9 @@ class Build:
             ready.append(plan._replace(job=plan.job._replace(options=options)))
         for plan, results in self._map(run, write_variation, ready, partial(progress, "building")):
             name = plan.job.name
-            shared = shortfalls.get(name, []) + duplicate_warnings([r.checksum for r in results])
+            shared = shortfalls.get(name, []) + duplicate_warnings(
+                plan.job.options, [r.checksum for r in results]
+            )
             messages = [f"{name} {message}" for message in shared]
             messages += [message for result in results for message in result.warnings]
             self.built.append(name)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from synthaudio.io.builds.inputs import fingerprint
 from synthaudio.io.builds.manifest import picture_path
+from synthaudio.io.export.file_names import comparable
 from synthaudio.io.export.variations import Variation, targets, variations_of
 from synthaudio.preset.finding import find
 from synthaudio.preset.loading.loader import Preset
@@ -65,6 +66,11 @@ def presets_in(source: Location) -> Iterator[tuple[str, Path]]:
         yield name.with_suffix("").as_posix(), source / name
 
 
+def is_partial(preset: Path) -> bool:
+    """Tell whether a preset's name says that it is only there for others to use or extend."""
+    return preset.name.startswith("_")
+
+
 def plan_preset(
     name: str, source: Path, preset: Preset, folder: Path, flags: Mapping[str, Any]
 ) -> PresetPlan:
@@ -72,14 +78,14 @@ def plan_preset(
         options = preset.export.overridden(**flags)
         job = BuildJob(name, source.absolute(), fingerprint(preset, options), options, folder)
         variations = variations_of(preset, options)
-    sounds = targets(preset, options, job.path)
+        sounds = targets(options, preset, variations, job.path)
     pictures = [folder / picture_path(path.relative_to(folder).as_posix()) for path in sounds]
     return PresetPlan(job, preset.description, variations, sounds + pictures)
 
 
 def claim(owners: dict[str, Path], paths: Iterable[Path], source: Path) -> None:
     """Reserve paths for one preset. Case is ignored, even where the disk does not ignore it."""
-    keys = {str(path).casefold(): path for path in paths}
+    keys = {comparable(path): path for path in paths}
     for key, path in keys.items():
         if key in owners:
             raise PresetError(f"{source} and {owners[key]} would both write {path.name}")

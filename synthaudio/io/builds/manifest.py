@@ -4,7 +4,7 @@ import errno
 import json
 import math
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -29,6 +29,16 @@ class Manifest:
     sounds: dict[tuple[str, str], Entry] = field(default_factory=dict)
     errors: dict[str, str] = field(default_factory=dict)
     reads: dict[str, list[Path]] = field(default_factory=dict)  # by name; the preset comes first
+    # The files that were written but are no longer listed, by path: their `sound` and `sha256`.
+    leftovers: dict[str, Entry] = field(default_factory=dict)
+
+    def files(self) -> dict[str, Entry]:
+        """Return the files that are listed, in the form of `leftovers`."""
+        return {
+            file["path"]: {"sound": name, "sha256": file["sha256"]}
+            for (name, _), sound in self.sounds.items()
+            for file in sound["files"]
+        }
 
 
 def picture_path(sound_path: str) -> str:
@@ -76,7 +86,9 @@ def read_manifest(folder: Path) -> Manifest:
         return _read(folder)
 
 
-def update_manifest(folder: Path, changes: Manifest) -> Entry:
+def update_manifest(
+    folder: Path, changes: Manifest, prune: Callable[[Manifest], None] | None = None
+) -> Entry:
     """Merge a build into the manifest as it is now, write it and the page, and return it."""
     with locked(folder):
         old, new = _read(folder), Manifest()
@@ -90,6 +102,12 @@ def update_manifest(folder: Path, changes: Manifest) -> Entry:
                 new.errors[name] = old.errors[name]
         new.errors |= changes.errors
         new.reads = old.reads | changes.reads
+        listed = new.files()
+        for name, entry in (old.leftovers | old.files()).items():
+            if name not in listed and os.path.isfile(folder / name):
+                new.leftovers[name] = entry
+        if prune:
+            prune(new)
         document = _document(new, folder)
         texts = {MANIFEST: json.dumps(document, indent=2) + "\n", PAGE: page(document)}
         for name, text in texts.items():
@@ -111,6 +129,8 @@ def _read(folder: Path) -> Manifest:
             manifest.reads[name] = [Path(os.path.realpath(folder / path)) for path in paths]
         page(document)  # it reads nearly every key
         manifest.errors = document["errors"]
+        for path, entry in document.get("leftovers", {}).items():
+            manifest.leftovers[path] = {key: str(entry[key]) for key in ("sound", "sha256")}
         for name, sound in document["sounds"].items():
             for file in sound["files"]:
                 extension = file["path"].rpartition(".")[2]
@@ -134,6 +154,7 @@ def _document(manifest: Manifest, folder: Path) -> Entry:
         "generator": f"synthaudio {__version__}",
         "sounds": dict(sorted(sounds.items())),
         "errors": dict(sorted(manifest.errors.items())),
+        "leftovers": dict(sorted(manifest.leftovers.items())),
         "reads": {name: _relative(paths, folder) for name, paths in sorted(manifest.reads.items())},
     }
 

@@ -1,4 +1,4 @@
-"""This module makes the HTML page that previews a build. It needs no server or script."""
+"""This module makes the HTML page that previews a build. It needs no server."""
 
 import os
 from html import escape

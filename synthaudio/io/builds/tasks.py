@@ -36,21 +36,28 @@ def write_variation(job: BuildJob, variation: Variation) -> BuildResult:
     """Render a variation, and write its sound files and their pictures."""
     with _rendered(job, variation) as render:
         render.write()
-        files = [file_entry(render, part, job.folder) for part in render.files]
-        for part, entry in zip(render.files, files, strict=True):
-            view = overview(render.spool, part, render.gains[part], job.options.rate, COLUMNS, ROWS)
-            picture = job.folder / entry["picture"]
-            picture.parent.mkdir(parents=True, exist_ok=True)
-            with replacing(picture) as file:
-                file.write(thumbnail(view))
+        files = [_described(each, part, job) for each in render.sections for part in each.files]
+        for file in files:
+            file["matrix"] = dict(variation.choices)
         messages = [f"{files[0]['path']} {warning}" for warning in render.warnings]
         return BuildResult(files, messages, render.checksum())
 
 
+def _described(render: RenderJob, part: int, job: BuildJob) -> Entry:
+    """Draw a written file's picture, and return its entry for the manifest."""
+    entry = file_entry(render, part, job.folder)
+    view = overview(render.spool, part, render.gains[part], job.options.rate, COLUMNS, ROWS)
+    picture = job.folder / entry["picture"]
+    picture.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(picture) as file:
+        file.write(thumbnail(view))
+    return entry
+
+
 def _rendered(job: BuildJob, variation: Variation) -> AbstractContextManager[RenderJob]:
-    job.path.parent.mkdir(parents=True, exist_ok=True)
-    preset, options = _preset(job.source, job.fingerprint), job.options.replace(seed=variation.seed)
-    return rendered(preset, options, variation.named(job.path), no_progress)
+    preset, path = _preset(job.source, job.fingerprint), variation.named(job.path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return rendered(preset, variation.applied(preset, job.options), path, no_progress)
 
 
 @lru_cache(maxsize=2)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,14 @@ from synthaudio.dsp.graph.maths import Samples
 from synthaudio.io.sound_files.progress import Progress, with_progress
 from synthaudio.io.sound_files.spool import Spool
 from synthaudio.runtime.engine import Engine
+
+
+class Capture(NamedTuple):
+    """A capture is rendered sound. With `parts`, `loop` says between which frames the loop lies."""
+
+    spool: Spool
+    warnings: list[str]
+    loop: tuple[int, int] | None = None
 
 
 def parts_of(rendering: Rendering, engine: Engine, block: Samples, layers: list[str]) -> Samples:
@@ -23,11 +32,11 @@ def parts_of(rendering: Rendering, engine: Engine, block: Samples, layers: list[
 @contextmanager
 def capture_once(
     rendering: Rendering, layers: list[str], folder: Path, progress: Progress
-) -> Iterator[Spool]:
+) -> Iterator[Capture]:
     """Render from the start to the end of the tail."""
     spool = Spool(folder, 1 + len(layers), rendering.channels, rendering.expected, loop=False)
     with closing(spool):
         for _, block in with_progress(rendering, rendering.expected, "rendering", progress):
             spool.append(parts_of(rendering, rendering.engine, block, layers))
         spool.frames = rendering.frames
-        yield spool
+        yield Capture(spool, [])

@@ -10,13 +10,14 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from synthaudio.api.offline import Rendering
 from synthaudio.dsp.graph.maths import Samples
-from synthaudio.io.export.capture import parts_of
+from synthaudio.io.export import rhythm
+from synthaudio.io.export.capture import Capture, parts_of
 from synthaudio.io.sound_files.progress import Progress, with_progress
 from synthaudio.io.sound_files.spool import Spool
-from synthaudio.preset.options import Export
 from synthaudio.runtime.sequencer.score import Length
 
 SETTLE = 10  # seconds, beyond the tail, for attacks to finish and compressors to settle
@@ -26,33 +27,60 @@ _DIED_AWAY = 0.01  # of the power
 
 @contextmanager
 def capture_loop(
-    rendering: Rendering, options: Export, layers: list[str], folder: Path, progress: Progress
-) -> Iterator[Spool]:
+    rendering: Rendering, layers: list[str], folder: Path, progress: Progress
+) -> Iterator[Capture]:
     """Render one pass. An ambience is held; if it dies away, each pass starts it again."""
-    sequencer, rate = rendering.engine.performance.sequencer, rendering.rate
-    is_ambience = _is_ambience(rendering)
-    blocks = with_progress(rendering, rendering.expected, "timing", progress)
-    energy = sum(_energy(rendering.folded(block)) for _, block in blocks)
-    is_measured = sequencer.stop is not None or rendering.preset.tracks
-    length = (sequencer.ended if is_measured else None) or rendering.frames
-    late = length * -(-(max(rendering.frames - length, 0) + SETTLE * rate) // length)
-    for hold in (True, False) if is_ambience else (False,):
-        player = _LoopPlayer(rendering, length, hold, layers)
+    plain, energy = plain_pass(rendering, progress)
+    for hold in (True, False) if is_ambience(rendering) else (False,):
+        length, warnings = fitted(rendering, plain) if hold else (plain, [])
+        settling = max(rendering.frames - length, 0) + SETTLE * rendering.rate
+        player = LoopPlayer(rendering, length, hold, layers)
         spool = Spool(folder, 1 + len(layers), rendering.channels, length, loop=True)
         with closing(spool):
-            power = _record(player, spool, late, length, progress)
-            if not hold or (player.holds_sound and power > _DIED_AWAY * energy / length):
-                yield spool
+            power = record_pass(player, spool, length * -(-settling // length), length, progress)
+            if not hold or (player.holds_sound and power > _DIED_AWAY * energy / plain):
+                yield Capture(spool, warnings)
                 return
 
 
-def _is_ambience(rendering: Rendering) -> bool:
+def plain_pass(rendering: Rendering, progress: Progress) -> tuple[int, float]:
+    """Render a preset once through, and return the frames in one pass of it, and its energy."""
+    sequencer = rendering.engine.performance.sequencer
+    blocks = with_progress(rendering, rendering.expected, "timing", progress)
+    energy = sum(_energy(rendering.folded(block)) for _, block in blocks)
+    is_measured = sequencer.stop is not None or rendering.preset.tracks
+    return (sequencer.ended if is_measured else None) or rendering.frames, energy
+
+
+def fitted(rendering: Rendering, length: int) -> tuple[int, list[str]]:
+    """Fit an ambience's length to its own rhythm. If a length was asked for, warn instead."""
+    rate, player = rendering.rate, LoopPlayer(rendering, length, True, [])
+    step, found = round(rhythm.STEP * rate), [np.empty(0)]
+    first = SETTLE * rate // step
+
+    def powers(count: int) -> NDArray[np.float64]:
+        while (done := sum(map(len, found))) < first + count:
+            blocks = player.until(min(first + count, done + 10_000) * step)
+            power = np.concatenate([np.square(block[0]).sum(axis=0) for block in blocks])
+            found.append(power.reshape(-1, step).sum(axis=1, dtype=np.float64))
+        return np.concatenate(found)[first : first + count]
+
+    powers(1)
+    if not player.holds_sound or (best := rhythm.fitting_length(powers, length / step)) is None:
+        return length, []
+    if rendering.opening.length.duration is None:
+        return round(best * step), []
+    cause = "has a rhythm of its own, which stumbles where it loops"
+    return length, [f"{cause}; a duration of {best * step / rate:.3f} s would fit it"]
+
+
+def is_ambience(rendering: Rendering) -> bool:
     """Tell whether a preset has no bars or tracks, and starts all its sounds at once."""
     has_bars = rendering.opening.length.bars is not None
     return not (has_bars or rendering.preset.tracks or rendering.engine.last_entry_frame())
 
 
-class _LoopPlayer:
+class LoopPlayer:
     """This renders a preset that restarts every `length` frames, with the same seed.
 
     With `hold`, every play that names no gate is held.
@@ -78,15 +106,27 @@ class _LoopPlayer:
                 engine.rewind()
 
 
-def _record(
-    player: _LoopPlayer, spool: Spool, start: int, length: int, progress: Progress
+def seam_for(length: int, rate: int) -> int:
+    return max(1, min(round(HELD_SEAM * rate), length // 2))
+
+
+def record_pass(
+    player: LoopPlayer,
+    spool: Spool,
+    start: int,
+    length: int,
+    progress: Progress,
+    with_start: bool = False,
 ) -> float:
     """Spool the pass that begins at `start`, and return the power of its second half."""
     rate = player.rendering.rate
-    longest = max(1, min(round(HELD_SEAM * rate), length // 2))
-    for _ in with_progress(player.until(start - longest), start, "settling", progress):
-        pass
+    longest = seam_for(length, rate)
+    for _, block in with_progress(player.until(start - longest), start, "settling", progress):
+        if with_start:
+            spool.append(block)
     before = np.concatenate(list(player.until(start)), axis=2)
+    if with_start:
+        spool.append(before)
     seam = longest if player.holds_sound else min(round(SEAM * rate), longest)
     energy, half = 0.0, length // 2
     for first, block in with_progress(
@@ -95,11 +135,11 @@ def _record(
         energy += _energy(block[0, :, max(half - first, 0) :])
         spool.append(block)
     end = np.concatenate(list(player.until(start + length)), axis=2)
-    spool.append(_crossfaded(end, before[:, :, -seam:]))
+    spool.append(crossfaded(end, before[:, :, -seam:]))
     return (energy + _energy(end[0])) / (length - half)
 
 
-def _crossfaded(leaving: Samples, arriving: Samples) -> Samples:
+def crossfaded(leaving: Samples, arriving: Samples) -> Samples:
     """Crossfade at constant power for any correlation, so that equal signals pass unchanged."""
     total = _energy(leaving[0]) + _energy(arriving[0])
     correlation = max(1 - _energy(leaving[0] - arriving[0]) / total, -0.5) if total else 1

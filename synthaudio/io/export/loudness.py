@@ -1,6 +1,7 @@
 """This module measures loudness and true peak, after ITU-R BS.1770-4."""
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -86,14 +87,27 @@ def _weighted_energies(
 
 def measure_true_peak(spool: Spool, part: int, progress: Progress) -> float:
     """Return the highest value of one part at four times its rate."""
-    peak = float(spool.peaks[part])
+    return max(float(block.max()) for block in true_peaks(spool, part, progress))
+
+
+def true_peaks(spool: Spool, part: int, progress: Progress) -> Iterator[NDArray[np.float64]]:
+    """Yield, in blocks, the highest value of any channel from each frame up to the next."""
+    half = _TAPS // 2
     for start in range(0, spool.frames, _BLOCK):
         progress("measuring", start / spool.frames)
-        block = spool.read(start - _TAPS, min(_BLOCK, spool.frames - start) + 2 * _TAPS)
-        for channel in block[part].astype(np.float64):
+        frames = min(_BLOCK, spool.frames - start)
+        block = spool.read(start - _TAPS, frames + 2 * _TAPS)[part].astype(np.float64)
+        peaks = abs(block[:, half - 1 : -half]).max(axis=0)
+        for channel in block:
             for taps in _INTERPOLATORS:
-                peak = max(peak, float(abs(np.convolve(channel, taps, "valid")).max()))
-    return peak
+                np.maximum(peaks, abs(np.convolve(channel, taps, "valid")), out=peaks)
+        # What rings just outside the sound counts with its first and last frames.
+        own = peaks[half + 1 : half + 1 + frames]
+        if start == 0:
+            own[0] = peaks[: half + 2].max()
+        if start + frames == spool.frames:
+            own[-1] = peaks[half + frames :].max()
+        yield own
 
 
 def _k_weighting(rate: int) -> NDArray[np.float64]:

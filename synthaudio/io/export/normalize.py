@@ -74,7 +74,8 @@ def _clipping_cut(peak: float, encoding: Encoding) -> float:
 
 
 def shortfall_warning(reached: float, options: Export) -> str:
+    advice = "more limiting would crush it" if options.limit else "ask for less, or add --limit"
     return (
         f"is at {reached:.1f} LUFS, not {options.loudness:g}, to keep its peaks under"
-        f" {ceiling(options):g} dBTP; ask for less, or add a limiter"
+        f" {ceiling(options):g} dBTP; {advice}"
     )

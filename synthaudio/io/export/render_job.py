@@ -4,13 +4,16 @@ import errno
 import re
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from functools import cache, partial
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 from synthaudio.api.offline import Rendering
 from synthaudio.io.export.capture import capture_once
+from synthaudio.io.export.held_parts import capture_parts
+from synthaudio.io.export.limiting import limited
 from synthaudio.io.export.loops import capture_loop
 from synthaudio.io.export.loudness import measure_loudness, measure_true_peak
 from synthaudio.io.export.normalize import loudness_gain, max_gain, peak_gain, stem_trim
@@ -24,6 +27,7 @@ from synthaudio.preset.options import Export
 from synthaudio.schema.files import protect_inputs
 
 _LONGEST_SUFFIX = 40  # letters of a layer's name
+_SECTIONS = ("start", "loop", "end")  # the files of `parts`
 
 
 class SavedFile(NamedTuple):
@@ -39,6 +43,7 @@ class RenderJob:
     """This holds one rendered mix and its stems, with their gains, ready to be written.
 
     Part 0 is the mix. Each warning is a sentence that lacks only the file's name at its start.
+    With `gains` it is one section of a longer job, and does not choose its own level.
     """
 
     def __init__(
@@ -49,7 +54,9 @@ class RenderJob:
         spool: Spool,
         layers: list[str],
         progress: Progress,
+        gains: list[float] | None = None,
     ) -> None:
+        self.sections = [self]  # the jobs that write its files
         self.options, self.spool, self._progress = options, spool, progress
         # Each part is measured on demand, and before its gain.
         self.loudness = cache(
@@ -63,15 +70,12 @@ class RenderJob:
             spool.frames,
             options.bits,
             options.quality,
-            options.loop,
+            spool.loop,
             preset.seed if options.seed is None else options.seed,
+            options.engine,
         )
-        gain, self.warnings = self._mix_gain()
-        stem_peak = max(map(self._limited_peak, range(1, len(spool.peaks))), default=0)
-        trim, stem_warnings = stem_trim(gain * stem_peak, options, encoding)
-        self.gains = [gain, *[gain * trim] * len(layers)]  # by part
-        self.warnings += stem_warnings
-        if options.loop and encoding.extension == "mp3":
+        self.gains, self.warnings = (gains, []) if gains else self._levels()  # a gain for each part
+        if (options.loop or options.parts) and encoding.extension == "mp3":
             self.warnings.append("has no loop points, and many players leave a gap; prefer OGG")
         stems = stem_paths(preset, options, path)
         peaks = (spool.peaks * self.gains).tolist()
@@ -80,6 +84,12 @@ class RenderJob:
             for part, layer in enumerate([None, *layers])
             if layer != MAIN or spool.peaks[part] or MAIN in preset.layers
         }
+
+    def _levels(self) -> tuple[list[float], list[str]]:
+        (gain, warnings), stems = self._mix_gain(), range(1, len(self.spool.peaks))
+        stem_peak = max(map(self._limited_peak, stems), default=0)
+        trim, stem_warnings = stem_trim(gain * stem_peak, self.options, self.encoding)
+        return [gain, *[gain * trim] * len(stems)], warnings + stem_warnings
 
     def _mix_gain(self) -> tuple[float, list[str]]:
         if not (peak := self._limited_peak(0)):
@@ -108,7 +118,8 @@ class RenderJob:
         return {part: saved.path for part, saved in self.files.items()}
 
     def write(self) -> None:
-        encode(self.spool, self.paths(), self.gains, self.encoding, self._progress)
+        for job in self.sections:
+            encode(job.spool, job.paths(), job.gains, job.encoding, self._progress)
 
 
 @contextmanager
@@ -119,19 +130,39 @@ def rendered(
     rendering = Rendering(preset, options)
     tops = preset.top_layers if options.stems else []
     layers = [layer for layer in rendering.plan.names.layers if layer in tops]  # as they are summed
-    if options.loop:
-        capture = capture_loop(rendering, options, layers, path.parent, progress)
-    else:
-        capture = capture_once(rendering, layers, path.parent, progress)
+    capture = capture_parts if options.parts else capture_loop if options.loop else capture_once
     try:
-        with capture as spool:
-            yield RenderJob(preset, options, path, spool, layers, progress)
+        with ExitStack() as stack:
+            spool, warnings, loop = stack.enter_context(
+                capture(rendering, layers, path.parent, progress)
+            )
+            if options.limit and spool.peaks[0]:
+                spool = stack.enter_context(closing(limited(spool, options, path.parent, progress)))
+            job = RenderJob(preset, options, path, spool, layers, progress)
+            job.warnings += warnings
+            if loop:
+                cuts, job.sections = pairwise((0, *loop, spool.frames)), []
+                for name, (first, last) in zip(_SECTIONS, cuts, strict=True):
+                    section = (
+                        suffixed(path, name),
+                        spool.section(first, last - first, name == "loop"),
+                    )
+                    job.sections += [
+                        RenderJob(preset, options, *section, layers, progress, job.gains)
+                    ]
+            yield job
     except OSError as error:  # the spool has no name of its own
         raise OSError(error.errno, error.strerror, error.filename or str(path)) from None
 
 
 def suffixed(path: Path, suffix: str) -> Path:
     return path.with_name(f"{path.stem}_{suffix}{path.suffix}")
+
+
+def paths_for(preset: Preset, options: Export, path: Path) -> list[Path]:
+    """List every sound file that one render to `path` may write."""
+    mixes = [suffixed(path, section) for section in _SECTIONS] if options.parts else [path]
+    return [file for mix in mixes for file in (mix, *stem_paths(preset, options, mix).values())]
 
 
 def stem_paths(preset: Preset, options: Export, path: Path) -> dict[str, Path]:
@@ -147,9 +178,9 @@ def stem_paths(preset: Preset, options: Export, path: Path) -> dict[str, Path]:
     return {layer: suffixed(path, suffix) for layer, suffix in suffixes.items()}
 
 
-def check_targets(preset: Preset, paths: list[Path]) -> None:
-    """Refuse an output whose folder is missing, or that would replace an input."""
-    for path in paths:
+def check_targets(preset: Preset, asked: list[Path], paths: list[Path]) -> None:
+    """Refuse a file asked for in a missing folder, or an output that would replace an input."""
+    for path in asked:
         if not path.parent.is_dir():
             raise OSError(errno.ENOENT, f"there is no folder {path.parent}", str(path))
     protect_inputs(preset.files(), paths)

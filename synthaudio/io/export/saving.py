@@ -32,7 +32,7 @@ def save(
     """Write a WAV, FLAC, OGG, Opus or MP3 file, as `synthaudio render` does.
 
     `options` are the keys of `[export]`, and win over the preset's own. `plot` names a picture
-    to draw. Returns the sound files: with `stems` or `variations` there are several.
+    to draw. Returns the sound files: some options make several.
     """
     preset = load(preset)
     chosen = preset.export.overridden(**options).overridden(set=params)
@@ -43,12 +43,19 @@ def save(
 def export(
     preset: Preset, options: Export, path: Path, plot: Path | None, progress: Progress
 ) -> list[SavedFile]:
-    sounds, variations = targets(preset, options, path), variations_of(preset, options)
+    with preset.locating_errors("export"):
+        if not (options.variations or options.matrix):
+            options = options.replace(name=None)  # a lone file has the name that it was given
+        variations = variations_of(preset, options)
+        sounds = targets(options, preset, variations, path)
     if plot:
         from synthaudio.io.export.plot import check_plot
 
         check_plot(plot)
-    check_targets(preset, sounds + [variation.named(plot) for variation in variations if plot])
+    outputs = sounds + [variation.named(plot) for variation in variations if plot]
+    check_targets(preset, [path, plot or path], outputs)
+    for folder in {output.parent for output in outputs}:
+        folder.mkdir(parents=True, exist_ok=True)
 
     def overall(stage: str, index: int) -> Progress:
         if len(variations) == 1:
@@ -58,7 +65,7 @@ def export(
     if needs_matching(options):
         maxima = []
         for index, variation in enumerate(variations):
-            seeded = options.replace(seed=variation.seed)
+            seeded = variation.applied(preset, options)
             with rendered(preset, seeded, path, overall("measuring", index)) as job:
                 maxima.append(job.max_loudness())
         options, messages = match_loudness(options, maxima)
@@ -66,16 +73,16 @@ def export(
     files: list[SavedFile] = []
     checksums = []
     for index, variation in enumerate(variations):
-        seeded, target = options.replace(seed=variation.seed), variation.named(path)
+        seeded, target = variation.applied(preset, options), variation.named(path)
         with rendered(preset, seeded, target, overall("rendering", index)) as job:
             if plot:
                 _plot(job, variation.named(plot))
             job.write()
-            checksums += [job.checksum()] if variation.number else []
-        files += job.files.values()
+            checksums += [job.checksum()] if options.variations else []
+        files += [saved for section in job.sections for saved in section.files.values()]
         _warn(target, job.warnings)
-    _warn(path, duplicate_warnings(checksums))
-    if not options.loop:
+    _warn(path, duplicate_warnings(options, checksums))
+    if not (options.loop or options.parts):
         warn_of_cut_voices(preset, options.set)
     return files
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from synthaudio.dsp.graph.maths import Samples
 from synthaudio.dsp.graph.rng import derive, uniforms
 from synthaudio.io.sound_files.formats import Encoding, Write
+from synthaudio.io.sound_files.godot import write_import_settings
 from synthaudio.io.sound_files.progress import Progress, with_progress
 from synthaudio.io.sound_files.spool import Spool, interleaved
 from synthaudio.io.sound_files.wav import wav_writer
@@ -20,6 +21,18 @@ def encode(
     spool: Spool, paths: dict[int, Path], gains: list[float], encoding: Encoding, progress: Progress
 ) -> None:
     """Write each part that has a path. No file is replaced until all are complete."""
+    written = encoding
+    if encoding.engine == "godot" and encoding.extension == "wav" and encoding.loop:
+        # Godot plays the frame at a loop's end in place of its first, so that must be there again.
+        written = encoding._replace(frames=encoding.frames + 1)
+    _write(spool.section(0, written.frames, spool.loop), paths, gains, written, progress)
+    for path in paths.values() if encoding.engine == "godot" else ():
+        write_import_settings(path, encoding)
+
+
+def _write(
+    spool: Spool, paths: dict[int, Path], gains: list[float], encoding: Encoding, progress: Progress
+) -> None:
     gain = np.array(gains, np.float64).reshape(-1, 1, 1)
     with ExitStack() as files, ExitStack() as writers:
         writes = {}

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from synthaudio.dsp.graph.maths import Samples
-from synthaudio.preset.options import EXTENSIONS, Export
+from synthaudio.preset.options import EXTENSIONS, GAME_ENGINES, Export
 from synthaudio.schema.errors import Mistake, PresetError
 
 # Writes a block shaped (frame, channel): in whole steps if the file holds integers, else within ±1.
@@ -29,6 +29,7 @@ class Encoding(NamedTuple):
     quality: float
     loop: bool
     seed: int
+    engine: str | None = None
 
     @property
     def lossy(self) -> bool:
@@ -46,6 +47,10 @@ def extension_for(path: Path, options: Export) -> str:
     if extension not in EXTENSIONS:
         cause = f"the name must end in one of .{', .'.join(EXTENSIONS)}"
         cause += "; for MIDI, use `synthaudio midi`" if extension in ("mid", "midi") else ""
+    elif options.engine and extension not in GAME_ENGINES[options.engine]:
+        cause = f"{options.engine.title()} imports only .{', .'.join(GAME_ENGINES[options.engine])}"
+    elif options.engine == "unreal" and extension == "wav" and options.bits == 32:
+        cause = "Unreal imports 16 or 24 bits"
     elif extension == "flac" and options.bits == 32:
         cause = "FLAC holds 16 or 24 bits; for 32, write a WAV"
     elif extension == "flac" and options.rate > 0xFFFF and options.rate % 10:

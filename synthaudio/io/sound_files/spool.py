@@ -3,6 +3,7 @@
 import errno
 import io
 from collections.abc import Iterator
+from copy import copy
 from pathlib import Path
 from typing import IO
 
@@ -34,10 +35,15 @@ class Spool:
         self.peaks = np.zeros(parts)
         self._folder, self._frame_size, self._expected = folder, 4 * parts * channels, expected
         self._file: IO[bytes] = io.BytesIO()
+        self._whole: tuple[Spool, int] | None = None  # for a section: its source and its start
 
     def append(self, block: Samples) -> None:
-        if isinstance(self._file, io.BytesIO) and self._file.tell() + block.nbytes > _IN_MEMORY:
+        if (
+            isinstance(self._file, io.BytesIO)
+            and self.frames * self._frame_size + block.nbytes > _IN_MEMORY
+        ):
             self._move_to_disk(self._file)
+        self._file.seek(0, io.SEEK_END)
         self._file.write(interleaved(block.reshape(-1, block.shape[2])).data)
         self.peaks = np.maximum(self.peaks, abs(block).max(axis=(1, 2)))
         self.frames += block.shape[2]
@@ -51,6 +57,15 @@ class Spool:
         self._file = tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115
         self._file.write(memory.getbuffer())
 
+    def section(self, start: int, frames: int, loop: bool = False) -> "Spool":
+        """Return a view of some of the complete sound, which lasts until this is closed."""
+        if (start, frames, loop) == (0, self.frames, self.loop):
+            return self
+        section = copy(self)
+        section._whole, section.frames, section.loop = (self, start), frames, loop
+        section.peaks = np.max([abs(block).max(axis=(1, 2)) for block in section], axis=0)
+        return section
+
     def read(self, start: int, frames: int) -> Samples:
         """Read from the complete sound. Past either end a loop repeats, and all else is silent."""
         if not self.loop:
@@ -62,6 +77,10 @@ class Spool:
         return np.concatenate([head, tail[:, :, :rest]], axis=2)
 
     def _read(self, start: int, frames: int) -> Samples:
+        if self._whole:
+            block = self._whole[0].read(self._whole[1] + start, frames)
+            block[:, :, : max(-start, 0)] = block[:, :, max(self.frames - start, 0) :] = 0
+            return block
         block = np.zeros((frames, len(self.peaks), self.channels), np.float32)
         self._file.seek(max(start, 0) * self._frame_size)
         self._file.readinto(block[max(-start, 0) : max(self.frames - start, 0)])  # type: ignore[attr-defined]

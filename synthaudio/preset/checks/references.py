@@ -11,11 +11,13 @@ from typing import Any
 from synthaudio.dsp.effects.dynamics import Compressor
 from synthaudio.dsp.graph.signal import Signal
 from synthaudio.music.patterns import Extent, Pattern
+from synthaudio.music.pitch import Pitch
 from synthaudio.preset import commands
 from synthaudio.preset.arrangement import ANY_SCENE, MAIN
 from synthaudio.preset.checks.numbers import check_numbers
 from synthaudio.preset.contents import Contents
 from synthaudio.preset.names import ResolvedName, find_instrument, find_playable
+from synthaudio.preset.options import Export
 from synthaudio.preset.params import Param, find_param
 from synthaudio.schema.errors import (
     KeyPath,
@@ -26,6 +28,7 @@ from synthaudio.schema.errors import (
     cycle,
     unknown,
 )
+from synthaudio.schema.kinds import Text
 from synthaudio.schema.limits import PARTS
 
 MAX_LAYERS = 128
@@ -59,7 +62,26 @@ def check_references(preset: Contents) -> None:
     for name, value in preset.export.set.items():
         with mistakes.at("export", "set", name):
             _check_value(find_param(preset.knobs, name), value)
+    with mistakes.at("export"):
+        check_matrix(preset, preset.export)
     mistakes.raise_if_any(salvaged=())  # there is nowhere left to look
+
+
+def check_matrix(preset: Contents, options: Export) -> None:
+    mistakes = Mistakes()
+    for key, values in options.matrix.items():
+        if key not in (known := [*preset.knobs, "note", "scene"]):
+            mistakes.add(unknown("param", key, known), "matrix", key)
+            continue
+        for index, value in enumerate(values or ()):
+            with mistakes.at("matrix", key, index):
+                if key in preset.knobs:
+                    _check_value(preset.knobs[key], value)
+                elif value is not None and key == "scene":
+                    check_name("scene", Text().read(value), preset.scenes)
+                elif value is not None and isinstance(Pitch().read(value), Signal):
+                    raise PresetError(f'expected a note, such as "C4", not "{value}"')
+    mistakes.raise_if_any()
 
 
 def check_name(what: str, name: str | None, known: Collection[str]) -> None:

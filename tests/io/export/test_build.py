@@ -167,8 +167,12 @@ def test_the_page_plays_in_a_browser_and_text_stays_text(sounds, tmp_path):
     with playwright.sync_playwright() as driver:
         page = driver.chromium.launch(executable_path=chromium, args=flags).new_page()
         page.goto((tmp_path / "out" / "index.html").as_uri())
-        assert page.title() == "Sounds" and page.locator("script").count() == 0
+        assert page.title() == "Sounds" and page.locator("section script").count() == 0
         assert HOSTILE in page.inner_text("body") and "<img src=x>" in page.inner_text(".error")
         assert page.locator("img").evaluate_all(widths) == [240] * 5
         assert page.locator("audio").evaluate_all(play) == pytest.approx(seconds, abs=0.01)
         assert page.locator("audio[loop]").count() == 2
+        for words, shown in [("STEP 02", ["step_02.wav"]), ("onerror", ["é #%'&.wav"])]:
+            page.get_by_label("Search").fill(words)
+            assert page.locator("figcaption a:visible").all_inner_texts() == shown
+            assert page.locator("section:visible").count() == 1
