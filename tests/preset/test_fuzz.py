@@ -1,10 +1,12 @@
 """Seeded damage to real presets gives a sound or a `PresetError`, and nothing else."""
 
+import contextlib
 import copy
 import datetime
 import itertools
 import math
 import random
+import shutil
 import warnings
 from pathlib import Path
 
@@ -12,19 +14,23 @@ import numpy as np
 import pytest
 import tomli
 import tomli_w
-from support import EXAMPLES
+from support import EXAMPLES, ROOT
 
 import synthaudio as sa
 from synthaudio.api.offline import Rendering
+from synthaudio.io.builds.jobs import plan_preset
 from synthaudio.preset.options import Export
 
 SAMPLES = [Path(__file__).with_name("everything.toml"), EXAMPLES / "laser.toml"]
+FROZEN = ROOT / "tests" / "promises" / "format1"
+SAMPLES += [FROZEN / "palette.toml"]
 NUMBERS = [0, -1, 1, 2, 0.5, 1e-30, 1e-9, 30, 1e6, 1e30, -1e30, 2**63 - 1, math.inf, math.nan]
 EXPRESSIONS = ["1/0", "0/0", "sqrt(-1)", "1e30*1e30", "-1", "time", "gate", "freq", "drive", "pi"]
+EXPRESSIONS += ["index", "[1, 0][index]", "1 % 0", "out.left"]
 ODDITIES = [
     *("", " ", "\0", "é", "../x", "a.b", "out", "main", "kick", "2:1", "C4", "$riff", "("),
     *(True, [], {}, [[]], [{}], [1, 2], {"a": {}}, datetime.date(2020, 1, 1)),
-    *({"type": name} for name in ("noise", "reverb", "lowpass", "random", 3)),
+    *({"type": name} for name in ("noise", "reverb", "lowpass", "random", "drip", "sway", 3)),
 ]
 
 
@@ -91,5 +97,34 @@ def attempt(path, text, render):
 @pytest.mark.parametrize(("render", "count"), [(False, 100), (True, 20)])
 @pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: path.stem)
 def test_damage_gives_a_sound_or_an_error(tmp_path, sample, change, render, count):
+    for name in ("parts.toml", "blip.wav"):
+        shutil.copy(FROZEN / name, tmp_path)
     texts = (change(sample.read_text("utf-8"), random.Random(seed)) for seed in range(count))
     assert {attempt(tmp_path / "it.toml", text, render) for text in texts} == {True, False}
+
+
+DELIVERY = """
+extends = "coin"
+scenes.calm = {}
+[export]
+matrix = { leap = [3, 7], note = ["C5", 2], scene = ["calm"] }
+name = "{name}_{leap}_{note}_{n:02}"
+variations = 2
+loudness = -20
+limit = true
+parts = false
+engine = "godot"
+"""
+
+
+@pytest.mark.parametrize("change", [with_changed_values, with_extreme_numbers, with_changed_text])
+def test_a_damaged_export_table_gives_a_list_of_files_or_an_error(tmp_path, change):
+    outcomes = set()
+    for seed in range(150):
+        if worked := attempt(
+            path := tmp_path / "it.toml", change(DELIVERY, random.Random(seed)), False
+        ):
+            with contextlib.suppress(sa.PresetError):
+                assert plan_preset("it", path, sa.load(path), tmp_path, {}).targets
+        outcomes.add(worked)
+    assert outcomes == {True, False}

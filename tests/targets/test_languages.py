@@ -14,7 +14,9 @@ from support import RATE, ROOT, difference_db, peak_db, pull
 from target_tools import GAME, HERE, exported, needs, run
 
 import synthaudio as sa
+from synthaudio.targets.c.bindings import function_name, listed_arguments
 from synthaudio.targets.c.platforms import PLATFORMS
+from synthaudio.targets.interface import METHODS
 
 STRICT = "-Wall", "-Wextra", "-Werror", "-pedantic"
 ZIG = sys.executable, "-m", "ziglang", "cc"
@@ -100,6 +102,22 @@ def test_the_library_has_avx2_kernels_and_needs_only_the_c_library(folder):
 def test_misuse_gives_error_codes_and_rendering_never_allocates(folder):
     said = run(gcc(folder, "misuse.c"), env={"LD_LIBRARY_PATH": str(folder)})
     assert said.splitlines()[:10] == ["done"]
+
+
+@needs("gcc")
+def test_random_calls_never_crash_hang_or_stop_the_engine(folder):
+    values = {"point": "point", "place": "ONE_OF(times)", "number": "number()"}
+    owners = {"engine": [], "voice": ["ONE_OF(voices)"], "level": ["ONE_OF(names)"]}
+    cases = []
+    for number, method in enumerate(method for method in METHODS if method.name != "play"):
+        listed = [values.get(each.kind, "ONE_OF(names)") for each in listed_arguments(method)]
+        arguments = ", ".join(["engine", *owners[method.owner], *listed, "&timing"])
+        cases.append(f"case {number}: return game_{function_name(method)}({arguments});\n")
+    (folder / "calls.h").write_text("".join(cases))
+    program = gcc(folder, "fuzz.c")
+    for seed in range(6):
+        accepted, refused = run(program, seed, env={"LD_LIBRARY_PATH": str(folder)}).split()
+        assert min(int(accepted), int(refused)) > 1000
 
 
 def test_the_header_is_c_plus_plus_too(folder):
