@@ -27,6 +27,7 @@ COMMANDS = {
     "new": "copy a preset to start from",
     "check": "report every mistake in presets",
     "schema": "print the JSON Schema of presets, for editors",
+    "match": "turn a preset's knobs until it sounds like a recording",
     "devices": "list the output devices",
 }
 

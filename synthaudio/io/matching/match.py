@@ -1,0 +1,68 @@
+"""A match holds a preset, its target, and the nearest setting that has been tried so far."""
+
+import warnings
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from synthaudio.dsp.graph.maths import Samples
+from synthaudio.io.matching.distance import Comparison, Difference
+from synthaudio.io.matching.knobs import knobs_of
+from synthaudio.io.matching.target import RATE, Target
+from synthaudio.io.matching.trials import SharedKernels, play
+from synthaudio.preset.loading.loader import Preset
+from synthaudio.preset.options import Export
+from synthaudio.preset.params import settings
+from synthaudio.schema.errors import PresetError
+
+
+class Setting(NamedTuple):
+    params: Mapping[str, float]
+    seed: int
+
+    def turned(self, params: Mapping[str, float]) -> "Setting":
+        return Setting({**self.params, **params}, self.seed)
+
+
+class Trial(NamedTuple):
+    setting: Setting
+    distance: float
+
+
+class Match:
+    """`first` is the trial of the preset as it was given, and `best` the nearest of all.
+
+    `given` overrides the preset's `[export]` table. The params and seed in it are held.
+    """
+
+    def __init__(self, preset: Preset, target: Target, given: Export) -> None:
+        self.preset, self.target = preset, target
+        self.options = preset.export.overridden(**given.given).replace(rate=RATE)
+        with preset.locating_errors():
+            params = settings(preset.knobs, self.options.set)
+        self.knobs, self.holds_seed = knobs_of(preset, given.set), given.seed is not None
+        self._kernels = SharedKernels()
+        self._comparison = Comparison(target.samples, target.highest_hz)
+        silence = self._comparison.difference(np.zeros_like(target.samples))
+        self._failure = Difference(*(10 * part for part in silence))
+        start = Setting(params, preset.seed if self.options.seed is None else self.options.seed)
+        self.first = Trial(start, self._comparison.difference(self.sound(start)).distance)
+        self.best, self.trials = self.first, 1
+
+    def sound(self, setting: Setting) -> Samples:
+        """Return the part of the preset's sound that is compared with the target."""
+        options = self.options.replace(set=setting.params, seed=setting.seed)
+        return self.target.aligned(play(self.preset, options, self.target.length, self._kernels))
+
+    def attempt(self, setting: Setting) -> Difference:
+        """Try a setting, and keep it if it is the best. One that cannot be played is far away."""
+        self.trials += 1
+        try:
+            with warnings.catch_warnings(action="ignore"):  # the first trial has given them
+                difference = self._comparison.difference(self.sound(setting))
+        except PresetError:
+            return self._failure
+        if difference.distance < self.best.distance:
+            self.best = Trial(setting, difference.distance)
+        return difference

@@ -1,0 +1,93 @@
+"""A target is the recording to match. It and each trial are trimmed here, by the same rules."""
+
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+from scipy.ndimage import uniform_filter1d
+from scipy.signal import butter, resample_poly, sosfilt
+
+from synthaudio.dsp.graph.maths import Samples
+from synthaudio.dsp.nodes.sound_files import read_recording
+from synthaudio.schema.errors import Mistake, PresetError
+from synthaudio.schema.kinds import ordinary_file
+
+RATE = 48_000
+LONGEST = 10 * RATE  # frames that are compared
+_LOWEST_HZ, _HIGHEST_HZ = 25, 15_000  # lossy files hold little above that
+_CLEAN_SHARE = 0.4  # of a file's rate: above it, resamplers differ
+_ENVELOPE = RATE // 200  # frames
+_ONSET, _END = 10 ** (-20 / 10), 10 ** (-60 / 10)  # of the greatest power
+_DITHER = np.array([-1, 0, 1]) / 2**15
+_RUN_UP = RATE // 50  # frames that are kept before the onset
+_RING = RATE // 10
+
+
+class Target:
+    """`samples` is the sound in mono at `RATE`, from just before its onset.
+
+    It is heard up to `highest_hz`, and for `length` frames after the onset.
+    """
+
+    def __init__(self, path: Path) -> None:
+        recording = read_recording(ordinary_file(path))
+        sound, rate = _mono(recording.samples), recording.rate
+        if not sound.any() or np.isin(recording.samples, _DITHER).all():
+            raise PresetError(Mistake("it is silent, so there is nothing to match", file=str(path)))
+        self.path, self.highest_hz = path, min(_HIGHEST_HZ, _CLEAN_SHARE * rate)
+        self._band = butter(4, (_LOWEST_HZ, self.highest_hz), "bandpass", fs=RATE, output="sos")
+        # Only the part that is compared is resampled, as the file may be long or its rate low.
+        rough = _onset(_power(sound, max(1, _ENVELOPE * rate // RATE)))
+        part = sound[max(0, rough - rate) : rough + LONGEST * rate // RATE + rate]
+        ratio = Fraction(RATE, rate).limit_denominator(10_000)
+        heard = self._filtered(resample_poly(part, ratio.numerator, ratio.denominator))
+        power = _power(heard, _ENVELOPE)
+        onset, end = _onset(power), np.flatnonzero(power > _END * power.max())[-1]
+        # A trial should be silent after a target has ended, but may go on if that was cut off.
+        length = len(heard) - _RING - onset if _is_cut(sound, rate) else 1.25 * (end - onset)
+        self.length, self.is_shortened = (
+            int(np.clip(length, _RUN_UP, LONGEST)),
+            end - onset > LONGEST,
+        )
+        self.samples = self._from_onset(heard)
+
+    def aligned(self, sound: Samples) -> Samples:
+        """Return a mono sound at `RATE`, with the band, onset and length of `samples`."""
+        return self._from_onset(self._filtered(sound))
+
+    def _filtered(self, sound: Samples) -> Samples:
+        """Return the band that is compared, with room for a run-up and for the filter to ring."""
+        padded = np.pad(sound, (2 * _RUN_UP, _RING)).astype(np.float64)
+        # The tiny offset keeps a filter that rings out from the slow, denormal numbers.
+        filtered: Samples = sosfilt(self._band, padded + 1e-30)
+        return filtered.astype(np.float32)
+
+    def _from_onset(self, sound: Samples) -> Samples:
+        power = _power(sound, _ENVELOPE)
+        onset = _onset(power[: _onset(power) + self.length])  # a later peak must not move it
+        part = sound[max(0, onset - _RUN_UP) : onset + self.length]
+        before = max(0, _RUN_UP - onset)
+        return np.pad(part, (before, _RUN_UP + self.length - before - len(part)))
+
+
+def _mono(channels: Samples) -> Samples:
+    """Mix channels, or take the loudest if they cancel. The result peaks near 1, with no offset."""
+    channels = channels / (abs(channels).max() or 1)
+    mix, loudest = channels.mean(axis=0), channels[channels.std(axis=1).argmax()]
+    sound: Samples = mix if mix.std() > 0.1 * loudest.std() else loudest
+    return sound - np.median(sound)
+
+
+def _power(sound: Samples, frames: int) -> Samples:
+    power: Samples = uniform_filter1d(np.square(sound), frames, mode="constant")
+    return power
+
+
+def _onset(power: Samples) -> int:
+    return int(np.argmax(power >= _ONSET * power.max()))
+
+
+def _is_cut(sound: Samples, rate: int) -> bool:
+    """Tell whether a recording stops in the middle of its sound, without even a quick fade."""
+    last, recent = (abs(sound[-frames:]).max() for frames in (1 + rate // 16_000, rate // 50))
+    return bool(last > 0.1 * recent and recent > 0.003 * abs(sound).max())

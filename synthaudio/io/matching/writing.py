@@ -1,0 +1,58 @@
+"""A match is saved as a preset that extends the one whose params were turned."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from synthaudio.api.live.takes import _reference
+from synthaudio.io.matching.match import Match
+from synthaudio.schema.errors import Mistake, PresetError
+from synthaudio.schema.files import replacing
+
+
+class _Discard(Exception):
+    """This leaves a file unwritten."""
+
+
+def check_output(path: Path) -> None:
+    """Raise unless `path` names a new preset file."""
+    if path.suffix.lower() != ".toml":
+        raise PresetError(Mistake("the output is a preset; end its name in .toml", file=str(path)))
+    if os.path.lexists(path):
+        raise PresetError(f"{path} is there already; name another file")
+
+
+def check_writable(path: Path) -> None:
+    """Raise now, and not after the search, if a file cannot be made."""
+    with suppress(_Discard), replacing(path):
+        raise _Discard
+
+
+def save(match: Match, path: Path) -> None:
+    check_output(path)  # the search has taken a while
+    text = tomli_w.dumps(_table(match, path))
+    with replacing(path) as file:
+        file.write(text.encode(errors="replace"))
+
+
+def _table(match: Match, path: Path) -> dict[str, Any]:
+    preset, options, (params, seed) = match.preset, match.options, match.best.setting
+    turned = {knob.name for knob in match.knobs} | options.set.keys()
+    played = {
+        key: value if isinstance(value, int | float) else str(value)
+        for key in ("note", "scene", "duration", "bars")
+        if (value := getattr(options, key)) is not None
+    }
+    note = played.pop("note", None)  # only a file's options can name one
+    table = {
+        "extends": _reference(preset, path),
+        "description": f"{preset.name}, matched to {match.target.path.name}.",
+        "seed": None if seed == preset.seed else seed,
+        **played,
+        "params": {name: value for name, value in params.items() if name in turned},
+        "export": None if note is None else {"note": note},
+    }
+    return {key: value for key, value in table.items() if value is not None}
