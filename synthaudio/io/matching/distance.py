@@ -1,5 +1,6 @@
 """The distance between two sounds is how far their spectrograms differ, at several resolutions."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -7,21 +8,25 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.fft import rfft
 
 from synthaudio.dsp.graph.maths import Samples
-from synthaudio.io.matching.target import RATE
+from synthaudio.io.matching.target import RATE, Target
 
 # Each window's frames, and its bands. A short one tells times apart, and a long one pitches.
 _RESOLUTIONS = {512: 20, 2048: 60, 8192: 180}
 _FLOOR = 10 ** (-50 / 10)  # of the target's greatest power
-_OUTLINE_COLUMNS, _OUTLINE_BANDS = 16, 10
+_OVER_HISS = 10 ** (20 / 10)
+_TINY = 1e-20
+_BLURRED_COLUMNS, _BLURRED_BANDS = 16, 10
 
 
 class Difference(NamedTuple):
     """Each array holds differences in dB, scaled so that its norm is their root mean square.
 
-    `outline` compares blurred spectrograms, so it still points the way where no partials meet.
+    `pitches` is blurred in time, so that beats and noise do not roughen it. `outline` is blurred in
+    pitch too, so it still points the way where no partials meet.
     """
 
     detail: Samples
+    pitches: Samples
     outline: Samples
 
     @property
@@ -30,37 +35,51 @@ class Difference(NamedTuple):
 
 
 class Comparison:
-    """This compares sounds with a target of the same length, whatever their levels."""
+    """This compares sounds with a target, whatever their levels."""
 
-    def __init__(self, target: Samples, highest_hz: float) -> None:
+    def __init__(self, target: Target) -> None:
         self._analyses = [
-            (np.hanning(size + 1)[:-1].astype(np.float32), _bands(size, count, highest_hz))
+            (np.hanning(size + 1)[:-1].astype(np.float32), _bands(size, count, target.highest_hz))
             for size, count in _RESOLUTIONS.items()
         ]
-        powers = self._powers(target)
-        self._floors = [_FLOOR * power.max() for power in powers]
+        powers = self._spectrograms(target.samples)
+        hisses = self._spectrograms(target.hiss)
+        self._floors = [*map(partial(_floor, target.step), _RESOLUTIONS, powers, hisses)]
+        (columns, bands), (long_columns, _) = powers[0].shape, powers[-1].shape
+        self._times, self._long_times = _time_blur(columns), _time_blur(long_columns)
+        self._pitch_blur = _triangles(np.arange(bands), min(bands, _BLURRED_BANDS))
         self._levels = self._decibels(powers)
 
     def difference(self, sound: Samples) -> Difference:
-        pairs = zip(self._decibels(self._powers(sound)), self._levels, strict=True)
-        *details, outline = ((ours - theirs).ravel() / ours.size**0.5 for ours, theirs in pairs)
-        return Difference(np.concatenate(details) / len(details) ** 0.5, outline)
+        """Compare a sound that `Target.aligned` has given."""
+        pairs = zip(self._decibels(self._spectrograms(sound)), self._levels, strict=True)
+        *details, pitches, outline = ((a - b).ravel() / a.size**0.5 for a, b in pairs)
+        return Difference(np.concatenate(details) / len(details) ** 0.5, pitches, outline)
 
-    def _powers(self, sound: Samples) -> list[Samples]:
-        """Return a spectrogram for each resolution and then the outline, each with a sum of 1."""
+    def _spectrograms(self, sound: Samples) -> list[Samples]:
+        """Return the power at each resolution, shaped (time, band)."""
         powers = []
         for window, bands in self._analyses:
             size = len(window)
             slices = sliding_window_view(np.pad(sound, (size // 2, size)), size)[:: size // 2]
             spectra = rfft(slices * window, overwrite_x=True)[:, : len(bands)]
             powers.append(np.square(abs(spectra)) @ bands)
-        columns, bands = powers[0].shape
-        times = _triangles(np.sqrt(np.arange(columns)), min(columns, _OUTLINE_COLUMNS))
-        powers.append(times.T @ powers[0] @ _triangles(np.arange(bands), _OUTLINE_BANDS))
-        return [power / (power.sum() + np.float32(1e-30)) for power in powers]
+        return powers
 
     def _decibels(self, powers: list[Samples]) -> list[Samples]:
-        return [10 * np.log10(p + floor) for p, floor in zip(powers, self._floors, strict=True)]
+        """Return the spectrograms as shares of their whole energy, and then the blurred two."""
+        pairs = zip(powers, self._floors, strict=True)
+        shares = [power / (power.sum() + _TINY) + floor for power, floor in pairs]
+        blurred = self._long_times @ shares[-1], self._times @ shares[0] @ self._pitch_blur
+        return [10 * np.log10(share) for share in (*shares, *blurred)]
+
+
+def _floor(step: float, size: int, power: Samples, hiss: Samples) -> Samples:
+    """Return the share of a target's energy, in each band, under which differences count little."""
+    # Rounding can leave a tone, in any band. This is the power of one that is two steps high.
+    rounding = 1.5 * (2 * step * size / 4) ** 2
+    floor: Samples = _FLOOR * power.max() + _OVER_HISS * hiss.mean(axis=0) + rounding
+    return floor / (float(power.sum()) + _TINY) + _TINY
 
 
 def _bands(size: int, count: int, highest_hz: float) -> Samples:
@@ -68,6 +87,12 @@ def _bands(size: int, count: int, highest_hz: float) -> Samples:
     hertz = np.arange(int(highest_hz * size / RATE) + 1) * RATE / size
     knee = RATE / size * count / 3
     return _triangles(np.log(hertz + knee), min(count, len(hertz)))
+
+
+def _time_blur(columns: int) -> Samples:
+    """Return the weights that pool a spectrogram's columns, the attack's less than the tail's."""
+    places = np.sqrt(np.arange(columns))
+    return _triangles(places, min(int(places[-1]) + 1, _BLURRED_COLUMNS)).T
 
 
 def _triangles(places: np.ndarray, count: int) -> Samples:

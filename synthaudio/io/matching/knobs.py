@@ -24,6 +24,12 @@ class Knob(NamedTuple):
         low, high = self.param.min, self.param.max
         return math.log(value / low, high / low) if self._is_wide else (value - low) / (high - low)
 
+    def roundings(self, value: float) -> list[float]:
+        """Return a value to more and more decimal places, from the size of the whole range."""
+        first = -math.floor(math.log10(self.param.max - self.param.min))
+        # Adding 0 turns -0.0 into 0.0.
+        return [self.param.limit(round(value, first + more) + 0.0) for more in range(8)]
+
     @property
     def _is_wide(self) -> bool:
         return 0 < _WIDE * self.param.min <= self.param.max

@@ -2,7 +2,8 @@
 
 import warnings
 from collections.abc import Mapping
-from typing import NamedTuple
+from copy import copy
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -37,16 +38,25 @@ class Match:
     """
 
     def __init__(self, preset: Preset, target: Target, given: Export) -> None:
-        self.preset, self.target = preset, target
+        self.preset = preset
         self.options = preset.export.overridden(**given.given).replace(rate=RATE)
         with preset.locating_errors():
             params = settings(preset.knobs, self.options.set)
         self.knobs, self.holds_seed = knobs_of(preset, given.set), given.seed is not None
         self._kernels = SharedKernels()
-        self._comparison = Comparison(target.samples, target.highest_hz)
+        seed = preset.seed if self.options.seed is None else self.options.seed
+        self._begin(target, Setting(params, seed))
+
+    def excerpt(self, frames: int) -> Self:
+        """Return a match of its own with just the start of the target, whose trials are quicker."""
+        brief = copy(self)
+        brief._begin(self.target.excerpt(frames), self.first.setting)
+        return brief
+
+    def _begin(self, target: Target, start: Setting) -> None:
+        self.target, self._comparison = target, Comparison(target)
         silence = self._comparison.difference(np.zeros_like(target.samples))
         self._failure = Difference(*(10 * part for part in silence))
-        start = Setting(params, preset.seed if self.options.seed is None else self.options.seed)
         self.first = Trial(start, self._comparison.difference(self.sound(start)).distance)
         self.best, self.trials = self.first, 1
 

@@ -1,66 +1,100 @@
-"""The search looks widely for promising settings, and descends from each by least squares."""
+"""The search looks widely for promising settings, and descends from each.
+
+Least squares reaches the bottom of a smooth valley in a few trials. Where a knob moves beats or
+noise, the valley has rough sides and a point like a needle, which takes a simplex or a sweep.
+"""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import least_squares
+from scipy.optimize import least_squares, minimize
 from scipy.stats import qmc
 
-from synthaudio.dsp.graph.maths import Samples
 from synthaudio.io.matching.distance import Difference
 from synthaudio.io.matching.match import Match, Setting, Trial
+from synthaudio.io.matching.target import RATE
 from synthaudio.io.sound_files.progress import Progress, no_progress
 
-SEEDS = 32  # the seeds that are tried, from 0
-_SAME = 0.005  # dB: about what rounding to 16 bits adds
+Turns = NDArray[np.float64]  # from 0 to 1, for each knob
+
+_SEEDS = 32  # the seeds that are tried, from 0
+_SAME = 0.005  # dB: about what resampling adds
 _CLOSE, _CLOSE_SHARE = 0.1, 0.03  # dB, and of the first distance: under both, the search is over
-_PATIENCE = 4  # rounds without a gain
+_PATIENCE = 6  # rounds without a gain
 _GAIN = 0.98  # of the distance before a round
-_SCATTER, _SWEEP = 32, 16  # trials in a round: over all knobs, and along each
-_TIDYING = 0.1  # the share of the time that is kept for it
+_SCATTER, _SWEEP = 24, 16  # trials in a round: over all knobs, and along each
+_SIMPLEX = 30  # trials for each knob
+_REACHES = (0.5, 0.1, 0.02)  # turns to each side of the best setting, in one round after another
+_EXCERPT = 5 * RATE // 4  # frames
+_EXCERPT_UNTIL, _SEARCH_UNTIL = 0.65, 0.92  # shares of the time; the rest is for tidying
+_TIDY_COST = 1.005  # how much farther a tidier setting may be
 
 
 class _Finished(Exception):
-    """The time is up, or the sounds are the same."""
+    """The time is up, or the sounds are as good as the same."""
 
 
 def search(match: Match, seconds: float, progress: Progress = no_progress) -> bool:
     """Improve `match.best`, and tell whether the search settled before its time was up."""
-    searching = _Search(match, seconds, progress)
+    began = time.monotonic()
+
+    def spent() -> float:
+        share = (time.monotonic() - began) / seconds
+        progress(f"distance {match.best.distance:.2f} dB", min(share, 1))
+        return share
+
+    whole = _Search(match, spent, _SEARCH_UNTIL)
     with suppress(_Finished):
-        searching.explore()
-    has_settled = searching.spent() < 1 - _TIDYING
+        whole.stop_if_close()
+        whole.descend(match.first.setting)
+        if match.target.length > 2 * _EXCERPT:
+            _search_excerpt(match, spent)
+            whole.stop_if_close()
+            whole.descend(match.best.setting)
+        whole.explore()
+    has_settled = spent() < _SEARCH_UNTIL
     with suppress(_Finished):
-        searching.tidy()
+        _Search(match, spent, 1).tidy()
     return has_settled
 
 
+def _search_excerpt(match: Match, spent: Callable[[], float]) -> None:
+    """Search on the start of a long target, and try the result on all of it."""
+    brief = match.excerpt(_EXCERPT)
+    brief.attempt(match.best.setting)
+    try:
+        with suppress(_Finished):
+            _Search(brief, spent, _EXCERPT_UNTIL).explore()
+    finally:  # even after Ctrl-C
+        match.trials += brief.trials
+        match.attempt(brief.best.setting)
+
+
 class _Search:
-    def __init__(self, match: Match, seconds: float, progress: Progress) -> None:
-        self._match, self._seconds, self._progress = match, seconds, progress
-        self._began, self._is_tidying = time.monotonic(), False
+    """This searches until `spent`, the share of the time that has gone, reaches `deadline`."""
+
+    def __init__(self, match: Match, spent: Callable[[], float], deadline: float) -> None:
+        self._match, self._spent, self._deadline = match, spent, deadline
         self._dice = np.random.default_rng(0)
         self._spread = qmc.Halton(len(match.knobs), seed=0)
-
-    def spent(self) -> float:
-        return (time.monotonic() - self._began) / self._seconds
+        self._home = match.first  # the best trial with the preset's own seed
 
     def explore(self) -> None:
         match, idle = self._match, 0
-        home = match.first.setting
-        self._stop_if_close()
-        self._descend(home)
+        self._attempt(match.best.setting._replace(seed=self._home.setting.seed))
         has_chance = not match.holds_seed and self._hears_seed()
         for number in count():
-            before = match.best.distance
+            before, reach = match.best.distance, _REACHES[number % len(_REACHES)]
+            self._refine(match.best.setting, reach)
             # Another seed may lead only because the knobs are still wrong.
-            self._scatter(match.best.setting if number % 2 else home)
-            self._sweep(0.5 if number % 2 == 0 else 0.08)
-            if has_chance:
+            if match.best.setting.seed != self._home.setting.seed:
+                self._refine(self._home.setting, reach)
+            self.descend(self._scatter(match.best.setting if number % 2 else self._home.setting))
+            if has_chance and number % 2 == 0:
                 self._reseed()
             idle = 0 if match.best.distance < _GAIN * before else idle + 1
             if idle == _PATIENCE:
@@ -68,34 +102,39 @@ class _Search:
 
     def tidy(self) -> None:
         """Put back each knob that makes no difference, and round the others as far as is free."""
-        match, self._is_tidying = self._match, True
-        best, home = match.best, match.first.setting
-        allowed = min(best.distance * 1.005 + _SAME / 5, match.first.distance)
+        match, home = self._match, self._match.first.setting
+        allowed = min(match.best.distance * _TIDY_COST + _SAME / 5, match.first.distance)
 
-        def adopt(settings: Iterable[Setting]) -> None:
+        def adopt_first(settings: Iterable[Setting]) -> None:
             for setting in settings:
-                if setting == (kept := match.best).setting:
+                if setting == match.best.setting:
                     return
                 if (distance := self._attempt(setting).distance) <= allowed:
                     match.best = Trial(setting, distance)
                     return
-                match.best = kept
 
-        adopt([match.best.setting._replace(seed=home.seed)])
-        for name, param in match.knobs:
+        adopt_first([match.best.setting._replace(seed=home.seed)])
+        for knob in match.knobs:
             now = match.best.setting
-            rounded = (float(f"{now.params[name]:.{digits}g}") for digits in range(1, 6))
-            values = dict.fromkeys((home.params[name], *map(param.limit, rounded)))
-            adopt(now.turned({name: value}) for value in values)
+            values = home.params[knob.name], *knob.roundings(now.params[knob.name])
+            adopt_first(now.turned({knob.name: value}) for value in dict.fromkeys(values))
 
     def _attempt(self, setting: Setting) -> Difference:
-        match, spent = self._match, self.spent()
-        self._progress(f"distance {match.best.distance:.2f} dB", min(spent, 1))
-        if spent >= (1 if self._is_tidying else 1 - _TIDYING):
+        if self._spent() >= self._deadline:
             raise _Finished
-        return match.attempt(setting)
+        difference = self._match.attempt(setting)
+        if setting.seed == self._home.setting.seed and difference.distance < self._home.distance:
+            self._home = Trial(setting, difference.distance)
+        return difference
 
-    def _at(self, base: Setting, turns: NDArray[np.float64]) -> Setting:
+    def _cost(self, setting: Setting) -> float:
+        """Return the distance plus that of the blurred pictures, whose slopes are wider."""
+        return sum(float(np.linalg.norm(part)) for part in self._attempt(setting))
+
+    def _turns(self, setting: Setting) -> Turns:
+        return np.clip([knob.turn(setting.params[knob.name]) for knob in self._match.knobs], 0, 1)
+
+    def _at(self, base: Setting, turns: Turns) -> Setting:
         pairs = zip(self._match.knobs, turns.tolist(), strict=True)
         return base.turned({knob.name: knob.value(turn) for knob, turn in pairs})
 
@@ -103,39 +142,54 @@ class _Search:
         setting, distance = self._match.best
         return self._attempt(setting._replace(seed=setting.seed ^ 1)).distance != distance
 
-    def _scatter(self, base: Setting) -> None:
-        """Try settings all over the ranges, and descend from the one with the nearest outline."""
-        settings = [self._at(base, turns) for turns in self._spread.random(_SCATTER)]
-        self._descend(min(settings, key=lambda s: float(np.linalg.norm(self._attempt(s).outline))))
+    def _scatter(self, base: Setting) -> Setting:
+        """Return the best of some settings from all over the ranges."""
+        return min((self._at(base, t) for t in self._spread.random(_SCATTER)), key=self._cost)
 
-    def _sweep(self, reach: float) -> None:
-        """Turn each knob alone, which finds a valley as narrow as that of a pitch."""
-        match = self._match
-        start = match.best
-        for knob in match.knobs:
-            base = match.best.setting
+    def _refine(self, start: Setting, reach: float) -> None:
+        self._polish(self._crawl(self._sweep(start, reach), reach / 5))
+
+    def _sweep(self, base: Setting, reach: float) -> Setting:
+        """Turn each knob alone, and leave it where it was best."""
+        for knob in self._match.knobs:
             centre = np.clip(knob.turn(base.params[knob.name]), reach, 1 - reach)
-            steps = (np.arange(_SWEEP) + self._dice.random()) / _SWEEP
-            for turn in centre + reach * (2 * steps - 1):
-                self._attempt(base.turned({knob.name: knob.value(float(turn))}))
-        if match.best is not start:
-            self._polish(match.best.setting)
+            turns = centre + reach * (2 * (np.arange(_SWEEP) + self._dice.random()) / _SWEEP - 1)
+            others = [base.turned({knob.name: knob.value(turn)}) for turn in turns.tolist()]
+            base = min(base, *others, key=self._cost)
+        return base
+
+    def _crawl(self, start: Setting, size: float) -> Setting:
+        """Return where Nelder and Mead's simplex comes to, if it starts at this size."""
+        turns = self._turns(start)
+        simplex = [turns, *(turns + np.diag(np.where(turns < 0.5, size, -size)))]
+        found = minimize(
+            lambda point: self._cost(self._at(start, point)),
+            turns,
+            method="Nelder-Mead",
+            bounds=[(0, 1)] * len(turns),
+            options={
+                "initial_simplex": simplex,
+                "maxfev": _SIMPLEX * len(turns),
+                "xatol": size / 300,
+                "fatol": 0.01,
+            },
+        )
+        return self._at(start, found.x)
 
     def _reseed(self) -> None:
         base = self._match.best.setting
-        seeds = sorted({*range(SEEDS), self._match.first.setting.seed} - {base.seed})
-        others = [base._replace(seed=seed) for seed in seeds]
-        for setting in sorted(others, key=lambda setting: self._attempt(setting).distance)[:2]:
-            self._descend(setting)
+        seeds = sorted({*range(_SEEDS), self._match.first.setting.seed} - {base.seed})
+        for setting in sorted((base._replace(seed=seed) for seed in seeds), key=self._cost)[:2]:
+            self.descend(setting)
 
-    def _descend(self, start: Setting) -> None:
-        self._polish(self._fit(start, "outline", 0.01))
+    def descend(self, start: Setting) -> None:
+        self._polish(self._fit(self._fit(start, "outline", 0.02), "pitches", 0.004))
 
     def _polish(self, start: Setting) -> None:
-        self._fit(start, "detail", 0.001)
-        self._stop_if_close()
+        self._fit(start, "detail", 0.0003)
+        self.stop_if_close()
 
-    def _stop_if_close(self) -> None:
+    def stop_if_close(self) -> None:
         enough = np.clip(_CLOSE_SHARE * self._match.first.distance, _SAME, _CLOSE)
         if self._match.best.distance < enough:
             raise _Finished
@@ -143,14 +197,13 @@ class _Search:
     def _fit(self, start: Setting, part: str, step: float) -> Setting:
         """Return the nearby setting at which one part of the difference is least."""
 
-        # scipy's steps are in proportion to the point, so each knob goes from 1 to 2.
-        def residuals(point: NDArray[np.float64]) -> Samples:
-            found: Samples = getattr(self._attempt(self._at(start, point - 1)), part)
-            return found.astype(np.float64)
+        # scipy's steps are in proportion to the point, so here each knob goes from 1 to 2.
+        def residuals(point: Turns) -> NDArray[np.float64]:
+            return np.asarray(getattr(self._attempt(self._at(start, point - 1)), part), float)
 
-        turns = [knob.turn(start.params[knob.name]) for knob in self._match.knobs]
-        point = 1 + np.clip(turns, 0, 1)
+        # It creeps if it starts on a bound.
+        point = 1 + np.clip(self._turns(start), step, 1 - step)
         fitted = least_squares(
-            residuals, point, bounds=(1, 2), diff_step=step, ftol=0.003, xtol=step / 50, max_nfev=15
+            residuals, point, bounds=(1, 2), diff_step=step, ftol=0.005, xtol=step / 20, max_nfev=12
         )
         return self._at(start, fitted.x - 1)

@@ -1,7 +1,9 @@
 """A target is the recording to match. It and each trial are trimmed here, by the same rules."""
 
+from copy import copy
 from fractions import Fraction
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
@@ -26,30 +28,38 @@ _RING = RATE // 10
 class Target:
     """`samples` is the sound in mono at `RATE`, from just before its onset.
 
-    It is heard up to `highest_hz`, and for `length` frames after the onset.
+    It is compared up to `highest_hz`, and for `length` frames after the onset. `hiss` is a second
+    of the recording's noise, and `step` is what its samples were rounded to.
     """
 
     def __init__(self, path: Path) -> None:
         recording = read_recording(ordinary_file(path))
-        sound, rate = _mono(recording.samples), recording.rate
-        if not sound.any() or np.isin(recording.samples, _DITHER).all():
+        channels, rate = recording.samples, recording.rate
+        peak = abs(channels).max() or 1
+        sound = _mono(channels / peak)
+        if not np.ptp(sound) or np.isin(channels, _DITHER).all():
             raise PresetError(Mistake("it is silent, so there is nothing to match", file=str(path)))
         self.path, self.highest_hz = path, min(_HIGHEST_HZ, _CLEAN_SHARE * rate)
         self._band = butter(4, (_LOWEST_HZ, self.highest_hz), "bandpass", fs=RATE, output="sos")
         # Only the part that is compared is resampled, as the file may be long or its rate low.
-        rough = _onset(_power(sound, max(1, _ENVELOPE * rate // RATE)))
-        part = sound[max(0, rough - rate) : rough + LONGEST * rate // RATE + rate]
-        ratio = Fraction(RATE, rate).limit_denominator(10_000)
-        heard = self._filtered(resample_poly(part, ratio.numerator, ratio.denominator))
+        rough = _onset(_power(sound, _ENVELOPE * rate // RATE))
+        first, last = max(0, rough - rate), rough + rate + LONGEST * rate // RATE
+        heard = self._filtered(_resampled(sound[first:last], rate))
         power = _power(heard, _ENVELOPE)
-        onset, end = _onset(power), np.flatnonzero(power > _END * power.max())[-1]
+        onset, end = _onset(power), np.flatnonzero(power >= _END * power.max())[-1]
         # A trial should be silent after a target has ended, but may go on if that was cut off.
         length = len(heard) - _RING - onset if _is_cut(sound, rate) else 1.25 * (end - onset)
-        self.length, self.is_shortened = (
-            int(np.clip(length, _RUN_UP, LONGEST)),
-            end - onset > LONGEST,
-        )
-        self.samples = self._from_onset(heard)
+        self.length = int(np.clip(length, _RUN_UP, LONGEST))
+        self.is_shortened = end - onset > LONGEST
+        self._heard, self.samples = heard, self._from_onset(heard)
+        self.hiss, self.step = _hiss(sound[first:rough], rate), float(_step(channels) / peak)
+
+    def excerpt(self, length: int) -> Self:
+        """Return a copy that is compared for fewer frames."""
+        shorter = copy(self)
+        shorter.length = length
+        shorter.samples = shorter._from_onset(self._heard)
+        return shorter
 
     def aligned(self, sound: Samples) -> Samples:
         """Return a mono sound at `RATE`, with the band, onset and length of `samples`."""
@@ -71,11 +81,30 @@ class Target:
 
 
 def _mono(channels: Samples) -> Samples:
-    """Mix channels, or take the loudest if they cancel. The result peaks near 1, with no offset."""
-    channels = channels / (abs(channels).max() or 1)
+    """Mix the channels, or take the loudest if they cancel, and remove any constant offset."""
     mix, loudest = channels.mean(axis=0), channels[channels.std(axis=1).argmax()]
     sound: Samples = mix if mix.std() > 0.1 * loudest.std() else loudest
-    return sound - np.median(sound)
+    # A lopsided wave has a median too, but it starts and ends at 0.
+    offset, ends = np.median(sound), sound[[0, -1]]
+    return sound - offset if abs(ends - offset).sum() < abs(ends).sum() else sound
+
+
+def _resampled(sound: Samples, rate: int) -> Samples:
+    ratio = Fraction(RATE, rate).limit_denominator(10_000)
+    resampled: Samples = resample_poly(sound, ratio.numerator, ratio.denominator)
+    return resampled
+
+
+def _step(channels: Samples) -> float:
+    """Return the step to which samples of 8 or 16 bits were rounded, or else 0."""
+    return next((step for step in (2**-7, 2**-15) if not np.fmod(channels, step).any()), 0)
+
+
+def _hiss(lead_in: Samples, rate: int) -> Samples:
+    """Return a second of the noise before an onset."""
+    # The later half may hold a slow attack, and a short stretch says too little.
+    quiet = lead_in[: len(lead_in) // 2 * (len(lead_in) > rate // 10)]
+    return _resampled(np.resize(quiet, rate), rate)
 
 
 def _power(sound: Samples, frames: int) -> Samples:

@@ -14,7 +14,8 @@ from synthaudio.preset.options import Export
 
 _BLOCK = 8192
 _LONGEST_WAIT = 30 * RATE  # frames of silence before a preset's first sound
-_LONGEST_ATTACK = RATE  # frames from its first sound to its onset
+_SHORTEST = 3 * RATE // 2  # frames, in which a faint beginning may grow loud
+_LOUD = 0.3  # of the peak: the onset comes no later than this
 
 
 class _WatchedParams(dict[str, float]):
@@ -49,12 +50,15 @@ class SharedKernels:
 
 def play(preset: Preset, options: Export, frames: int, kernels: SharedKernels) -> Samples:
     """Return a preset in mono, for at least so many frames from its onset if it lasts that long."""
-    blocks, waited = list[Samples](), 0
+    blocks, peaks, waited = list[Samples](), list[float](), 0
     for block in Rendering(preset, options, kernels, _BLOCK):
-        if blocks or block.any():
-            blocks.append(block[0] + block[1])
-        else:
-            waited += block.shape[1]
-        if waited > _LONGEST_WAIT or len(blocks) * _BLOCK > frames + _LONGEST_ATTACK:
+        if not blocks and not block.any():
+            if (waited := waited + block.shape[1]) > _LONGEST_WAIT:
+                break
+            continue
+        blocks.append(block[0] + block[1])
+        peaks.append(abs(blocks[-1]).max())
+        loud = 1 + int(np.argmax(np.array(peaks) >= _LOUD * max(peaks)))
+        if (len(blocks) - loud) * _BLOCK > frames and len(blocks) * _BLOCK > _SHORTEST:
             break
-    return np.concatenate([np.zeros(1, np.float32), *blocks])
+    return np.concatenate([np.zeros(0, np.float32), *blocks])
