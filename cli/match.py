@@ -64,7 +64,7 @@ def run(args: argparse.Namespace) -> None:
                 writing.save(match, out)
             finally:  # if the file cannot be written, the values are still not lost
                 print(_report(match, ending))
-    print(f"saved as {out}")
+            print(f"saved as {out}")
     if args.plot:
         plot.draw(match, args.plot)
 

@@ -29,7 +29,7 @@ def draw(match: Match, path: Path) -> None:
     axes = figure.subplots(2, 2, sharex=True, sharey="row", height_ratios=(1, 2))
     for view, title, (wave, spectrum) in zip(views, titles, axes.T, strict=True):
         times = np.linspace(0, view.seconds, view.levels.shape[1] + 1)
-        wave.fill_between((times[:-1] + times[1:]) / 2, view.lows[0], view.highs[0])
+        wave.fill_between((times[:-1] + times[1:]) / 2, view.lows[0], view.highs[0], color="C0")
         wave.set_title(title.encode(errors="replace").decode(), parse_math=False)
         colours = {"vmin": top - RANGE_DB, "vmax": top, "cmap": "magma", "rasterized": True}
         mesh = spectrum.pcolormesh(times, view.edges, view.levels, **colours)

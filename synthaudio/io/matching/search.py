@@ -103,7 +103,8 @@ class _Search:
     def tidy(self) -> None:
         """Put back each knob that makes no difference, and round the others as far as is free."""
         match, home = self._match, self._match.first.setting
-        allowed = min(match.best.distance * _TIDY_COST + _SAME / 5, match.first.distance)
+        slack = min(_SAME, match.first.distance / 200)
+        allowed = min(match.best.distance * _TIDY_COST + slack, match.first.distance)
 
         def adopt_first(settings: Iterable[Setting]) -> None:
             for setting in settings:

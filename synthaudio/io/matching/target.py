@@ -91,7 +91,7 @@ def _mono(channels: Samples) -> Samples:
 
 def _resampled(sound: Samples, rate: int) -> Samples:
     ratio = Fraction(RATE, rate).limit_denominator(10_000)
-    resampled: Samples = resample_poly(sound, ratio.numerator, ratio.denominator)
+    resampled: Samples = resample_poly(sound, *ratio.as_integer_ratio(), window=("kaiser", 8))
     return resampled
 
 
