@@ -74,6 +74,7 @@ def _report(match: "Match", ending: str) -> str:
     rows = [(name, before.params[name], after.params[name]) for name, _ in match.knobs]
     lines = [(name, f"{old:g} -> {new:g}") for name, old, new in rows]
     lines += [("seed", f"{before.seed} -> {after.seed}")] * (before.seed != after.seed)
+    lines += [("rate", f"{before.rate} -> {after.rate}")] * (before.rate != after.rate)
     width = max(len(name) for name, _ in lines)
     distances = f"{match.first.distance:.3f} dB before, {match.best.distance:.3f} dB after"
     heading = f"distance: {distances} ({match.trials:,} trials, {ending})"

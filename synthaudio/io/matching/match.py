@@ -21,9 +21,10 @@ from synthaudio.schema.errors import PresetError
 class Setting(NamedTuple):
     params: Mapping[str, float]
     seed: int
+    rate: int = RATE
 
     def turned(self, params: Mapping[str, float]) -> "Setting":
-        return Setting({**self.params, **params}, self.seed)
+        return self._replace(params={**self.params, **params})
 
 
 class Trial(NamedTuple):
@@ -39,7 +40,7 @@ class Match:
 
     def __init__(self, preset: Preset, target: Target, given: Export) -> None:
         self.preset = preset
-        self.options = preset.export.overridden(**given.given).replace(rate=RATE)
+        self.options = preset.export.overridden(**given.given)
         with preset.locating_errors():
             params = settings(preset.knobs, self.options.set)
         self.knobs, self.holds_seed = knobs_of(preset, given.set), given.seed is not None
@@ -62,8 +63,9 @@ class Match:
 
     def sound(self, setting: Setting) -> Samples:
         """Return the part of the preset's sound that is compared with the target."""
-        options = self.options.replace(set=setting.params, seed=setting.seed)
-        return self.target.aligned(play(self.preset, options, self.target.length, self._kernels))
+        options = self.options.replace(set=setting.params, seed=setting.seed, rate=setting.rate)
+        frames = self.target.length * setting.rate // RATE
+        return self.target.aligned(play(self.preset, options, frames, self._kernels), setting.rate)
 
     def attempt(self, setting: Setting) -> Difference:
         """Try a setting, and keep it if it is the best. One that cannot be played is far away."""

@@ -26,6 +26,8 @@ _SAME = 0.005  # dB: about what resampling adds
 _CLOSE, _CLOSE_SHARE = 0.1, 0.03  # dB, and of the first distance: under both, the search is over
 _PATIENCE = 6  # rounds without a gain
 _GAIN = 0.98  # of the distance before a round
+_RATES = range(8000, 192_001)
+_RATE_GAIN = 0.5  # of the distance: for less, the preset stays at the usual rate
 _SCATTER, _SWEEP = 24, 16  # trials in a round: over all knobs, and along each
 _SIMPLEX = 30  # trials for each knob
 _REACHES = (0.5, 0.1, 0.02)  # turns to each side of the best setting, in one round after another
@@ -81,7 +83,8 @@ class _Search:
         self._match, self._spent, self._deadline = match, spent, deadline
         self._dice = np.random.default_rng(0)
         self._spread = qmc.Halton(len(match.knobs), seed=0)
-        self._home = match.first  # the best trial with the preset's own seed
+        self._home = match.first  # the best trial with the preset's own seed and the usual rate
+        self._rate_tried_at = np.inf  # the distance at that time
 
     def explore(self) -> None:
         match, idle = self._match, 0
@@ -124,7 +127,8 @@ class _Search:
         if self._spent() >= self._deadline:
             raise _Finished
         difference = self._match.attempt(setting)
-        if setting.seed == self._home.setting.seed and difference.distance < self._home.distance:
+        is_home = (setting.seed, setting.rate) == (self._home.setting.seed, RATE)
+        if is_home and difference.distance < self._home.distance:
             self._home = Trial(setting, difference.distance)
         return difference
 
@@ -189,6 +193,23 @@ class _Search:
     def _polish(self, start: Setting) -> None:
         self._fit(start, "detail", 0.0003)
         self.stop_if_close()
+        self._try_target_rate()
+        self.stop_if_close()
+
+    def _try_target_rate(self) -> None:
+        """A sound differs a little from rate to rate, which matters if the target is a render."""
+        match, kept = self._match, self._match.best
+        if match.target.rate not in _RATES or match.target.rate == kept.setting.rate:
+            return
+        if kept.distance > _GAIN * self._rate_tried_at:
+            return
+        self._rate_tried_at = kept.distance
+        try:
+            other = kept.setting._replace(rate=match.target.rate)
+            self._fit(self._fit(other, "pitches", 0.004), "detail", 0.0003)
+        finally:
+            if match.best.distance > _RATE_GAIN * kept.distance:
+                match.best = kept
 
     def stop_if_close(self) -> None:
         enough = np.clip(_CLOSE_SHARE * self._match.first.distance, _SAME, _CLOSE)

@@ -39,7 +39,8 @@ class Target:
         sound = _mono(channels / peak)
         if not np.ptp(sound) or np.isin(channels, _DITHER).all():
             raise PresetError(Mistake("it is silent, so there is nothing to match", file=str(path)))
-        self.path, self.highest_hz = path, min(_HIGHEST_HZ, _CLEAN_SHARE * rate)
+        self.path, self.rate = path, rate
+        self.highest_hz = min(_HIGHEST_HZ, _CLEAN_SHARE * rate)
         self._band = butter(4, (_LOWEST_HZ, self.highest_hz), "bandpass", fs=RATE, output="sos")
         # Only the part that is compared is resampled, as the file may be long or its rate low.
         rough = _onset(_power(sound, _ENVELOPE * rate // RATE))
@@ -61,9 +62,9 @@ class Target:
         shorter.samples = shorter._from_onset(self._heard)
         return shorter
 
-    def aligned(self, sound: Samples) -> Samples:
+    def aligned(self, sound: Samples, rate: int = RATE) -> Samples:
         """Return a mono sound at `RATE`, with the band, onset and length of `samples`."""
-        return self._from_onset(self._filtered(sound))
+        return self._from_onset(self._filtered(_resampled(sound, rate)))
 
     def _filtered(self, sound: Samples) -> Samples:
         """Return the band that is compared, with room for a run-up and for the filter to ring."""

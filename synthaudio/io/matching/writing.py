@@ -9,6 +9,7 @@ import tomli_w
 
 from synthaudio.api.live.takes import _reference
 from synthaudio.io.matching.match import Match
+from synthaudio.io.matching.target import RATE
 from synthaudio.schema.errors import Mistake, PresetError
 from synthaudio.schema.files import replacing
 
@@ -39,20 +40,20 @@ def save(match: Match, path: Path) -> None:
 
 
 def _table(match: Match, path: Path) -> dict[str, Any]:
-    preset, options, (params, seed) = match.preset, match.options, match.best.setting
+    preset, options, (params, seed, rate) = match.preset, match.options, match.best.setting
     turned = {knob.name for knob in match.knobs} | options.set.keys()
     played = {
         key: value if isinstance(value, int | float) else str(value)
         for key in ("note", "scene", "duration", "bars")
         if (value := getattr(options, key)) is not None
     }
-    note = played.pop("note", None)  # only a file's options can name one
+    export = {"note": played.pop("note", None), "rate": None if rate == RATE else rate}
     table = {
         "extends": _reference(preset, path),
         "description": f"{preset.name}, matched to {match.target.path.name}.",
         "seed": None if seed == preset.seed else seed,
         **played,
         "params": {name: value for name, value in params.items() if name in turned},
-        "export": None if note is None else {"note": note},
+        "export": {key: value for key, value in export.items() if value is not None} or None,
     }
     return {key: value for key, value in table.items() if value is not None}

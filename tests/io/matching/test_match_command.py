@@ -75,6 +75,15 @@ def test_a_hidden_seed_is_found_unless_one_is_given(zap):
     assert written("held.toml")["seed"] == 77
 
 
+def test_a_render_at_another_rate_is_matched_at_that_rate(zap, capsys):
+    hidden = ["--set", "power=0.813", "--seed", "7"]
+    assert run(["render", "zap.toml", "target.wav", "--rate", "96000", *hidden]) == 0
+    assert match(zap, "target.wav", "out.toml", "--seed", 7) == 0
+    before, after = distances(capsys.readouterr().out)[-2:]
+    assert after < before / 30
+    assert (written()["params"], written()["export"]) == ({"power": 0.813}, {"rate": 96_000})
+
+
 def test_a_far_pitch_is_found_and_an_idle_knob_stays(zap):
     record(write(Path("beep.toml"), BEEP), params={"pitch": 3100, "ring": 0.2, "volume": 0.9})
     assert match("beep.toml", "target.wav", "out") == 0
