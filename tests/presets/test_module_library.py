@@ -253,7 +253,9 @@ def test_the_pipe_speaks_in_tune_with_odd_harmonics():
 
 
 def test_a_scatter_has_its_density_and_its_range_of_pitch():
-    audio = sound("scatter", 20, density=20, freq=4000, spread=0.5, decay=0.002)
+    audio = sound(
+        "scatter", 20, density=20, freq=4000, spread=0.5, decay=0.0003
+    )  # too short to overlap
     is_loud = abs(audio).sum(axis=1) > 1e-6
     hits = (np.diff(np.flatnonzero(is_loud)) > 10).sum()
     assert hits == pytest.approx(400, abs=3 * 400**0.5)  # a Poisson count
