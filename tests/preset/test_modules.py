@@ -292,3 +292,17 @@ def test_a_build_notices_a_change_in_a_library(saved, tmp_path):
                 sa.build(user, tmp_path / "out", jobs=1)["sounds"]["user"]["files"][0]["peak"]
             ]
     assert peaks == [-20, -6.02]
+
+
+def test_a_nodes_key_takes_a_pair_and_a_lag_may_start_settled():
+    audio = heard(sa.Smooth([0.2, sa.expr("0.4 + (time > 0.05)")], seconds=0.01, settled=True))
+    assert_close(audio[[0, 2000, -1]], [[0.2, 0.4], [0.2, 0.4], [0.2, 1.4 - np.exp(-5)]], 1e-4)
+    with pytest.raises(sa.PresetError, match="cannot be a pair itself"):
+        sa.Sine([[1, 2], 3])
+    with pytest.raises(sa.PresetError, match=r"effects\[1\].freq: this takes one signal"):
+        lone(1, effects=[sa.Lowpass(freq=[100, 200])])
+
+
+def test_a_helper_module_is_not_shared():
+    with pytest.raises(sa.PresetError, match='unknown node type "_room_path"'):
+        value({"type": "_room_path"}, use=["room"])

@@ -25,7 +25,16 @@ from synthaudio.dsp.graph.node import (
     numbers_in,
     with_numbers,
 )
-from synthaudio.dsp.graph.signal import Call, Name, Number, Signal, substituted, terms
+from synthaudio.dsp.graph.signal import (
+    PAIR,
+    Call,
+    Name,
+    Number,
+    Signal,
+    is_pair,
+    substituted,
+    terms,
+)
 from synthaudio.dsp.graph.state import State, context_of
 from synthaudio.schema.errors import KeyPath, LimitError, Mistakes, PresetError, unknown
 from synthaudio.schema.limits import TERMS
@@ -33,7 +42,7 @@ from synthaudio.schema.limits import TERMS
 MAX_TERMS = 10_000  # the time to compile grows with these
 # What a module reads from outside is marked, so that no node of the instrument can hide it.
 PARAM, BUILT_IN = "$", "@"
-EACH, PAIR, SIDES = ":#each", "[,]", ("|left", "|right")
+EACH, SIDES = ":#each", ("|left", "|right")
 
 Nesting = tuple[str, ...]  # the steps with a `count` that a step lies within, the outermost first
 
@@ -300,10 +309,6 @@ def too_early(name: str) -> str:
 
 def _paired(step: Any) -> Any:
     return Call(PAIR, step) if isinstance(step, tuple) else step
-
-
-def is_pair(step: Number) -> bool:
-    return isinstance(step, Call) and step.function == PAIR
 
 
 def _unpaired(step: Number) -> Number:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 
 from synthaudio.dsp.graph.expression import NAME
 from synthaudio.dsp.graph.node import COUNT, NODE, NumberKind, Processor, When
+from synthaudio.dsp.graph.signal import is_pair
 from synthaudio.schema.errors import KeyPath, Mistakes, PresetError, Within, unknown
 from synthaudio.schema.kinds import ListOf, TableOf, Text
 from synthaudio.schema.record import Kind, Leaf, Record, Schema, field
@@ -24,7 +25,8 @@ class GraphStep(Kind):
     def read(self, value: Any) -> Any:
         if isinstance(value, list | tuple) and len(value) != 2:
             raise PresetError(f"a list here is [left, right], but this has {len(value)} entries")
-        return (self.pair if isinstance(value, list | tuple) else self.one).read(value)
+        step = self.one.read(value)
+        return step.args if is_pair(step) else step
 
     def schema(self, definitions: Schema) -> Schema:
         simple = {"type": ["number", "string"]}

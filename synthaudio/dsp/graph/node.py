@@ -9,7 +9,7 @@ from typing import Any, ClassVar, TypeVar
 
 from synthaudio.dsp.graph.copies import MAX_COUNT
 from synthaudio.dsp.graph.maths import Lanes
-from synthaudio.dsp.graph.signal import Number, Signal, evaluate, parse
+from synthaudio.dsp.graph.signal import PAIR, Call, Number, Signal, evaluate, is_pair, parse
 from synthaudio.schema.errors import KeyPath, PresetError, at_key
 from synthaudio.schema.kinds import ListOf, LiteralNumber, Nested, Typed
 from synthaudio.schema.limits import TABLES
@@ -51,6 +51,10 @@ class NumberKind(LiteralNumber):
             value = parse(value)
         elif isinstance(value, dict) and self.when is not When.FIXED:
             value = NODE.read(value)
+        elif isinstance(value, list | tuple) and len(value) == 2 and self.when is When.LIVE:
+            if any(map(is_pair, sides := ListOf(self).read(value))):
+                raise PresetError("a side of a [left, right] pair cannot be a pair itself")
+            value = Call(PAIR, sides)
         return value if isinstance(value, Signal) else super().read(value)
 
     def resolve(self, value: Any, params: Mapping[str, float]) -> Any:
@@ -73,9 +77,9 @@ class NumberKind(LiteralNumber):
 
     def schema(self, definitions: Schema) -> Schema:
         options = [super().schema(definitions), {"type": "string"}]
-        return {
-            "anyOf": options if self.when is When.FIXED else [*options, NODE.schema(definitions)]
-        }
+        options += [] if self.when is When.FIXED else [NODE.schema(definitions)]
+        options += [{"type": "array", "minItems": 2, "maxItems": 2}] * (self.when is When.LIVE)
+        return {"anyOf": options}
 
 
 def live(doc: str, default: Any = REQUIRED, unit: str = "", span: tuple[float, float] = ANY) -> Any:

@@ -35,6 +35,7 @@ class Signal:
 
 
 Number = float | Signal
+PAIR = "[,]"  # stands for a function in a call that is a stereo pair
 
 
 class Name(Signal):
@@ -60,6 +61,8 @@ class Call(Signal):
     def __repr__(self) -> str:
         if self.text:
             return self.text
+        if self.function == PAIR:
+            return repr(list(self.args))
         if self.function == LOOK_UP:
             return f"{list(self.args[1:])!r}[{self.args[0]!r}]"
         if self.function in OPERATORS:
@@ -96,6 +99,10 @@ def terms(number: Number) -> Iterator[Number]:
             pending.append((term, True))
             if isinstance(term, Call):
                 pending.extend((arg, False) for arg in reversed(term.args))
+
+
+def is_pair(number: Number) -> bool:
+    return isinstance(number, Call) and number.function == PAIR
 
 
 def substituted(number: Number, change: Callable[[Signal], Number]) -> Number:

@@ -12,7 +12,8 @@ from synthaudio.dsp.graph.maths import Lanes, from_db, polynomial
 from synthaudio.dsp.graph.node import Processor, live
 from synthaudio.dsp.graph.signal import Number
 from synthaudio.dsp.graph.state import State
-from synthaudio.schema.kinds import Choice
+from synthaudio.dsp.graph.triggers import is_first_sample
+from synthaudio.schema.kinds import Choice, Flag
 from synthaudio.schema.record import field
 
 _HIGHEST = 0.49  # of the sample rate; the response is undefined at half
@@ -181,11 +182,14 @@ class Follower(Processor, tag="follower"):
 
 
 class Smooth(Processor, tag="smooth"):
-    """A one-pole lag smooths a control signal, like an RC circuit. Its output starts at 0."""
+    """A one-pole lag smooths a control, like an RC circuit. It starts from 0 unless `settled`."""
 
     seconds: Number = live("The time in which 63% of a jump is made", 0.05, "s", (0, 60))
+    settled: bool = field(Flag(), "Start at the input's first value", False)
 
     def tick(self, state: State, input: Lanes, seconds: Lanes) -> Lanes:
+        if self.settled:
+            state.input = np.where(is_first_sample(state), input, state.input)
         # Keep the gap, not the level: in float32 a slow lag would stall short of its input.
         gap = state.gap + (input - state.input)
         state.gap, state.input = gap - gap * lag_share(seconds, state.rate), input

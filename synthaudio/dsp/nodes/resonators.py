@@ -49,7 +49,8 @@ class Resonator(Processor, tag="resonator"):
 class Waveguide(Processor, tag="waveguide"):
     """A waveguide delays its input by one period of `freq`, and loses a little of it on the way.
 
-    Fed back into itself it is a string or a pipe, which is in tune whatever its `damping`.
+    Fed back into itself it is a string or a pipe, which is in tune whatever its `damping`. If you
+    give a `decay`, a voice waits for it to ring out.
     """
 
     late = ("input",)
@@ -64,6 +65,8 @@ class Waveguide(Processor, tag="waveguide"):
     def tick(
         self, state: State, freq: Lanes, length: Lanes, decay: Lanes, damping: Lanes, lowest: float
     ) -> Lanes:
+        if "decay" in self.given:
+            context_of(state).rings.append(context_of(state).latest(decay))
         freq = np.maximum(freq, lowest)
         seconds, angle = length / freq, np.minimum(freq * (2 / state.rate), 0.5)  # in half turns
         pole, lag = _loss_filter(damping * seconds, angle, state.rate)

@@ -9,7 +9,7 @@ from itertools import islice
 from synthaudio.dsp.graph.expansion import BUILT_IN, PARAM
 from synthaudio.dsp.graph.functions import CONSTANTS
 from synthaudio.dsp.graph.node import Node, NumberKind, When, current, is_triggered
-from synthaudio.dsp.graph.signal import Number, Signal, evaluate, names_in, terms
+from synthaudio.dsp.graph.signal import Number, Signal, evaluate, is_pair, names_in, terms
 from synthaudio.music.chord_symbols import NO_CHORD, Chord
 from synthaudio.music.patterns import Alternatives, Pattern, Repeat, Series, Step
 from synthaudio.music.pitch import Pitch, hertz, is_named, mistaken_for_midi, pitch_name
@@ -128,7 +128,7 @@ def _in_instrument(
 
 
 def _steady_value(number: Number, known: Mapping[str, float]) -> float | None:
-    if any(isinstance(term, Node) for term in terms(number)):
+    if is_pair(number) or any(isinstance(term, Node) for term in terms(number)):
         return None
     if all(name in known or name in CONSTANTS for name in names_in(number)):
         return evaluate(number, known)

@@ -35,6 +35,8 @@ class ModuleScope:
         self._knows_all = True
         for alias, preset in used.items():
             for name, module in preset.modules.items():
+                if name.startswith("_"):  # a helper, for that preset's own modules
+                    continue
                 params = None if preset.library else f"{alias}."
                 definition = Definition(Within(name, preset.source), module, params)
                 for known_as in (name, full := f"{alias}.{name}"):
