@@ -25,6 +25,7 @@ COMMANDS = {
     "list": "list the bundled presets",
     "show": "show a preset's knobs and graph",
     "new": "copy a preset to start from",
+    "import": "turn jsfxr or ZzFX settings into a preset",
     "check": "report every mistake in presets",
     "schema": "print the JSON Schema of presets, for editors",
     "devices": "list the output devices",

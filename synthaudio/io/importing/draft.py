@@ -1,0 +1,52 @@
+"""A draft collects the knobs and nodes of one instrument, and lays them out as a person would."""
+
+import json
+from typing import Any
+
+
+def _toml(value: Any) -> str:
+    if isinstance(value, dict):
+        return f"{{ {', '.join(f'{key} = {_toml(inner)}' for key, inner in value.items())} }}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_toml, value))}]"
+    return json.dumps(value) if isinstance(value, str) else f"{value:.7g}"
+
+
+class Draft:
+    """Each method that adds a knob or a node returns its name, for use in later expressions."""
+
+    def __init__(self, description: str) -> None:
+        self.keys: dict[str, str | float] = {}
+        self._description = description
+        self._knobs: list[str] = []
+        self._nodes: list[str] = []
+
+    def knob(self, name: str, value: float, low: float, high: float, description: str) -> str:
+        """Add a param. Its range grows to hold a value that lies outside it."""
+        reach = float(f"{2 * value:.1g}")
+        low, high = reach if value < low else low, reach if value > high else high
+        table = {"default": value + 0.0, "min": low, "max": high, "description": description}
+        self._knobs.append(f"{name} = {_toml(table)}")
+        return name
+
+    def comment(self, text: str) -> None:
+        """Begin a paragraph of nodes."""
+        self._nodes += [""] * bool(self._nodes) + [f"# {text}"]
+
+    def signal(self, name: str, expression: str) -> str:
+        self._nodes.append(f"{name} = {_toml(expression)}")
+        return name
+
+    def node(self, name: str, type: str, **keys: Any) -> str:
+        self._nodes.append(f"{name} = {_toml({'type': type, **keys})}")
+        return name
+
+    def text(self) -> str:
+        keys = [f"{key} = {_toml(value)}" for key, value in self.keys.items()]
+        tables = [
+            [f"description = {_toml(self._description)}"],
+            ["[params]", *self._knobs],
+            ["[instruments.sound]", *keys],
+            ["[instruments.sound.nodes]", *self._nodes],
+        ]
+        return "\n\n".join("\n".join(lines) for lines in tables) + "\n"
