@@ -3,6 +3,8 @@
 import json
 from typing import Any
 
+from synthaudio.io.importing.settings import RATE
+
 
 def _toml(value: Any) -> str:
     if isinstance(value, dict):
@@ -31,7 +33,10 @@ class Draft:
 
     def comment(self, text: str) -> None:
         """Begin a paragraph of nodes."""
-        self._nodes += [""] * bool(self._nodes) + [f"# {text}"]
+        if self._nodes and self._nodes[-1].startswith("#"):  # the last one came to nothing
+            self._nodes[-1] = f"# {text}"
+        else:
+            self._nodes += [""] * bool(self._nodes) + [f"# {text}"]
 
     def signal(self, name: str, expression: str) -> str:
         self._nodes.append(f"{name} = {_toml(expression)}")
@@ -41,6 +46,10 @@ class Draft:
         self._nodes.append(f"{name} = {_toml({'type': type, **keys})}")
         return name
 
+    def unheld(self, steps: str) -> str:
+        """Add the filter that gives back the treble which a 44.1 kHz staircase loses."""
+        return self.node("crisp", "lowpass", input=steps, freq=30_000, q=1.5)
+
     def text(self) -> str:
         keys = [f"{key} = {_toml(value)}" for key, value in self.keys.items()]
         tables = [
@@ -48,5 +57,6 @@ class Draft:
             ["[params]", *self._knobs],
             ["[instruments.sound]", *keys],
             ["[instruments.sound.nodes]", *self._nodes],
+            ["[export]", f"rate = {RATE}"],
         ]
         return "\n\n".join("\n".join(lines) for lines in tables) + "\n"
