@@ -7,14 +7,14 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy import signal
+from scipy import fft, signal
 from support import RATE, ROOT, db
 
 import synthaudio as sa
 from synthaudio.io.importing import preset_text
 
 THEIR_RATE = 44_100
-_HOP, _SIZE = RATE // 50, 8192
+_SIZE = 8192
 
 
 class Original(NamedTuple):
@@ -56,18 +56,20 @@ def imported(text):
 
 
 @cache
-def _bands():
-    thirds = 3 * np.log2(np.fft.rfftfreq(_SIZE, 1 / RATE).clip(1e-9) / 1000)
-    return np.clip(1 - abs(thirds[:, None] - np.arange(-15, 13)), 0, 1)
+def _bands(rate):
+    thirds = 3 * np.log2(fft.rfftfreq(_SIZE, 1 / rate).clip(1e-9) / 1000)
+    return np.clip(1 - abs(thirds[:, None] - np.arange(-15, 13)), 0, 1).astype(np.float32)
 
 
 def _cells(audio, rate, frames):
     """Each 20 ms and third of an octave, from 31 Hz to 16 kHz, in dB under the whole."""
-    audio = signal.resample_poly(audio.astype(float), RATE, rate)
-    audio = np.pad(audio, (_HOP, frames * _HOP - len(audio)))
-    audio = signal.sosfilt(signal.butter(2, 20, "highpass", fs=RATE, output="sos"), audio)
-    pieces = np.lib.stride_tricks.sliding_window_view(audio, 2 * _HOP)[::_HOP]
-    energy = abs(np.fft.rfft(pieces * signal.get_window("hann", 2 * _HOP), _SIZE)) ** 2 @ _bands()
+    hop = rate // 50
+    audio = np.pad(audio.astype(float), (hop, frames * hop - len(audio)))
+    audio = signal.sosfilt(signal.butter(2, 20, "highpass", fs=rate, output="sos"), audio)
+    audio[abs(audio) < 1e-12] = 0  # denormals are slow
+    pieces = np.lib.stride_tricks.sliding_window_view(audio, 2 * hop)[::hop]
+    pieces = (pieces * signal.get_window("hann", 2 * hop)).astype(np.float32)
+    energy = abs(fft.rfft(pieces, _SIZE)) ** 2 @ _bands(rate)
     return 10 * np.log10(energy / (energy.sum() or 1) + 1e-15)
 
 
@@ -77,7 +79,7 @@ def match(takes, audio, rate=RATE):
     Loud cells count most, and those that differ between takes least.
     """
     seconds, their_seconds = len(audio) / rate, len(takes[0]) / THEIR_RATE
-    frames = int(max(seconds, their_seconds) * RATE / _HOP) + 3
+    frames = int(max(seconds, their_seconds) * 50) + 3
     theirs = np.array([_cells(take, THEIR_RATE, frames) for take in takes])
     floor = theirs.mean(axis=0).max() - 50
     theirs, ours = (np.maximum(cells - floor, 0) for cells in (theirs, _cells(audio, rate, frames)))
@@ -85,10 +87,7 @@ def match(takes, audio, rate=RATE):
     distance = np.sqrt(np.average((ours - theirs.mean(axis=0)) ** 2, weights=weight))
     their_energy = np.mean([np.square(take, dtype=float).sum() for take in takes]) / THEIR_RATE
     level = db(np.sqrt(np.square(audio, dtype=float).sum() / rate / their_energy))
-    # A render leaves off the silence at its end, where jsfxr keeps it.
-    heard = np.flatnonzero(abs(takes[0]) > abs(takes[0]).max() * 1e-4)[-1] / THEIR_RATE
-    length = seconds - np.clip(seconds, heard, their_seconds)
-    return Match(float(distance), float(level), float(length))
+    return Match(float(distance), float(level), seconds - their_seconds)
 
 
 def match_of(original, rate=RATE):

@@ -53,7 +53,8 @@ class Draft:
     def text(self) -> str:
         keys = [f"{key} = {_toml(value)}" for key, value in self.keys.items()]
         tables = [
-            [f"description = {_toml(self._description)}"],
+            # Without a duration, a file would lose any silence at the end of the original.
+            [f"description = {_toml(self._description)}", f"duration = {_toml(self.keys['stop'])}"],
             ["[params]", *self._knobs],
             ["[instruments.sound]", *keys],
             ["[instruments.sound.nodes]", *self._nodes],

@@ -31,8 +31,11 @@ def jsfxr_preset(settings: Jsfxr) -> str:
         sound, gain = _flanger(draft, s, sound), "volume"
     if aliases:
         sound = _aliasing(draft, sound)
+    elif s.is_bright:
+        draft.comment("jsfxr averages the ticks of each frame, which softens the treble.")
+        sound = draft.node("soft", "onepole", input=sound, freq=21_000)
     draft.signal("out", f"{sound} * {_envelope(draft, s)} * {gain} * velocity")
-    if not tame or s.has_lowpass:
+    if not tame or s.has_lowpass or s.is_bright:
         draft.keys["oversample"] = 4 if tame else 8
     return draft.text()
 

@@ -92,3 +92,13 @@ class Sound:
         self.highpass = _leak(s.p_hpf_freq**2 / 10)
         self.highpass_sweep = math.log2(1 + s.p_hpf_ramp * 3e-4) * RATE
         self.has_highpass = self.highpass > self.highpass_bottom or self.highpass_sweep > 0
+
+    @property
+    def is_bright(self) -> bool:
+        """Tell whether the filters can leave much of the sound's energy in the top octave."""
+
+        def highest(start: float, sweep: float) -> float:
+            return start * 2 ** min(max(sweep * self.length, 0), 20)
+
+        rings = self.has_lowpass and highest(self.lowpass, self.lowpass_sweep) > 8000
+        return rings or highest(self.highpass, self.highpass_sweep) > 1000

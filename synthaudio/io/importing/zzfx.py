@@ -24,7 +24,7 @@ def zzfx_preset(s: Zzfx) -> str:
     shape = min(max(math.ceil(s.shape), TRIANGLE), SQUARE) if s.shape else SINE
     crush = max(abs(int(s.bit_crush * 100)), 1)
     draft.knob("volume", s.volume * _MASTER_VOLUME, 0, 1, "Gain")
-    sound = _wave(draft, s, shape, _pitch(draft, s))
+    sound = _wave(draft, s, shape, _pitch(draft, s, crush))
     envelope = _envelope(draft, s)
     sound += f" * {envelope.write()}"
     if _repeat(s) and s.tremolo:
@@ -60,9 +60,14 @@ def _jump_time(s: Zzfx) -> float:
     return max(math.floor(s.pitch_jump_time * RATE), 1) / RATE
 
 
-def _pitch(draft: Draft, s: Zzfx) -> str:
+def _pitch(draft: Draft, s: Zzfx, crush: int) -> str:
+    # ZzFX's slides run about half a frame ahead of the clock, and its modulation as far behind.
+    # Only a crushed sound shows that, in which part of each cycle its samples land on.
+    lead = 0.5 / RATE if crush > 1 else 0
+    slide, bend = s.slide * _SLIDE_UNIT, s.delta_slide * _SLIDE_UNIT
+    start, slide = s.frequency + slide * lead, slide + 2 * bend * lead
     draft.comment("Pitch, in hertz.")
-    pitch = draft.knob("pitch", s.frequency, 0, 2000, "Hertz, at the start")
+    pitch = draft.knob("pitch", start, 0, 2000, "Hertz, at the start")
     if s.randomness:
         draft.knob("randomness", abs(s.randomness), 0, 1, "How far the pitch differs between plays")
         draft.node("chance", "random", min=-1, max=1)
@@ -71,11 +76,10 @@ def _pitch(draft: Draft, s: Zzfx) -> str:
     if repeat := _repeat(s):
         draft.knob("repeat", repeat, min(repeat, 0.005), 1, "Seconds until it all starts again")
         age = draft.signal("age", "time % repeat") if s.slide or s.delta_slide else age
-    if s.slide:
-        draft.knob("slide", s.slide * _SLIDE_UNIT, -10_000, 10_000, "Hertz a second")
+    if slide:
+        draft.knob("slide", slide, -10_000, 10_000, "Hertz a second")
         pitch += f" + slide * {age}"
-    if s.delta_slide:
-        bend = s.delta_slide * _SLIDE_UNIT
+    if bend:
         draft.knob("bend", bend, -50_000, 50_000, "Growth of the slide, each second")
         pitch += f" + bend * {age} ** 2 / 2"
     if s.pitch_jump and s.pitch_jump_time < _length(s):
@@ -89,7 +93,8 @@ def _pitch(draft: Draft, s: Zzfx) -> str:
     factors = ""
     if s.modulation:
         draft.knob("modulation", abs(s.modulation), 0, 100, "Swings of the pitch a second")
-        factors += f" * {draft.node('swing', 'sine', freq='modulation', phase=0.25)}"
+        phase = 0.25 - abs(s.modulation) * lead
+        factors += f" * {draft.node('swing', 'sine', freq='modulation', phase=phase)}"
     if s.noise:
         draft.knob("noise", abs(s.noise), 0, 5, "Roughness of the pitch")
         draft.node("jitter", "noise", rate=RATE / 48_000)
