@@ -25,8 +25,9 @@ class Draft:
 
     def knob(self, name: str, value: float, low: float, high: float, description: str) -> str:
         """Add a param. Its range grows to hold a value that lies outside it."""
-        reach = float(f"{2 * value:.1g}")
-        low, high = reach if value < low else low, reach if value > high else high
+        if not low <= value <= high:
+            reach = float(f"{2 * value:.1g}")
+            low, high = (low, reach) if value > high else (min(reach, 0), high)
         table = {"default": value + 0.0, "min": low, "max": high, "description": description}
         self._knobs.append(f"{name} = {_toml(table)}")
         return name

@@ -88,6 +88,9 @@ def _pitch(draft: Draft, s: Sound, age: str, tame: bool) -> str:
         if s.slide < 0 < s.bend:  # it waits at the floor until the slide turns round
             turned = f"max({age} + slide / max(bend, 0.0001), 0)"
             floor = draft.signal("rebound", f"{floor} * 2 ** min(bend * {turned} ** 2 / 2, 20)")
+        elif s.slide < 0 and s.jumps_from_floor:
+            kick = "(time >= jump_time) * jump * 2 ** (slide * max(time - jump_time, 0))"
+            floor = draft.signal("rebound", f"{floor} * max({kick}, 1)")
         pitch = f"max({pitch}, {floor})"
     if s.vibrato:
         draft.knob("vibrato", s.vibrato, 0, max(0.5, s.vibrato), "Depth")
@@ -147,12 +150,14 @@ def _counter(draft: Draft, s: Sound, pitch: str, age: str) -> str:
 
 def _noise(draft: Draft, s: Sound) -> str:
     draft.comment("The noise takes 32 random levels in each cycle.")
-    if s.highest <= _ALIASING:
-        return draft.node("wave", "random", min=-1, max=1, trigger="sin(64 * pi * cycles)")
-    # A trigger needs a few ticks to fall and rise. Fewer, softer levels have the same spectrum.
-    draft.signal("steps", "min(32, floor(period / 3))")
-    draft.node("hiss", "random", min=-1, max=1, trigger="sin(2 * pi * steps * cycles)")
-    return draft.signal("wave", "hiss * sqrt(steps / min(32, period))")
+    steps = "32"
+    if s.highest > _ALIASING:
+        # A trigger needs a few ticks to fall and rise. Fewer, softer levels have the same spectrum.
+        steps = draft.signal("steps", "min(32, floor(period / 3))")
+    draft.signal("step", f"floor(cycles % 1 * {steps})")
+    draft.node("last", "delay", input="step", time=0)
+    hiss = draft.node("hiss", "random", min=-1, max=1, trigger="step != last")
+    return hiss if steps == "32" else draft.signal("wave", "hiss * sqrt(steps / min(32, period))")
 
 
 def _swept(draft: Draft, knob: str, octaves: float, low: float, high: float) -> str:

@@ -102,3 +102,11 @@ class Sound:
 
         rings = self.has_lowpass and highest(self.lowpass, self.lowpass_sweep) > 8000
         return rings or highest(self.highpass, self.highpass_sweep) > 1000
+
+    @property
+    def jumps_from_floor(self) -> bool:
+        """Tell whether a slide has come to rest at the floor when an upward jump lifts it."""
+        if self.jump <= 1 or self.jump_time >= min(self.repeat, self.length):
+            return False
+        octaves = (self.slide + self.bend * self.jump_time / 2) * self.jump_time
+        return octaves < math.log2(self.floor / self.pitch)

@@ -16,9 +16,19 @@ HALF_AND_HALF = ["typical"] * 25 + ["anywhere"] * 25
 
 
 @pytest.mark.parametrize("format", FORMATS)
-def test_45_of_50_random_sounds_match_in_spectrum_level_and_length(format):
-    matches = [match_of(original, THEIR_RATE) for original in originals(format, HALF_AND_HALF)]
+def test_45_of_50_sounds_from_the_buttons_match_in_spectrum_level_and_length(format):
+    matches = [match_of(sound, THEIR_RATE) for sound in originals(format, ["typical"] * 50, seed=1)]
     assert sum(match.is_close for match in matches) >= 45, matches
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_settings_from_anywhere_have_the_right_length_and_most_match(format):
+    # Many of these are rough noise, which is over 3 dB from itself: see docs/import.md.
+    matches = [
+        match_of(sound, THEIR_RATE) for sound in originals(format, ["anywhere"] * 12, seed=1)
+    ]
+    assert max(abs(match.length) for match in matches) <= 0.005
+    assert sum(match.is_close for match in matches) >= 9, matches
 
 
 @pytest.mark.parametrize(

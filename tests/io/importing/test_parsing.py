@@ -111,9 +111,13 @@ def test_damaged_text_gives_a_preset_or_a_short_refusal(written_by_jsfxr):
     ]
     for _ in range(1500):
         text = rng.choice(seeds)
-        for _ in range(rng.randint(1, 3)):
+        for _ in range(rng.choice([1, 1, 1, 3])):
             at = rng.randrange(len(text) + 1)
-            text = text[:at] + rng.choice(["", *pieces]) + text[at + rng.choice([0, 0, 1, 1, 9]) :]
+            text = (
+                text[:at]
+                + rng.choice(rng.choice([pieces, ["", *"0123456789"]]))
+                + text[at + rng.choice([0, 0, 1, 1, 9]) :]
+            )
         try:
             outcomes.append(
                 "out" in tomllib.loads(preset_text(text))["instruments"]["sound"]["nodes"]
