@@ -84,8 +84,8 @@ def _pitch(draft: Draft, s: Sound, age: str, tame: bool) -> str:
         draft.knob("jump_time", s.jump_time, 0, 1, "Seconds until the jump")
         pitch += " * mix(1, jump, time >= jump_time)"
     if s.lowest < s.floor:
-        floor = f"{s.floor:.7g}"
-        if s.slide < 0 < s.bend:  # it waits at the floor until the slide turns round
+        floor = f"{s.floor * (1 - 3e-7):.7g}"  # so that rounding cannot lose a tick of the period
+        if 0 < -s.slide < s.bend * min(s.repeat, s.length):  # the slide turns round in time
             turned = f"max({age} + slide / max(bend, 0.0001), 0)"
             floor = draft.signal("rebound", f"{floor} * 2 ** min(bend * {turned} ** 2 / 2, 20)")
         elif s.slide < 0 and s.jumps_from_floor:
