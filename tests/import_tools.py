@@ -33,12 +33,12 @@ class Match(NamedTuple):
         return self.distance <= 3 and abs(self.level) <= 1 and abs(self.length) <= 0.005
 
 
-def originals(format, sounds, seed=0, takes=16, steady=True, redraw=True):
+def originals(format, sounds, seed=0, takes=16, steady=True):
     """Play each of `sounds`: settings, or "typical" or "anywhere" to draw some at random."""
     request = {"format": format, "sounds": sounds, "seed": seed, "takes": takes}
     done = subprocess.run(
         ["node", ROOT / "tests" / "io" / "importing" / "originals.cjs"],
-        input=json.dumps(request | {"steady": steady, "redraw": redraw}).encode(),
+        input=json.dumps(request | {"steady": steady}).encode(),
         capture_output=True,
     )
     assert done.returncode == 0, done.stderr.decode()

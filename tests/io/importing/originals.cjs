@@ -74,7 +74,7 @@ function zzfx() {
     texts: (sound) => [`zzfx(...[${sound}]);`],
     play(sound, take) {
       // ZzFX's noise is the sine of huge numbers, the same in every play. Later takes redraw it.
-      Math.sin = take && request.redraw ? (x) => sin(Math.abs(x) > 1e6 ? between(0, 2 * Math.PI) : x) : sin;
+      Math.sin = take ? (x) => sin(Math.abs(x) > 1e6 ? between(0, 2 * Math.PI) : x) : sin;
       return ZZFX.buildSamples(...sound);
     },
   };

@@ -58,7 +58,7 @@ def test_the_measure_notices_a_wrong_pitch_level_or_length():
 
     assert turned().is_close
     assert turned(pitch=330).distance > 3
-    assert turned(volume=0.15).level == pytest.approx(-6, abs=0.1)
+    assert turned(volume=0.15).level == pytest.approx(turned().level - 6.02, abs=0.01)
     assert turned(release=0.12).length == pytest.approx(0.02, abs=0.002)
 
 
