@@ -25,6 +25,7 @@ COMMANDS = {
     "list": "list the bundled presets",
     "show": "show a preset's knobs and graph",
     "new": "copy a preset to start from",
+    "import": "turn jsfxr or ZzFX settings into a preset",
     "check": "report every mistake in presets",
     "schema": "print the JSON Schema of presets, for editors",
     "match": "turn a preset's knobs until it sounds like a recording",
