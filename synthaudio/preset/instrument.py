@@ -20,7 +20,7 @@ from synthaudio.dsp.graph.signal import Name, Number
 from synthaudio.dsp.graph.wiring import Graph
 from synthaudio.music.pitch import Pitch
 from synthaudio.schema.errors import KeyPath, Mistakes, PresetError
-from synthaudio.schema.kinds import Flag, Nested, Text
+from synthaudio.schema.kinds import Flag, LiteralNumber, Nested, Text
 from synthaudio.schema.record import Record, field
 
 NOTE_NAMES = ("freq", "note", "velocity", "gate", "time")
@@ -70,6 +70,11 @@ class Instrument(Record):
         "A signal of the newest note that multiplies the effects' output", None
     )
     layer: str | None = field(Text(), "The layer that it feeds unless told otherwise", None)
+    sample_rate: int | None = field(
+        LiteralNumber(8000, 96_000, unit="Hz", whole=True),
+        "Run the graph at this rate, times `oversample`, whatever the output's",
+        None,
+    )
     midi: Midi = field(Nested(Midi), "`{ program = 39 }` or `{ drum = 36 }`", {})
 
     def check(self) -> None:
@@ -97,7 +102,9 @@ class Instrument(Record):
         return Graph(steps, paths, params, NOTE_NAMES, ("#stop", "#tail"), mono)
 
     def native_rate(self, params: Collection[str]) -> int | None:
-        """Return the rate at which its voices must run, if a node that is heard asks for one."""
+        """Return the rate at which its voices must run, if it or a node that is heard asks for one."""
+        if self.sample_rate:
+            return self.sample_rate
         graph = self.graph(params)
         heard = (graph.steps[name] for name in graph.reachable(graph.sides("out")))
         return max((n.native_rate() or 0 for n in heard if isinstance(n, Node)), default=0) or None

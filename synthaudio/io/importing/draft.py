@@ -57,7 +57,7 @@ class Draft:
             # Without a duration, a file would lose any silence at the end of the original.
             [f"description = {_toml(self._description)}", f"duration = {_toml(self.keys['stop'])}"],
             ["[params]", *self._knobs],
-            ["[instruments.sound]", *keys],
+            ["[instruments.sound]", f"sample_rate = {RATE}", *keys],
             ["[instruments.sound.nodes]", *self._nodes],
             ["[export]", f"rate = {RATE}"],
         ]

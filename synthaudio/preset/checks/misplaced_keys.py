@@ -14,7 +14,7 @@ from synthaudio.schema.record import Record
 
 _TABLES_OF_NAMES = ("params", "instruments", "phrases", "layers", "scenes", "nodes", "sends", "use")
 # These became keys after format 1 was released, so an old preset may have a param of that name.
-_ONCE_FREE = ("transitions", "levels", "requests", "virtual", "modules", "library")
+_ONCE_FREE = ("transitions", "levels", "requests", "virtual", "modules", "library", "sample_rate")
 
 
 def _advice(path: KeyPath) -> str | None:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 from scipy.signal import resample_poly
-from soundlab import assert_close, heard, impulse
+from soundlab import assert_close, heard, impulse, pitch
 from support import RATE, db, lone, pull
 
 import synthaudio as sa
@@ -94,3 +94,9 @@ def test_a_decay_that_begins_after_an_hour_is_smooth():
 
 def test_a_step_of_floor_lands_on_its_frame():
     assert (heard("floor(time * 1000)", 0.5) == np.arange(RATE // 2) // 48).all()
+
+
+def test_an_instrument_with_a_sample_rate_aliases_alike_at_any_output_rate():
+    preset = lone("sin(2 * pi * 7000 * time)", sample_rate=8000, gate=0.3)
+    for rate in (44_100, 48_000):
+        assert pitch(sa.render(preset, rate=rate)[500:9000, 0], rate) == pytest.approx(1000, abs=0.1)
