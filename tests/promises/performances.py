@@ -3,23 +3,26 @@
 import json
 import tempfile
 import warnings
+import zlib
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import soundfile
+import tomli
 from promises import cue_log
 from promises.scripts import SCRIPTS
 
 import synthaudio as sa
-from synthaudio.preset.finding import bundled_names
+from synthaudio.preset.finding import bundled_names, find
 
 HERE = Path(__file__).parent
 FROZEN = sorted(HERE.glob("format*/*.toml"))
 PRESETS = [*(f"{path.parent.name}/{path.name}" for path in FROZEN), *bundled_names(".")]
 NAMES = [*PRESETS, *SCRIPTS]
 OUTLINES, SAMPLES = HERE / "sounds.json", HERE / "samples.json"
+RECIPES, UNRENDERED = HERE / "recipes.json", sorted({*bundled_names()} - {*PRESETS})
 
 
 class Performed(NamedTuple):
@@ -34,6 +37,19 @@ def stored(path):
 
 def preset_called(name):
     return sa.load(HERE / name if "/" in name else name)
+
+
+def recipe(name):
+    """A checksum of all that a bundled preset says, but for its comments and descriptions."""
+
+    def sounding(value):
+        if isinstance(value, dict):
+            return {
+                k: sounding(v) for k, v in value.items() if k not in ("description", "category")
+            }
+        return value
+
+    return zlib.crc32(json.dumps(sounding(tomli.loads(find(name).read_text("utf-8")))).encode())
 
 
 def _rendered(preset):

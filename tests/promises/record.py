@@ -3,7 +3,17 @@
 import json
 
 from promises.outlines import outline
-from promises.performances import NAMES, OUTLINES, PRESETS, SAMPLES, perform, stored
+from promises.performances import (
+    NAMES,
+    OUTLINES,
+    PRESETS,
+    RECIPES,
+    SAMPLES,
+    UNRENDERED,
+    perform,
+    recipe,
+    stored,
+)
 from promises.projections import pin
 from promises.surface import PINNED, surface
 
@@ -13,7 +23,11 @@ def sample_pin(name):
     return {"cues": cues, "reports": reports, **pin(audio)}
 
 
-for path, names, make in ((OUTLINES, PRESETS, outline), (SAMPLES, NAMES, sample_pin)):
+for path, names, make in (
+    (OUTLINES, PRESETS, outline),
+    (SAMPLES, NAMES, sample_pin),
+    (RECIPES, UNRENDERED, recipe),
+):
     pins = stored(path)
     pins |= {name: make(name) for name in names if name not in pins}
     lines = [

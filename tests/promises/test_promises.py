@@ -7,7 +7,18 @@ from pathlib import Path
 import numpy as np
 import pytest
 from promises.outlines import outline
-from promises.performances import FROZEN, NAMES, OUTLINES, PRESETS, SAMPLES, perform, stored
+from promises.performances import (
+    FROZEN,
+    NAMES,
+    OUTLINES,
+    PRESETS,
+    RECIPES,
+    SAMPLES,
+    UNRENDERED,
+    perform,
+    recipe,
+    stored,
+)
 from promises.projections import difference_db
 from promises.surface import PINNED, surface
 
@@ -36,6 +47,10 @@ def test_all_that_is_public_is_pinned():
     new = surface().difference(PINNED.read_text("utf-8").splitlines())
     new |= set(NAMES) - SOUNDS.keys() | set(PRESETS) - SHAPES.keys()
     assert sorted(new) == [], "if these are meant to last for ever, run promises.record"
+
+
+def test_the_presets_in_folders_say_what_they_did():
+    assert {name: recipe(name) for name in UNRENDERED} == stored(RECIPES)
 
 
 def test_type_checkers_see_the_public_names():

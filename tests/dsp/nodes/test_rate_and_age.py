@@ -99,4 +99,6 @@ def test_a_step_of_floor_lands_on_its_frame():
 def test_an_instrument_with_a_sample_rate_aliases_alike_at_any_output_rate():
     preset = lone("sin(2 * pi * 7000 * time)", sample_rate=8000, gate=0.3)
     for rate in (44_100, 48_000):
-        assert pitch(sa.render(preset, rate=rate)[500:9000, 0], rate) == pytest.approx(1000, abs=0.1)
+        assert pitch(sa.render(preset, rate=rate)[500:9000, 0], rate) == pytest.approx(
+            1000, abs=0.1
+        )
