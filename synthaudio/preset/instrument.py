@@ -102,7 +102,7 @@ class Instrument(Record):
         return Graph(steps, paths, params, NOTE_NAMES, ("#stop", "#tail"), mono)
 
     def native_rate(self, params: Collection[str]) -> int | None:
-        """Return the rate at which its voices must run, if it or a node that is heard asks for one."""
+        """Return the rate at which its voices must run, if it or a node that is heard has one."""
         if self.sample_rate:
             return self.sample_rate
         graph = self.graph(params)
