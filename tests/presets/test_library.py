@@ -1,4 +1,4 @@
-"""What is true of every bundled preset, and of each family of them."""
+"""What is true of the library's presets, and of each family. The orchestra has its own tests."""
 
 import math
 import re
@@ -14,23 +14,25 @@ from support import RATE, ROOT, db, difference_db, lone, peak_db
 import synthaudio as sa
 from synthaudio.preset.finding import bundled_names
 
+load = cache(sa.load)
+
 CATEGORIES = {
-    *("Footsteps", "Doors and lifts", "Objects", "Ambience", "Game", "Interface"),
+    *("Footsteps", "Doors and lifts", "Objects", "Ambience", "Nature", "Game", "Interface"),
     *("Drums", "Instruments", "Music"),
 }
 DRUMS = {"snare": 38, "clap": 39, "hat_closed": 42, "tom": 45, "hat_open": 46, "cymbal": 49}
 PROGRAMS = {"electric_piano": 5, "bell": 15, "pluck": 25, "flute": 74, "lead": 82, "pad": 90}
-AMBIENCES = ["hum", "wind", "rain", "engine"]
+LIBRARY = [name for folder in (".", "effects", "music") for name in bundled_names(folder)]
+AMBIENCES = [name for name in LIBRARY if load(name).category == "Ambience"]
 EFFECTS = [
     *(f"footstep_{ground}" for ground in ("wood", "gravel", "metal", "carpet", "snow")),
     *("door_chains", "door_slide", "paper", "click", "confirm", "error"),
     *("coin", "jump", "hit", "laser", "explosion", "spell"),
+    *(name for name in bundled_names("effects") if name not in AMBIENCES),
 ]
 # The rest are pieces, or rebuilt from games, whose offsets and sudden stops they keep.
 ORIGINALS = [*DRUMS, *PROGRAMS, *AMBIENCES, *EFFECTS]
 LENGTHS = {"Music": {"bars": 3}, "Ambience": {"duration": 4}, "Instruments": {"duration": 1}}
-
-load = cache(sa.load)
 
 
 def each(names):
@@ -82,6 +84,13 @@ def pitch_near(audio, hertz):
     return np.average(freqs[near], weights=power[near])
 
 
+def onsets(audio, apart):
+    """The seconds at which the level peaks, within 10 dB of its highest and so far `apart`."""
+    hop = RATE // 50
+    levels = np.pad(audio[: len(audio) // hop * hop, 0].reshape(-1, hop).std(axis=1), 1)
+    return signal.find_peaks(levels, prominence=0.3 * levels.max(), distance=apart * 50)[0] / 50
+
+
 def cents(ratio):
     return 1200 * np.log2(ratio)
 
@@ -89,7 +98,7 @@ def cents(ratio):
 # Every preset
 
 
-@each(bundled_names("."))
+@each(LIBRARY)
 def test_it_says_what_it_is_and_what_its_knobs_do(name):
     preset = load(name)
     knobs = [knob for key, knob in preset.params.items() if "." not in key]
@@ -100,7 +109,7 @@ def test_it_says_what_it_is_and_what_its_knobs_do(name):
         assert {"min", "max", "description"} <= knob.given.keys()
 
 
-@each(bundled_names("."))
+@each(LIBRARY)
 def test_each_knob_changes_the_sound_and_never_clips_it(name):
     ceiling = -1 if name in ORIGINALS else 0
     assert -20 < peak_db(plain(name)) < ceiling
@@ -115,7 +124,7 @@ def test_each_knob_changes_the_sound_and_never_clips_it(name):
 
 
 # A compressor on the master, which velocity comes before, exists to undo differences of level.
-@each(n for n in bundled_names(".") if load(n).category != "Music" and not load(n).master.effects)
+@each(n for n in LIBRARY if load(n).category != "Music" and not load(n).master.effects)
 def test_it_follows_velocity(name):
     play = {"play": name, "seed": 0}
     timeline = [{**play, "at": 0, "velocity": 0.5}, {**play, "at": 13}]
@@ -128,7 +137,7 @@ def test_the_manual_lists_every_preset_with_its_knobs():
     rows = re.findall(r"^\| `(\w+)` \|.*\|(.*)\|$", page, re.MULTILINE)
     listed = {name: re.findall(r"`(\w+)`", knobs) for name, knobs in rows}
     assert listed == {
-        name: [key for key in load(name).params if "." not in key] for name in bundled_names(".")
+        name: [key for key in load(name).params if "." not in key] for name in LIBRARY
     }
 
 
@@ -234,6 +243,19 @@ def test_an_effect_differs_from_seed_to_seed_and_from_play_to_play(name):
     assert difference_db(takes[6], takes[12]) < -70
 
 
+@each(bundled_names("effects"))
+def test_an_effect_has_few_enough_knobs_for_a_game_to_drive(name):
+    assert len(load(name).params) <= 4
+
+
+@pytest.mark.parametrize(("strokes", "size"), [(1, 0.5), (4, 0), (6, 1)])
+def test_the_church_bell_tolls_as_often_as_it_is_told(strokes, size):
+    audio = sa.render(load("church_bell"), params={"strokes": strokes, "size": size, "distance": 0})
+    # The highest modes die between strokes, so each stroke stands out in them.
+    clang = signal.sosfilt(signal.butter(4, 4000 / 4**size, "high", fs=RATE, output="sos"), audio.T)
+    assert len(onsets(clang.T, apart=0.8)) == strokes
+
+
 # Ambiences
 
 
@@ -298,3 +320,28 @@ def test_the_engine_fires_each_cylinder_once_in_two_turns(rpm, cylinders):
     audio = engine.render(3 * RATE)[RATE:]
     firings = rpm / 60 / 2 * cylinders
     assert pitch_near(audio, firings) == pytest.approx(firings, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("name", "knob", "value", "period"),
+    [
+        ("heartbeat", "bpm", 50, 1.2),
+        ("heartbeat", "bpm", 150, 0.4),
+        ("clock", "rate", 1, 1),
+        ("clock", "rate", 4, 0.25),
+        ("breathing", "rate", 40, 1.5),
+    ],
+)
+def test_a_beat_keeps_the_time_that_its_knob_names(name, knob, value, period):
+    beats = onsets(sa.render(load(name), params={knob: value}, duration=20), apart=0.7 * period)
+    # A heart and lungs wander on purpose, by a few percent.
+    assert np.mean(np.diff(beats)) == pytest.approx(period, rel=0.05)
+
+
+@each(name for name in bundled_names("effects") if name in AMBIENCES)
+def test_an_ambience_differs_from_play_to_play(name):
+    engine, takes = sa.Engine(load(name)), []
+    for _ in range(4):
+        engine.play(name, gate=2)
+        takes.append(engine.render(3 * RATE))
+    assert variety(takes) > 2

@@ -9,7 +9,10 @@ from support import RATE, db, difference_db, peak_db, pull
 import synthaudio as sa
 from synthaudio.preset.checks.references import phrase_extents
 
-KNOBS = {"necromancer": "room", "stalker": "aggression", "arena": "wave"}
+KNOBS = {
+    **{"necromancer": "room", "stalker": "aggression", "arena": "wave"},
+    **{"voyage": "wind", "heist": "suspicion"},
+}
 each = pytest.mark.parametrize("name", KNOBS)
 
 
@@ -46,9 +49,11 @@ def test_every_track_fills_whole_bars_or_half_of_one(name):
     """Otherwise it would slip against the rest with each pass."""
     preset = sa.load(name)
     extents = phrase_extents(preset.phrases)
+    bar = 3 if name == "voyage" else 4  # in quarter notes
     for track in preset.tracks:
         if not track.generate:
-            assert track.pattern.extent(extents).length in (2, 4, 8, 16, 32, 64), track.name
+            bars = track.pattern.extent(extents).length / bar
+            assert bars in (0.5, 1, 2, 4, 8, 16), track.name
 
 
 def test_necromancer_walks_through_its_story():
@@ -135,3 +140,44 @@ def test_the_arena_goes_from_stinger_to_fight_to_stinger_to_silence_and_again():
     engine.scene("lock", at="11:1")
     assert peak_db(run(engine, 4)) > -20
     assert heard(engine) == [("lock", 1), ("fight", 2), ("cleared", 4), ("lock", 11), ("fight", 12)]
+
+
+def journey(name, requests, seconds):
+    """The scenes that a game hears, and the sound, if it asks for each scene at its second."""
+    engine, blocks = sa.Engine(name), []
+    for second in range(seconds):
+        if second in requests:
+            engine.scene(requests[second])
+        blocks.append(run(engine, 1))
+    return heard(engine), np.array(blocks)
+
+
+def test_the_voyage_waits_for_its_phrases_and_bridges_the_storm():
+    scenes, seconds = journey("voyage", {1: "sail", 9: "storm", 15: "landfall"}, 33)
+    assert scenes == [
+        ("harbour", 1),
+        ("sail", 5),
+        ("squall", 7),
+        ("storm", 9),
+        ("clearing", 13),
+        ("landfall", 15),
+    ]
+    assert min(map(level_db, seconds[:26])) > -40
+    assert peak_db(seconds) < -1
+    assert peak_db(seconds[-1]) < -60
+
+
+def test_the_heist_is_spotted_at_once_and_hides_before_it_sneaks_again():
+    scenes, seconds = journey("heist", {1: "sneak", 3: "chase", 6: "sneak", 12: "getaway"}, 26)
+    assert scenes == [
+        ("casing", 1),
+        ("sneak", 2),
+        ("spotted", 3),
+        ("chase", 4),
+        ("hiding", 6),
+        ("sneak", 8),
+        ("getaway", 10),
+    ]
+    assert min(map(level_db, seconds[:18])) > -40
+    assert peak_db(seconds) < -1
+    assert peak_db(seconds[-1]) < -60
