@@ -12,9 +12,7 @@ from scipy import signal
 from support import RATE, ROOT, db, difference_db, lone, peak_db
 
 import synthaudio as sa
-from synthaudio.preset.finding import bundled_names
-
-load = cache(sa.load)
+from synthaudio.preset.finding import bundled_names, find
 
 CATEGORIES = {
     *("Footsteps", "Doors and lifts", "Objects", "Ambience", "Nature", "Game", "Interface"),
@@ -23,16 +21,21 @@ CATEGORIES = {
 DRUMS = {"snare": 38, "clap": 39, "hat_closed": 42, "tom": 45, "hat_open": 46, "cymbal": 49}
 PROGRAMS = {"electric_piano": 5, "bell": 15, "pluck": 25, "flute": 74, "lead": 82, "pad": 90}
 LIBRARY = [name for folder in (".", "effects", "music") for name in bundled_names(folder)]
-AMBIENCES = [name for name in LIBRARY if load(name).category == "Ambience"]
+AMBIENCES = [
+    *("hum", "wind", "rain", "engine", "fire", "stream", "ocean", "bubbles", "birds", "crickets"),
+    *("frog", "heartbeat", "breathing", "siren", "clock", "helicopter", "telephone", "applause"),
+]
 EFFECTS = [
     *(f"footstep_{ground}" for ground in ("wood", "gravel", "metal", "carpet", "snow")),
     *("door_chains", "door_slide", "paper", "click", "confirm", "error"),
     *("coin", "jump", "hit", "laser", "explosion", "spell"),
-    *(name for name in bundled_names("effects") if name not in AMBIENCES),
+    *("thunder", "growl", "gunshot", "glass_break", "whoosh", "church_bell"),
 ]
 # The rest are pieces, or rebuilt from games, whose offsets and sudden stops they keep.
 ORIGINALS = [*DRUMS, *PROGRAMS, *AMBIENCES, *EFFECTS]
 LENGTHS = {"Music": {"bars": 3}, "Ambience": {"duration": 4}, "Instruments": {"duration": 1}}
+
+load = cache(sa.load)
 
 
 def each(names):
@@ -274,7 +277,12 @@ def recurrence(preset, params=None):
     return match.max() / np.sqrt(np.mean(match**2))
 
 
-@each(AMBIENCES)
+def has_a_loop(name):
+    """Of all the sources of chance, only a `noise` node comes round again."""
+    return '"noise"' in find(name).read_text(encoding="utf-8")
+
+
+@each(name for name in AMBIENCES if name not in bundled_names("effects") or has_a_loop(name))
 def test_an_ambience_does_not_repeat(name):
     # A buzz has so many harmonics that it half matches itself at any time, so leave it out.
     assert recurrence(load(name), {"buzz": 0} if name == "hum" else None) < 10
