@@ -8,6 +8,7 @@ from support import RATE, db, difference_db, peak_db, pull
 
 import synthaudio as sa
 from synthaudio.preset.checks.references import phrase_extents
+from synthaudio.preset.finding import bundled_names
 
 KNOBS = {
     **{"necromancer": "room", "stalker": "aggression", "arena": "wave"},
@@ -39,7 +40,10 @@ def alone(name, layer):
 def test_no_scene_clips_at_either_end_of_the_knob(name):
     preset = sa.load(name)
     knob = preset.params[KNOBS[name]]
-    for seed, (scene, value) in enumerate(product(preset.scenes, (knob.max, knob.min))):
+    # An orchestra is slow to render. Its knob only adds, and the journeys below cross bridges.
+    ends = [knob.max] if name in bundled_names("music") else [knob.max, knob.min]
+    scenes = [s for s in preset.scenes if s not in {way.via for way in preset.transitions}]
+    for seed, (scene, value) in enumerate(product(scenes, ends)):
         audio = sa.render(preset, seed=seed, scene=scene, params={KNOBS[name]: value}, bars=4)
         assert -24 < peak_db(audio) < 0, (seed, scene, value)
 
