@@ -11,8 +11,11 @@ from synthaudio.preset.checks.references import phrase_extents
 from synthaudio.preset.finding import bundled_names
 
 KNOBS = {
-    **{"necromancer": "room", "stalker": "aggression", "arena": "wave"},
-    **{"voyage": "wind", "heist": "suspicion"},
+    "necromancer": "room",
+    "stalker": "aggression",
+    "arena": "wave",
+    "voyage": "wind",
+    "heist": "suspicion",
 }
 each = pytest.mark.parametrize("name", KNOBS)
 
