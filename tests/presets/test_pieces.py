@@ -8,8 +8,15 @@ from support import RATE, db, difference_db, peak_db, pull
 
 import synthaudio as sa
 from synthaudio.preset.checks.references import phrase_extents
+from synthaudio.preset.finding import bundled_names
 
-KNOBS = {"necromancer": "room", "stalker": "aggression", "arena": "wave"}
+KNOBS = {
+    "necromancer": "room",
+    "stalker": "aggression",
+    "arena": "wave",
+    "voyage": "wind",
+    "heist": "suspicion",
+}
 each = pytest.mark.parametrize("name", KNOBS)
 
 
@@ -36,7 +43,10 @@ def alone(name, layer):
 def test_no_scene_clips_at_either_end_of_the_knob(name):
     preset = sa.load(name)
     knob = preset.params[KNOBS[name]]
-    for seed, (scene, value) in enumerate(product(preset.scenes, (knob.max, knob.min))):
+    # An orchestra is slow to render. Its knob only adds, and the journeys below cross bridges.
+    ends = [knob.max] if name in bundled_names("music") else [knob.max, knob.min]
+    scenes = [s for s in preset.scenes if s not in {way.via for way in preset.transitions}]
+    for seed, (scene, value) in enumerate(product(scenes, ends)):
         audio = sa.render(preset, seed=seed, scene=scene, params={KNOBS[name]: value}, bars=4)
         assert -24 < peak_db(audio) < 0, (seed, scene, value)
 
@@ -46,9 +56,11 @@ def test_every_track_fills_whole_bars_or_half_of_one(name):
     """Otherwise it would slip against the rest with each pass."""
     preset = sa.load(name)
     extents = phrase_extents(preset.phrases)
+    bar = 3 if name == "voyage" else 4  # in quarter notes
     for track in preset.tracks:
         if not track.generate:
-            assert track.pattern.extent(extents).length in (2, 4, 8, 16, 32, 64), track.name
+            bars = track.pattern.extent(extents).length / bar
+            assert bars in (0.5, 1, 2, 4, 8, 16), track.name
 
 
 def test_necromancer_walks_through_its_story():
@@ -135,3 +147,44 @@ def test_the_arena_goes_from_stinger_to_fight_to_stinger_to_silence_and_again():
     engine.scene("lock", at="11:1")
     assert peak_db(run(engine, 4)) > -20
     assert heard(engine) == [("lock", 1), ("fight", 2), ("cleared", 4), ("lock", 11), ("fight", 12)]
+
+
+def journey(name, requests, seconds):
+    """The scenes that a game hears, and the sound, if it asks for each scene at its second."""
+    engine, blocks = sa.Engine(name), []
+    for second in range(seconds):
+        if second in requests:
+            engine.scene(requests[second])
+        blocks.append(run(engine, 1))
+    return heard(engine), np.array(blocks)
+
+
+def test_the_voyage_waits_for_its_phrases_and_bridges_the_storm():
+    scenes, seconds = journey("voyage", {1: "sail", 9: "storm", 15: "landfall"}, 33)
+    assert scenes == [
+        ("harbour", 1),
+        ("sail", 5),
+        ("squall", 7),
+        ("storm", 9),
+        ("clearing", 13),
+        ("landfall", 15),
+    ]
+    assert min(map(level_db, seconds[:26])) > -40
+    assert peak_db(seconds) < -1
+    assert peak_db(seconds[-1]) < -60
+
+
+def test_the_heist_is_spotted_at_once_and_hides_before_it_sneaks_again():
+    scenes, seconds = journey("heist", {1: "sneak", 3: "chase", 6: "sneak", 12: "getaway"}, 26)
+    assert scenes == [
+        ("casing", 1),
+        ("sneak", 2),
+        ("spotted", 3),
+        ("chase", 4),
+        ("hiding", 6),
+        ("sneak", 8),
+        ("getaway", 10),
+    ]
+    assert min(map(level_db, seconds[:18])) > -40
+    assert peak_db(seconds) < -1
+    assert peak_db(seconds[-1]) < -60
