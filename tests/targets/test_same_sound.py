@@ -36,7 +36,16 @@ def test_a_bundled_preset(name, target):
 
 
 @TARGETS
-@pytest.mark.parametrize("name", [HERE / "format1" / "palette.toml", "room", "grain_cloud"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        HERE / "format1" / "palette.toml",
+        "room",
+        "grain_cloud",
+        "bubbles",
+        "gm_acoustic_grand_piano",
+    ],
+)
 def test_triggers_modules_and_copies(name, target):
     assert_same(target, tour(name))
 
