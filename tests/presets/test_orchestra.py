@@ -34,7 +34,7 @@ def test_every_program_and_drum_key_has_one_preset():
 
 def test_each_is_one_cheap_voice_that_says_what_it_is():
     # An instrument's own name would come before an alias in `use`.
-    taken = {*bundled_names(), *PLAIN_SOUNDS}
+    taken = {*bundled_names(), *PLAIN_SOUNDS} - {*bundled_names("modules")}  # those play nothing
     for name in NAMES:
         preset = load(name)
         ((called, instrument),) = preset.instruments.items()
