@@ -2,10 +2,11 @@
 
 import argparse
 
+from synthaudio.preset.loading.loader import load
 from synthaudio.targets.c.platforms import PLATFORMS
 from synthaudio.targets.exporting import TARGETS, export
 
-from .options import add_preset, add_set
+from .options import add_orchestra, add_preset, add_set
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,9 +19,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     systems = f"for c, in place of this machine; give it again for more: {', '.join(PLATFORMS)}"
     add("--platform", action="append", default=[], help=systems)
     add_set(parser)
+    add_orchestra(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     options = {"rates": args.rate, "platforms": args.platform, "params": dict(args.set)}
-    for path in export(args.preset, args.out, args.target, **options):
+    preset = load(args.preset, orchestra=args.orchestra)
+    for path in export(preset, args.out, args.target, **options):
         print(f"{path}: {path.stat().st_size / 1000:,.0f} kB")

@@ -2,6 +2,8 @@
 
 import argparse
 
+import mido
+
 from synthaudio.io.midi.writing import save_midi
 from synthaudio.preset.loading.loader import load
 
@@ -30,3 +32,8 @@ def run(args: argparse.Namespace) -> None:
         bars=args.bars,
         plot=args.plot,
     )
+    song = mido.MidiFile(args.out)
+    counts = [sum(m.type == "note_on" and m.velocity > 0 for m in track) for track in song.tracks]
+    notes, tracks = sum(counts), sum(map(bool, counts))
+    contents = f"{notes:,} note{'s' * (notes != 1)} on {tracks} track{'s' * (tracks != 1)}"
+    print(f"{args.out}: {song.length:.3f} s, {contents}")

@@ -9,7 +9,7 @@ from synthaudio.music.time import BarBeat, Time
 from synthaudio.schema.errors import PresetError
 
 from .monitor import Monitor, add_playing, monitoring, player_options
-from .options import add_note
+from .options import add_note, add_orchestra
 
 _POLL = 0.015  # seconds
 
@@ -17,6 +17,7 @@ _POLL = 0.015  # seconds
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_playing(parser)
     add_note(parser)
+    add_orchestra(parser)
     add = parser.add_argument
     add(
         "--from",
@@ -57,7 +58,7 @@ def run(args: argparse.Namespace) -> None:
     elif args.instrument:
         raise PresetError("--instrument says what a keyboard plays, so it needs --midi-in")
     with ExitStack() as stack:
-        audition = stack.enter_context(Audition(args.preset, **options))
+        audition = stack.enter_context(Audition(args.preset, orchestra=args.orchestra, **options))
         monitor = stack.enter_context(monitoring(audition, args.duration))
         if args.midi_in is not None:
             stack.enter_context(keyboard.listening(port, audition.strike))

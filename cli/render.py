@@ -7,6 +7,7 @@ from synthaudio.io.export.normalize import decibels
 from synthaudio.io.export.render_job import SavedFile
 from synthaudio.io.export.saving import export
 from synthaudio.preset.loading.loader import load
+from synthaudio.preset.options import GAME_ENGINES
 
 from .options import add_note, add_orchestra, add_performance, add_preset, export_options
 from .progress import progress_bar
@@ -35,9 +36,19 @@ def add_export(parser: argparse.ArgumentParser) -> None:
     add("--quality", type=float, metavar="0..10", help="of OGG, Opus and MP3 (6)")
     add("--peak", type=float, metavar="DB", help="scale to this peak; with --loudness, the ceiling")
     add("--loudness", type=float, metavar="LUFS", help="scale to this loudness, under -1 dBTP")
+    add("--limit", action=switch, help="limit the peaks, if the loudness needs it")
+    add("--engine", metavar="|".join(GAME_ENGINES), help="the game engine in which files must loop")
+    add("--parts", action=switch, help="write a held sound as OUT_start, OUT_loop and OUT_end")
     add("--loop", action=switch, help="make a seamless loop")
     add("--stems", action=switch, help="also write OUT_<layer> for each layer")
     add("--variations", type=int, metavar="N", help="write OUT_01 and on, each with the next seed")
+    add(
+        "--no-variations",
+        dest="variations",
+        action="store_const",
+        const=False,
+        help="write just one",
+    )
 
 
 def run(args: argparse.Namespace) -> None:

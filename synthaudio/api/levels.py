@@ -36,7 +36,9 @@ class LoadedLevel:
         self.name = str(source) if is_declared else self.preset.name
         if not self.name:
             raise PresetError("a level needs a name, and so a file; this one was built in Python")
-        wrapper = Preset(use={self.name: self.preset}, layers={n: {} for n in host.names.layers})
+        layers: dict[str, object] = {name: {} for name in host.names.layers}
+        orchestra = sender._preset.orchestra  # a MIDI file follows it, as in `use`
+        wrapper = Preset(use={self.name: self.preset}, layers=layers, orchestra=orchestra)
         first = _free_controls(len(wrapper.knobs), [host, *(level.plan for level in others)])
         berth = Berth(bank, first, host.names.layers)
         self.plan: Plan = Plan(wrapper, settings(wrapper.knobs, None), host.rate, True, berth)

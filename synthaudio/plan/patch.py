@@ -15,6 +15,7 @@ from synthaudio.dsp.graph.node import Node, Processor, resolved
 from synthaudio.dsp.graph.signal import Number, Signal
 from synthaudio.dsp.nodes.delay import Delay, longest_time
 from synthaudio.dsp.nodes.resonators import Waveguide
+from synthaudio.music.midi.pattern import MidiPattern
 from synthaudio.plan import memory
 from synthaudio.plan.catalogue import Catalogue, within
 from synthaudio.plan.latency import Latencies
@@ -328,4 +329,14 @@ def _notes_at_most(names: Catalogue) -> dict[str, int]:
     counts = Counter([names.lone] if names.lone else played([*preset.timeline, *preset.requests]))
     endless = {name for scene in preset.scenes.values() for name in played(scene.timeline)}
     endless |= {names.instrument_for(track).name for track in preset.tracks}
-    return {name: count for name, count in counts.items() if name not in endless}
+    return {name: n for name, n in counts.items() if name not in endless} | _keys_down(names)
+
+
+def _keys_down(names: Catalogue) -> dict[str, int]:
+    """Count the notes of each of the orchestra's instruments, with one that is dying away."""
+    counts: dict[str, int] = {}
+    for track in names.preset.tracks if names.preset.orchestra else ():
+        if isinstance(track.notes, MidiPattern):
+            name = names.instrument_for(track).name
+            counts[name] = counts.get(name, 1) + track.notes.polyphony()
+    return counts

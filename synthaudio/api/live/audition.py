@@ -14,6 +14,7 @@ from synthaudio.api.piece import Piece
 from synthaudio.api.sender import Source
 from synthaudio.music.time import BarBeat
 from synthaudio.plan.times import bar_beat_of
+from synthaudio.preset.loading.loader import load
 from synthaudio.preset.names import ResolvedName, find_instrument, instruments
 from synthaudio.preset.options import Export
 from synthaudio.runtime.engine import Engine
@@ -35,9 +36,11 @@ class Audition(Player):
         start: float | BarBeat = 0,
         note: float | str | None = None,
         instrument: str | None = None,
+        orchestra: bool | None = None,
         **options: Any,
     ) -> None:
         self._start, self._pitch, self._instrument = start, note, instrument
+        self._orchestra = orchestra
         self._changing = Lock()  # a note for one version must not reach the engine of another
         self._swaps = -1
         self._recent: dict[int, Reports] = {}  # by the number of swaps before each
@@ -55,7 +58,8 @@ class Audition(Player):
     ) -> None:
         self._asked = preset, rate, seed, params, scene
         has_keyboard = self._instrument is not None
-        super()._load(*self._asked, everything or has_keyboard)
+        loaded = load(preset, orchestra=self._orchestra)
+        super()._load(loaded, rate, seed, params, scene, everything or has_keyboard)
         if has_keyboard:
             self._struck = self._find_instrument()
         if self._pitch is not None:

@@ -48,8 +48,8 @@ class Take(NamedTuple):
         needed = self.original.files().union(*(level.files() for _, level in self.levels))
         if path.resolve() in {file.resolve() for file in needed}:
             raise PresetError(f"the take needs {path} as it is; save it under another name")
-        table = self._table(lambda source: _reference(source, path))
-        text = tomli_w.dumps({"extends": _reference(self.original, path), **table}).encode()
+        table = self._table(lambda source: reference_to(source, path))
+        text = tomli_w.dumps({"extends": reference_to(self.original, path), **table}).encode()
         with replacing(path) as file:
             file.write(text)
         try:
@@ -69,6 +69,7 @@ class Take(NamedTuple):
             "duration": max(self.seconds, 0.001),
             "params": {n: {"default": v} for n, v in params.items() if v != knobs[n].default},
             "virtual": self._may_have_culled() or None,
+            "orchestra": self.original.orchestra or None,
             "use": self._uses(refer),
             **self._commands(),
             "export": {
@@ -108,7 +109,7 @@ class Take(NamedTuple):
         return {key: entries or ([{"mark": "take"}] if self.plan.names.lone else [])}
 
 
-def _reference(target: Preset | Path, path: Path) -> str:
+def reference_to(target: Preset | Path, path: Path) -> str:
     source = target if isinstance(target, Path) else target.source.path
     if source is None:
         raise PresetError(f"a preset built in Python has no file to extend; {_INSTEAD}")

@@ -53,6 +53,7 @@ def build(
     jobs: int | None = None,
     force: bool = False,
     prune: bool = False,
+    orchestra: bool | None = None,
     params: Mapping[str, float] | None = None,
     **options: Any,
 ) -> dict[str, Any]:
@@ -64,7 +65,8 @@ def build(
     """
     sources = [presets] if isinstance(presets, str | os.PathLike) else presets
     flags = Export(**options).overridden(set=params).given
-    manifest = Build(sources, Path(out), flags, force).run(executor, jobs, no_progress, prune)
+    planned = Build(sources, Path(out), flags, force, orchestra)
+    manifest = planned.run(executor, jobs, no_progress, prune)
     for cause in manifest["errors"].values():
         warnings.warn(cause, stacklevel=2)
     return manifest
@@ -74,10 +76,15 @@ class Build:
     """This plans and runs one build. Each variation is a task, so one preset can fill all cores."""
 
     def __init__(
-        self, sources: Iterable[Location], folder: Path, flags: Mapping[str, Any], force: bool
+        self,
+        sources: Iterable[Location],
+        folder: Path,
+        flags: Mapping[str, Any],
+        force: bool,
+        orchestra: bool | None = None,
     ) -> None:
         Export(**flags)  # a wrong flag is one mistake, not one for each preset
-        self.folder = folder.absolute()
+        self.folder, self._orchestra = folder.absolute(), orchestra
         self.folder.mkdir(parents=True, exist_ok=True)
         self._earlier, self._changes = read_manifest(self.folder), Manifest()
         self.errors = self._changes.errors
@@ -130,12 +137,20 @@ class Build:
         reads = self._changes.reads.setdefault(name, [])
         reads.append(path)
         try:
-            preset = load(path)
+            preset = load(path, orchestra=self._orchestra)
+            if preset.is_song and self._orchestra is None and self._was_plain(name, path):
+                preset = load(preset, orchestra=False)
         except Exception:
             reads += quoted_files(path) + self._earlier.reads.get(name, [])
             raise
         reads += sorted(preset.files())
         return preset
+
+    def _was_plain(self, name: str, song: Path) -> bool:
+        """Tell whether the folder has this MIDI file without the orchestra, as it then stays."""
+        source = (self._earlier.reads.get(name) or [song])[0]  # release 0.1 recorded none
+        built = [sound for (own, _), sound in self._earlier.sounds.items() if own == name]
+        return source.name == song.name and bool(built) and not built[0].get("orchestra")
 
     def _protect_inputs(self) -> None:
         """Fail each preset that would replace a file which this or an earlier build reads."""
@@ -211,6 +226,7 @@ class Build:
             self._changes.sounds[name, plan.job.options.extension] = {
                 "description": plan.description,
                 "inputs": plan.job.fingerprint,
+                **({"orchestra": True} if plan.job.orchestra else {}),
                 "warnings": messages,
                 "files": [file for result in results for file in result.files],
             }

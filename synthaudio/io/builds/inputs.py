@@ -32,6 +32,7 @@ def fingerprint(preset: Preset, options: Export) -> str:
     digests = {path: digest(path) for path in set(paths)}
     inputs = [(path.name, digests[path]) for path in paths]
     settings = {key: getattr(options, key) for key in options.fields}
+    settings |= {"orchestra": True} if preset.orchestra else {}
     return hashlib.sha256(repr((__version__, inputs, settings)).encode()).hexdigest()
 
 

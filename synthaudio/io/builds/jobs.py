@@ -27,6 +27,7 @@ class BuildJob(NamedTuple):
     fingerprint: str
     options: Export
     folder: Path
+    orchestra: bool
 
     @property
     def path(self) -> Path:
@@ -76,7 +77,8 @@ def plan_preset(
 ) -> PresetPlan:
     with preset.locating_errors("export"):
         options = preset.export.overridden(**flags)
-        job = BuildJob(name, source.absolute(), fingerprint(preset, options), options, folder)
+        inputs = fingerprint(preset, options)
+        job = BuildJob(name, source.absolute(), inputs, options, folder, preset.orchestra)
         variations = variations_of(preset, options)
         sounds = targets(options, preset, variations, job.path)
     pictures = [folder / picture_path(path.relative_to(folder).as_posix()) for path in sounds]

@@ -137,6 +137,7 @@ def _read(folder: Path) -> Manifest:
                 own = sound["formats"][extension] if "formats" in sound else sound  # from 0.1
                 blank = {"description": sound["description"], "files": []}
                 blank |= {"inputs": own["inputs"], "warnings": own["warnings"]}
+                blank |= {"orchestra": True} if own.get("orchestra") else {}
                 entry = manifest.sounds.setdefault((name, extension), blank)
                 entry["files"].append(file | {"sha256": file["sha256"]})
     return manifest
@@ -149,7 +150,9 @@ def _document(manifest: Manifest, folder: Path) -> Entry:
         sound = sounds.setdefault(name, built | {"warnings": [], "files": [], "formats": {}})
         sound["warnings"] += [text for text in built["warnings"] if text not in sound["warnings"]]
         sound["files"] += built["files"]
-        sound["formats"][extension] = {key: built[key] for key in ("inputs", "warnings")}
+        sound["formats"][extension] = {
+            key: built[key] for key in ("inputs", "warnings", "orchestra") if key in built
+        }
     return {
         "generator": f"synthaudio {__version__}",
         "sounds": dict(sorted(sounds.items())),

@@ -55,13 +55,13 @@ def _described(render: RenderJob, part: int, job: BuildJob) -> Entry:
 
 
 def _rendered(job: BuildJob, variation: Variation) -> AbstractContextManager[RenderJob]:
-    preset, path = _preset(job.source, job.fingerprint), variation.named(job.path)
+    preset, path = _preset(job.source, job.fingerprint, job.orchestra), variation.named(job.path)
     path.parent.mkdir(parents=True, exist_ok=True)
     return rendered(preset, variation.applied(preset, job.options), path, no_progress)
 
 
 @lru_cache(maxsize=2)
-def _preset(source: Path, fingerprint: str) -> Preset:
+def _preset(source: Path, fingerprint: str, orchestra: bool) -> Preset:
     """Load a preset once. The fingerprint keeps a later build from using a stale copy."""
     with warnings.catch_warnings(action="ignore"):  # they were given as the build was planned
-        return load(source)
+        return load(source, orchestra=orchestra)

@@ -7,7 +7,7 @@ from typing import Any
 
 import tomli_w
 
-from synthaudio.api.live.takes import _reference
+from synthaudio.api.live.takes import reference_to
 from synthaudio.io.matching.match import Match
 from synthaudio.io.matching.target import RATE
 from synthaudio.schema.errors import Mistake, PresetError
@@ -49,7 +49,7 @@ def _table(match: Match, path: Path) -> dict[str, Any]:
     }
     export = {"note": played.pop("note", None), "rate": None if rate == RATE else rate}
     table = {
-        "extends": _reference(preset, path),
+        "extends": reference_to(preset, path),
         "description": f"{preset.name}, matched to {match.target.path.name}.",
         "seed": None if seed == preset.seed else seed,
         **played,

@@ -11,6 +11,7 @@ from export_tools import STEP, chunks, names, read, tone, write
 from soundlab import pitch
 
 import synthaudio as sa
+from synthaudio.cli.main import run
 
 BEEP = """
 params.weight = { default = 0.5, min = 0, max = 1 }
@@ -225,3 +226,32 @@ def test_godots_own_settings_are_kept(tmp_path):
 def test_what_an_engine_cannot_import_is_refused(tmp_path, name, options):
     with pytest.raises(sa.PresetError, match=f"{options['engine'].title()} imports"):
         sa.save(tone(), tmp_path / name, **options)
+
+
+def test_the_flags_and_what_the_commands_say(tmp_path, capsys):
+    preset, out = (
+        write(tmp_path / "in" / "step.toml", STEP + "[export]\nvariations = 2"),
+        tmp_path / "out",
+    )
+    for flags in ([], ["--no-variations", "--prune", "--loudness", "-20", "--limit"]):
+        assert run(["build", str(preset), "--out", str(out), "--jobs", "1", *flags]) == 0
+    assert capsys.readouterr().out.endswith("1 built, 0 up to date, 2 pruned, 0 failed\n")
+    assert sounds_in(out) == ["step.wav"]
+    assert (
+        run(
+            [
+                "render",
+                "hum",
+                str(out / "hum.ogg"),
+                "--parts",
+                "--engine",
+                "godot",
+                "--duration",
+                "1",
+            ]
+        )
+        == 0
+    )
+    assert (out / "hum_loop.ogg.import").exists()
+    assert run(["midi", "pluck", str(out / "a.mid")]) == 0
+    assert capsys.readouterr().out.endswith("a.mid: 1.000 s, 1 note on 1 track\n")
