@@ -22,6 +22,7 @@ COMMANDS = {
     "serve": "play a preset, and take commands over OSC",
     "build": "render many presets, in parallel",
     "export": "write a preset as a player for the browser, C or C#",
+    "studio": "hear and turn presets in a browser",
     "list": "list the bundled presets",
     "show": "show a preset's knobs and graph",
     "new": "copy a preset to start from",
