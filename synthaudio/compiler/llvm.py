@@ -91,7 +91,7 @@ def _host(cpu: str | None) -> Target:
     )
 
 
-def _machine(target: Target, for_jit: bool = True) -> Any:
+def _machine(target: Target, for_jit: bool = True, is_quick: bool = False) -> Any:
     _binding().initialize_all_targets()
     _binding().initialize_all_asmprinters()
     is_static = target.triple.startswith("x86" if for_jit else "wasm")
@@ -101,7 +101,7 @@ def _machine(target: Target, for_jit: bool = True) -> Any:
         .create_target_machine(
             cpu=target.cpu,
             features=target.features,
-            opt=1,
+            opt=0 if is_quick else 1,
             reloc="static" if is_static else "default" if for_jit else "pic",
             codemodel="jitdefault" if for_jit else "default",
             jit=for_jit,
@@ -137,11 +137,16 @@ def optimise_and_assemble(text: str, target: Target) -> bytes:
     return _on_own_thread(partial(_optimised, text, target))
 
 
-def object_for_linker(plain: Sequence[str], kernels: Sequence[str], target: Target) -> bytes:
-    """Compile modules of plain code, and of kernels, to one object that can go at any address."""
+def object_for_linker(
+    plain: Sequence[str], kernels: Sequence[str], target: Target, is_quick: bool = False
+) -> bytes:
+    """Compile modules of plain code, and of kernels, to one object that can go at any address.
+
+    A quick one is left for a browser to optimise.
+    """
 
     def work() -> bytes:
-        machine = _machine(target, for_jit=False)
+        machine = _machine(target, for_jit=False, is_quick=is_quick)
         modules = [_module(text, target, machine, _PASSES + _SHRINKING) for text in plain]
         whole, *others = *modules, *(_module(text, target, machine, ()) for text in kernels)
         for module in others:

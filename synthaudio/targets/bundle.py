@@ -1,7 +1,7 @@
 """A preset is compiled here for an export: its kernels stay LLVM text, and its tables recipes."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -33,6 +33,9 @@ from synthaudio.targets.packing import objects_in
 _LARGEST_FACTOR = 50  # of a loop of noise that is quick enough to work out
 _KERNEL_WORDS = "ptr", "i64", "i64", "ptr", "i64", "ptr", "i64"
 _TRANSFORM_WORDS = {"forward": 3, "accumulate": 4, "inverse": 0}  # after the workspace's address
+_MOST_RECENT = 64
+# By their recipes, so that the studio traces only the instruments that an edit has changed.
+_recent: dict[object, LoopEmitter] = {}
 
 
 class Unlinked(Foreign):
@@ -70,8 +73,15 @@ class Bundler:
         self.bundle = Bundle(setup, self._recipes, safety_limiter(style), names)
         self.room = plan.room + memory.QUEUE_BYTES + memory.DISK_BYTES * bool(plan.troubles.streams)
 
-    def _kernel(self, program: Program, inputs: Sequence[str], voices: int, _: Any) -> Kernel:
-        loop = self._emitter(TracedProgram(program), inputs, voices)
+    def _kernel(
+        self, program: Program, inputs: Sequence[str], voices: int, recipe: bytes | None
+    ) -> Kernel:
+        key = recipe, self._emitter, voices, *inputs
+        loop = _recent.pop(key, None) or self._emitter(TracedProgram(program), inputs, voices)
+        if recipe:
+            _recent[key] = loop
+            if len(_recent) > _MOST_RECENT:
+                del _recent[next(iter(_recent))]
         tables = [loop.constants.view(np.float32), *map(self._table, loop.tables)]
         run = Unlinked("\n".join(loop.text), "run", _KERNEL_WORDS)
         return Kernel(run, loop.layout, loop.passes.buffer_count, tables)

@@ -1,6 +1,6 @@
 // A core is one engine in a WebAssembly memory of its own. It calls `runtime/port/port.py`.
 const [PAGE, LINE, STACK, LONGEST] = [2 ** 16, 64, 2 ** 21, 4096];
-const ROW_ROOM = 2 ** 17;
+const [ROW_ROOM, MOST_LAYERS] = [2 ** 17, 4096];
 
 /** @type {(pages: number) => any} */
 const environment = (pages) => ({
@@ -11,14 +11,16 @@ const environment = (pages) => ({
 
 export class Core {
   /**
-   * @param {WebAssembly.Instance} instance
+   * @param {WebAssembly.Instance[]} instances of the module, and then of each of its kernels
    * @param {ReturnType<typeof Core.plan>} plan
    * @param {number[]} opening
    */
-  constructor(instance, { env, sections, places }, opening) {
+  constructor([instance, ...kernels], { env, sections, places }, opening) {
     const { buffer } = env.__linear_memory;
     const [image, data, tables, call, numbers, samples, pool, end] = places;
     const words = new BigInt64Array(buffer);
+    const functions = new Int32Array(sections.functions);
+    kernels.flatMap(({ exports }) => Object.values(exports)).forEach((run, n) => env.__indirect_function_table.set(n + 1, run));
     /** @type {any} */
     this.exports = instance.exports;
     /** @type {BigInt64Array} */
@@ -31,7 +33,7 @@ export class Core {
     new Uint8Array(buffer).set(new Uint8Array(sections.data), data);
     new Uint8Array(sections.bases).forEach((base, n) => {
       const at = image / 8 + n;
-      words[at] = base === 4 ? this.exports.place(words[at]) : words[at] + BigInt([0, image, data, tables][base]);
+      words[at] = base === 4 ? BigInt(functions[Number(words[at])]) : words[at] + BigInt([0, image, data, tables][base]);
     });
     // This is the header that `compiler/subset/image.py` gives a pool.
     words.set([pool + 1024 + LINE, end, (end - pool) / 2].map(BigInt), pool / 8);
@@ -39,6 +41,9 @@ export class Core {
     this.numbers.set(opening);
     this.call("__init__", this.numbers, opening.length);
     this.port = this.words[0];
+    // Only the studio's runtime has meters. Their peaks lie at the far end of the numbers.
+    this.meters = this.exports.Meters_measure && this.call("Meters___init__", this.numbers, 0) && this.words[0];
+    this.peaks = this.numbers.subarray(-MOST_LAYERS);
   }
 
   /**
@@ -46,15 +51,15 @@ export class Core {
    * @param {WebAssembly.Module} module
    */
   static plan(module) {
-    const [sizes, words, bases, data] = ["sizes", "words", "bases", "data"].map(
-      (name) => WebAssembly.Module.customSections(module, name)[0],
+    const [[sizes], [words], [bases], [data], [functions], kernels] = ["sizes", "words", "bases", "data", "places", "kernel"].map(
+      (name) => WebAssembly.Module.customSections(module, name),
     );
     const [tables, room] = new Float64Array(sizes);
     const places = [STACK];
     for (const size of [words.byteLength, data.byteLength, tables, LINE, 8 * ROW_ROOM, 8 * LONGEST, 2 * room]) {
       places.push(places[places.length - 1] + Math.ceil(size / 128) * 128);
     }
-    return { env: environment(Math.ceil(places[7] / PAGE)), sections: { words, bases, data }, places };
+    return { env: environment(Math.ceil(places[7] / PAGE)), sections: { words, bases, data, functions }, kernels, places };
   }
 
   /**
@@ -62,10 +67,11 @@ export class Core {
    * @param {string} method
    * @param {Float32Array | Float64Array} array
    * @param {number} length
+   * @param {bigint} owner
    */
-  call(method, array, length) {
+  call(method, array, length, owner = this.port) {
     const { words } = this;
-    words[0] = this.port;
+    words[0] = owner;
     words[1] = BigInt(array.byteOffset);
     words[2] = BigInt(length);
     words[3] = 0n;
@@ -87,6 +93,7 @@ export class Core {
    */
   render(frames) {
     this.call("render", this.samples, 2 * frames);
+    if (this.meters) this.call("Meters_measure", this.peaks, MOST_LAYERS, this.meters);
     return this.samples;
   }
 

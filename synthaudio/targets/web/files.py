@@ -38,16 +38,16 @@ def web_files(name: str, bundlers: list[Bundler], manifest: Mapping[str, Any]) -
     page = (_HERE / "index.html").read_text("utf-8")
     filled = {"TITLE": html.escape(name), "MODULE": html.escape(f"./{quote(name)}.js")}
     page = re.sub(r"\{(TITLE|MODULE)\}", lambda found: filled[found[1]], page)
-    texts = _script({**manifest, "file": quote(name)}), "\n".join(_types(manifest))
+    texts = script_for(name, manifest), "\n".join(_types(manifest))
     contents = *(text.encode() for text in texts), *map(module_for, bundlers), page.encode()
     return dict(zip(file_names(name, manifest["rates"]), contents, strict=True))
 
 
-def _script(manifest: Mapping[str, Any]) -> str:
+def script_for(name: str, manifest: Mapping[str, Any]) -> str:
     """Join the modules into one, without their comments and indentation."""
     *inner, last = (_COMMENT.sub("", (_HERE / file).read_text("utf-8")) for file in _SOURCES)
     text = re.sub(r"(?m)^export ", "", "".join(inner)) + last
-    data = json.dumps(manifest, separators=(",", ":"))
+    data = json.dumps({**manifest, "file": quote(name)}, separators=(",", ":"))
     return f"const PRESET = {data};\n" + re.sub(r"(?m)^\s+", "", text)
 
 

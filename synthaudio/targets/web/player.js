@@ -40,7 +40,9 @@ export class Engine extends Controls {
     const opening = openingFor(options, rate, false);
     const module = await WebAssembly.compile(await bytesFor(rate, options.wasm));
     const plan = Core.plan(module);
-    return new Engine(rate, new Core(await WebAssembly.instantiate(module, { env: plan.env }), plan, opening));
+    const modules = [module, ...(await Promise.all(plan.kernels.map((kernel) => WebAssembly.compile(kernel))))];
+    const instances = await Promise.all(modules.map((each) => WebAssembly.instantiate(each, { env: plan.env })));
+    return new Engine(rate, new Core(instances, plan, opening));
   }
 
   /** @param {number} frames */
@@ -188,7 +190,8 @@ if (typeof registerProcessor === "function") {
       super();
       const module = new WebAssembly.Module(bytes);
       const plan = Core.plan(module);
-      this.core = new Core(new WebAssembly.Instance(module, { env: plan.env }), plan, opening);
+      const modules = [module, ...plan.kernels.map((kernel) => new WebAssembly.Module(kernel))];
+      this.core = new Core(modules.map((each) => new WebAssembly.Instance(each, { env: plan.env })), plan, opening);
       this.blocks = 0;
       this.isOpen = true;
       this.port.onmessage = ({ data }) => (data ? this.core.send(data) : (this.isOpen = false));
@@ -198,7 +201,9 @@ if (typeof registerProcessor === "function") {
     report() {
       const { core } = this;
       const [clock, [peak], state] = [core.read("clock"), core.read("take_peak"), core.read("state")];
-      this.port.postMessage({ time: currentTime, events: core.events(), clock, peak, state });
+      const layers = core.meters ? PRESET.layers.map(([, layer]) => core.peaks[layer]) : [];
+      if (core.meters) core.peaks.fill(0);
+      this.port.postMessage({ time: currentTime, events: core.events(), clock, peak, state, layers });
     }
 
     /**
