@@ -56,7 +56,7 @@ _TAKE = """() => new Promise((resolve) => {
 })"""
 
 
-def until(condition, seconds=60):
+def until(condition, seconds=25):
     """Wait for a condition to be true, and return its value."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
@@ -124,7 +124,7 @@ class Studio:
     def __init__(self, browser, **options):
         self.context = browser.new_context(viewport={"width": 1366, "height": 768}, **options)
         self.context.add_init_script(RECORDER)
-        self.context.set_default_timeout(60_000)
+        self.context.set_default_timeout(25_000)
         self.page, self.errors = self.context.new_page(), []
         self.page.on("pageerror", lambda error: self.errors.append(str(error)))
         self.page.on("console", lambda m: m.type == "error" and self.errors.append(m.text))

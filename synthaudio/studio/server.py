@@ -1,6 +1,5 @@
 """The server gives the page and its API to this machine alone."""
 
-import asyncio
 import mimetypes
 import secrets
 import socket
@@ -46,7 +45,8 @@ def serving(folder: Folder, first: str | None, port: int | None) -> Iterator[str
     """Serve on another thread while the block runs. It is given the page's address."""
     mimetypes.add_type("text/javascript", ".js")  # the registry of Windows may say otherwise
     with _listener(folder.root, port) as listener, closing(Api(folder, first)) as api:
-        token, port, ending = secrets.token_urlsafe(24), listener.getsockname()[1], asyncio.Event()
+        token, port = secrets.token_urlsafe(24), listener.getsockname()[1]
+        ending = threading.Event()
 
         async def events(_: Request) -> Response:
             return StreamingResponse(changes(folder, ending), media_type="text/event-stream")
@@ -72,6 +72,6 @@ def serving(folder: Folder, first: str | None, port: int | None) -> Iterator[str
             yield f"http://{_LOOPBACK}:{port}/{token}/"
         finally:
             server.should_exit = True
-            ending.set()  # the watchers only poll it, so any thread may set it
+            ending.set()
             api.close()
             thread.join()

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import aclosing
 from pathlib import Path
+from threading import Event
 
 from watchfiles import Change, awatch
 
@@ -13,7 +14,7 @@ _QUIET_MS, _LONGEST_MS = 30, 200  # an editor may write a file in several steps
 _RETRY = 1.0  # seconds
 
 
-async def changes(folder: Folder, closing: asyncio.Event) -> AsyncIterator[str]:
+async def changes(folder: Folder, closing: Event) -> AsyncIterator[str]:
     """Yield a server-sent event once the watch has begun, and then for each change."""
     yield "retry: 1000\n\n"
     while not closing.is_set():
@@ -24,7 +25,6 @@ async def changes(folder: Folder, closing: asyncio.Event) -> AsyncIterator[str]:
             watch_filter=_matters,
             debounce=_LONGEST_MS,
             step=_QUIET_MS,
-            stop_event=closing,
             rust_timeout=_LONGEST_MS,
             yield_on_timeout=True,
             recursive=False,
@@ -37,6 +37,8 @@ async def changes(folder: Folder, closing: asyncio.Event) -> AsyncIterator[str]:
                     if found or not has_begun:
                         yield "data: changed\n\n"
                     has_begun = True
+                    if closing.is_set():
+                        return
                     if found and await asyncio.to_thread(folder.folders) != watched:
                         break
         except OSError:  # a folder has just gone

@@ -3,7 +3,7 @@
 /** @import { Session } from "./session.js" */
 import { byId, clamp, element, press } from "./dom.js";
 
-const [HEIGHT, ROW, GAP, MARGIN] = [32, 42, 16, 12]; // pixels
+const [TALLEST_ROW, SHORTEST_ROW, GAP, MARGIN] = [42, 21, 16, 10]; // pixels
 
 /** Return the columns, with each node as late as it can be. A feedback loop is cut where it closes. @param {GraphNode[]} nodes */
 function columnsOf(nodes) {
@@ -74,7 +74,7 @@ export function setUpGraph(session) {
   };
   const draw = () => {
     const nodes = session.build?.graphs.find(({ instrument }) => instrument === choice.value)?.nodes ?? [];
-    if (drawn === (drawn = JSON.stringify([nodes, choice.value, view.offsetWidth]))) return;
+    if (drawn === (drawn = JSON.stringify([nodes, choice.value, view.offsetWidth, view.offsetHeight]))) return;
     if (!nodes.length) return view.replaceChildren();
     const columns = columnsOf(nodes);
     const places = rowsOf(columns);
@@ -82,24 +82,29 @@ export function setUpGraph(session) {
     const [top, bottom] = [Math.min(0, ...rows), Math.max(0, ...rows)];
     const stride = clamp((view.offsetWidth - 2 * MARGIN + GAP) / columns.length, 72, 128);
     const width = stride - Math.max(GAP, stride - 96);
+    const pitch = clamp(Math.floor((view.offsetHeight - 2 * MARGIN) / (bottom - top + 1)), SHORTEST_ROW, TALLEST_ROW);
+    const isTight = pitch < 36; // there is no room for the nodes' types
+    const height = isTight ? Math.min(pitch - 4, 22) : pitch - 8;
+    view.classList.toggle("tight", isTight);
     /** @param {string} name */
     const corner = (name) => {
       const { column, row } = places.get(name) ?? { column: 0, row: 0 };
-      return [MARGIN + column * stride, MARGIN + (row - top) * ROW];
+      return [MARGIN + column * stride, MARGIN + (row - top) * pitch];
     };
-    const wires = shape("svg", { width: 2 * MARGIN + (columns.length - 1) * stride + width - 1, height: 2 * MARGIN + (bottom - top) * ROW + HEIGHT, "aria-hidden": "true" });
+    const wires = shape("svg", { width: 2 * MARGIN + (columns.length - 1) * stride + width - 1, height: 2 * MARGIN + (bottom - top) * pitch + height, "aria-hidden": "true" });
     const buttons = columns.flat().map(({ name, type, inputs }) => {
       const [x, y] = corner(name);
       for (const [fromX, fromY] of inputs.map((input) => corner(input))) {
-        const [start, bend, middle] = [fromX + width, x - (stride - width) / 2, HEIGHT / 2];
+        const [start, bend, middle] = [fromX + width, x - (stride - width) / 2, height / 2];
         const forward = `M${start} ${fromY + middle}H${x - stride + width}C${bend} ${fromY + middle} ${bend} ${y + middle} ${x} ${y + middle}`;
-        const back = `M${fromX + width / 2} ${fromY}C${fromX + width / 2} ${fromY - 14} ${x + width / 2} ${y - 14} ${x + width / 2} ${y}`;
+        const gutter = y > fromY ? y - (pitch - height) / 2 : y + (pitch + height) / 2;
+        const back = `M${fromX + 10} ${fromY + middle}V${gutter}H${x + width / 2}V${y + middle}`;
         wires.append(shape("path", fromX < x ? { d: forward } : { d: back, class: "feedback" }));
       }
-      const title = `Hear ${name} alone${inputs.length ? `; it reads ${inputs.join(", ")}` : ""}`;
+      const title = `Hear ${name} alone: ${type || "a formula"}${inputs.length ? `; it reads ${inputs.join(", ")}` : ""}`;
       const button = element("button", { value: name, title, className: type && "typed" }, element("b", {}, name), element("small", {}, type || "formula"));
       button.ariaLabel = `Node ${name}`;
-      Object.assign(button.style, { left: `${x}px`, top: `${y}px`, width: `${width}px`, height: `${HEIGHT}px` });
+      Object.assign(button.style, { left: `${x}px`, top: `${y}px`, width: `${width}px`, height: `${height}px` });
       button.onclick = () => {
         const isAlone = name !== "out" && button.ariaPressed !== "true";
         session.isolate(isAlone ? { instrument: choice.value, node: name } : null);

@@ -67,9 +67,10 @@ export class Library {
   /** @param {string} id */
   #select(id) {
     if (id === this.#chosen) return;
+    const isFirst = !this.#chosen;
     this.#chosen = id;
     this.#mark();
-    this.#rows.get(id)?.scrollIntoView({ block: "nearest" });
+    this.#rows.get(id)?.scrollIntoView({ block: isFirst ? "center" : "nearest" });
   }
 
   /** @param {string} id */

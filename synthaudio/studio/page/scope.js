@@ -47,8 +47,10 @@ function drawSpectrogram(analysis) {
     const y = height * (1 - Math.log(+hertz / LOWEST_HZ) / Math.log(HIGHEST_HZ / LOWEST_HZ));
     context.fillStyle = colour("grid");
     context.fillRect(0, y, width, 1);
+    context.fillStyle = colour("display");
+    context.fillRect(width - 44, y - 6, 44, 13);
     context.fillStyle = colour("legend");
-    context.fillText(label, width - 4, y - 3);
+    context.fillText(label, width - 4, y + 4);
   }
 }
 

@@ -134,7 +134,7 @@ export class Session {
     const follows = this.version.text === known.text && this.stamp === known.stamp && stamp !== null;
     this.disk = { text, stamp };
     if (follows && stamp !== known.stamp) this.loadFromDisk();
-    else this.#rebuild({ playsIfChanged: true });
+    else this.#rebuild({ playsIfChanged: !!this.build });
     this.#keep();
     this.emit("disk");
   }

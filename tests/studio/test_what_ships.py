@@ -1,0 +1,41 @@
+"""The studio's quick build gives the very samples of `synthaudio export`."""
+
+import numpy as np
+import pytest
+from target_tools import GAME, exported, in_node, needs
+
+import synthaudio as sa
+from synthaudio.studio import jobs
+from synthaudio.targets.web import wasm
+
+
+def heard(folder, sounds):
+    calls = [(0, "play", [name], {"position": [1, 0, -1]}) for name in sounds]
+    return in_node(folder, {"seed": 3}, [*calls, (0, "render", [48_000], {})]).audio
+
+
+@needs("node")
+@pytest.mark.parametrize("source", ["laser", GAME], ids=["laser", "game"])
+def test_a_build_and_an_export_agree_in_every_bit(source, tmp_path):
+    data, module = jobs.build(sa.load(source), jobs.Settings({}))
+    (tmp_path / "package.json").write_text('{"type": "module"}')
+    (tmp_path / "preset.js").write_text(data["script"], "utf-8")
+    (tmp_path / "preset.48000.wasm").write_bytes(module)
+    sounds = [sound["name"] for sound in data["sounds"]]
+    shipped = heard(exported(source, "web", (48_000,)), sounds)
+    assert abs(shipped).max() > 0.01
+    np.testing.assert_array_equal(heard(tmp_path, sounds), shipped)
+
+
+def test_a_kernel_with_too_many_locals_is_compiled_as_for_an_export(monkeypatch):
+    sums = "\n".join(f"store volatile i64 %x{n}, ptr %p" for n in range(40))
+    loads = "\n".join(f"%x{n} = load volatile i64, ptr %p" for n in range(40))
+    text = f"define void @many(ptr %p) {{\n{loads}\n{sums}\nret void\n}}"
+    monkeypatch.setattr(wasm.cache, "read", lambda _: None)
+    monkeypatch.setattr(wasm.cache, "write", lambda *_: None)
+    compiled = wasm._kernel.__wrapped__
+    quick, slow = compiled(text, True), compiled(text, False)
+    assert quick != slow
+    assert 39 <= max(wasm._locals(quick)) < 200
+    monkeypatch.setattr(wasm, "_MOST_LOCALS", 38)
+    assert compiled(text, True) == slow
