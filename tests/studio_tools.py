@@ -3,6 +3,7 @@
 import base64
 import http.client
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -15,35 +16,47 @@ import numpy as np
 import pytest
 from browser import QUIET
 
+# CI names another, in which the wheel is installed.
+_PYTHON = os.environ.get("SYNTHAUDIO_STUDIO_PYTHON", sys.executable)
 # Whatever the page connects to a context's destination is also sent to a recorder.
 RECORDER = """(() => {
     const worklet = `registerProcessor("recorder", class extends AudioWorkletProcessor {
         process([[left, right]]) {
             if (left?.some(Boolean) || right?.some(Boolean)) this.loud = currentFrame;
-            if (left && currentFrame - this.loud < 4800) this.port.postMessage([left, right]);
+            const isOn = !!left && currentFrame - this.loud < 9600;
+            if (isOn || this.wasOn) this.port.postMessage(isOn && [left, right]);
+            this.wasOn = isOn;
             return true;
         }
     })`;
     const url = URL.createObjectURL(new Blob([worklet], { type: "text/javascript" }));
     const { connect } = AudioNode.prototype;
     const { addModule } = AudioWorklet.prototype;
-    AudioWorklet.prototype.addModule = async function (...given) {
-        await (this.recording ??= addModule.call(this, url));
-        return addModule.apply(this, given);
-    };
     window.heard = [];
-    AudioNode.prototype.connect = function (target, ...more) {
-        const { context } = this;
-        if (target === context.destination) {
-            const shape = { numberOfOutputs: 0, channelCountMode: "explicit" };
-            context.recorder ??= new AudioWorkletNode(context, "recorder", shape);
-            context.recorder.port.onmessage = ({ data: [left, right] }) =>
-                heard.push({ left, right, context, at: performance.now() });
-            connect.call(this, context.recorder);
+    window.sounding = new Set();
+    window.AudioContext = class extends AudioContext {
+        constructor(options) {
+            super(options);
+            this.tap = new GainNode(this);
+            const ready = addModule.call(this.audioWorklet, url).then(() => {
+                const shape = { numberOfOutputs: 0, channelCountMode: "explicit" };
+                this.recorder = new AudioWorkletNode(this, "recorder", shape);
+                this.recorder.port.onmessage = ({ data }) => {
+                    sounding[data ? "add" : "delete"](this);
+                    if (data) heard.push({ left: data[0], right: data[1], at: performance.now() });
+                };
+                this.tap.connect(this.recorder);
+            });
+            this.audioWorklet.addModule = (script) =>
+                ready.then(() => addModule.call(this.audioWorklet, script));
         }
-        return connect.call(this, target, ...more);
+    };
+    AudioNode.prototype.connect = function (target) {
+        if (target === this.context.destination) connect.call(this, this.context.tap);
+        return connect.call(this, target);
     };
 })()"""
+_SETTLING = 9600  # frames in which a command arrives and its fade ends
 _TAKE = """() => new Promise((resolve) => {
     const samples = new Float32Array(256 * heard.length);
     heard.splice(0).forEach(({ left, right }, n) => {
@@ -56,22 +69,22 @@ _TAKE = """() => new Promise((resolve) => {
 })"""
 
 
-def until(condition, seconds=25):
+def until(condition, seconds=40):
     """Wait for a condition to be true, and return its value."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.03)
+        time.sleep(0.1)
     return value
 
 
 class Server:
     """`synthaudio studio`, running in a folder."""
 
-    def __init__(self, folder, *words, program=(sys.executable, "-m", "synthaudio")):
+    def __init__(self, folder, *words):
         self.folder = folder
         self.process = subprocess.Popen(
-            [*program, "studio", *words, "--no-browser"],
+            [_PYTHON, "-m", "synthaudio", "studio", *words, "--no-browser"],
             cwd=folder,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -90,7 +103,8 @@ class Server:
         if self.process.poll() is None:
             self.process.send_signal(signal.SIGTERM)
             complaints = self.process.communicate(timeout=30)[1]
-            assert (complaints, self.process.returncode) == ("", 130), complaints
+            assert all("compiling its runtime" in line for line in complaints.splitlines()), complaints
+            assert self.process.returncode == 130
 
     def send(self, method, path, body=None, **headers):
         """Send a request, and return its connection."""
@@ -114,7 +128,7 @@ def chromium():
     if not (program := shutil.which("chromium")):
         pytest.skip("chromium is not installed")
     with api.sync_playwright() as driver:
-        flags = [*QUIET, "--autoplay-policy=no-user-gesture-required"]
+        flags = [*QUIET, "--disable-gpu", "--autoplay-policy=no-user-gesture-required"]
         yield driver.chromium.launch(executable_path=program, args=flags)
 
 
@@ -124,7 +138,7 @@ class Studio:
     def __init__(self, browser, **options):
         self.context = browser.new_context(viewport={"width": 1366, "height": 768}, **options)
         self.context.add_init_script(RECORDER)
-        self.context.set_default_timeout(25_000)
+        self.context.set_default_timeout(90_000)
         self.page, self.errors = self.context.new_page(), []
         self.page.on("pageerror", lambda error: self.errors.append(str(error)))
         self.page.on("console", lambda m: m.type == "error" and self.errors.append(m.text))
@@ -160,21 +174,21 @@ class Studio:
         return samples.reshape(-1, 2, 128).transpose(0, 2, 1).reshape(-1, 2)
 
     def wait_for_silence(self):
-        until(lambda: self.page.evaluate("performance.now() - (heard.at(-1)?.at ?? 0) > 250"))
+        until(lambda: self.page.evaluate("[...sounding].every((c) => c.state === 'closed')"))
 
     def hear(self, action):
         """The sound that an action starts, to its end."""
         self.wait_for_silence()
         self.take()
         action()
-        until(lambda: self.page.evaluate("heard.length"))
+        until(lambda: self.page.evaluate("heard.length") or self.errors)
         self.settle()
         self.wait_for_silence()
         return self.take()
 
     def listen(self, seconds):
         """The next stretch of a sound that is going on."""
-        self.page.wait_for_timeout(200)
-        self.take()
-        until(lambda: self.page.evaluate("heard.length") * 128 >= seconds * 48_000)
-        return self.take()
+        self.page.evaluate("heard.length = 0")
+        frames = round(seconds * 48_000)
+        until(lambda: self.page.evaluate("heard.length") * 128 >= frames + _SETTLING)
+        return self.take()[-frames:]

@@ -39,7 +39,10 @@ def script_for(page):
             lines.append(text)
         elif language == "sh":
             for words in (shlex.split(line, comments=True) for line in text.splitlines()):
-                if words[:1] == ["synthaudio"]:
+                if words[:2] == ["synthaudio", "studio"]:  # it runs until it is stopped
+                    lines.append(f"with _Studio('.', *{words[2:]!r}, '--port', '0') as _studio:")
+                    lines.append("    assert _studio.ask('list')['presets']")
+                elif words[:1] == ["synthaudio"]:
                     words = words[1 : words.index(">") if ">" in words else None]
                     words += ["--duration", "1"] if words[0] in ("play", "serve") else []
                     words += ["--port", "0"] if words[0] == "serve" else []
@@ -57,6 +60,9 @@ def test_the_examples_run(page, tmp_path):
         if not shutil.which("pulseaudio"):
             pytest.skip("the page plays sound, and pulseaudio is not installed")
         program = [ROOT / "tests" / "virtual-device", "--", *program]
+    if "_Studio(" in script:
+        tools = f"import sys; sys.path.append({str(ROOT / 'tests')!r})"
+        script = f"{tools}\nfrom studio_tools import Server as _Studio\n{script}"
     (tmp_path / "page.py").write_text(script, "utf-8")
     environment = {**os.environ, "SDL_VIDEODRIVER": "dummy"}
     done = subprocess.run(

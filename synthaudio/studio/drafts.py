@@ -47,17 +47,24 @@ class Draft(NamedTuple):
         except PresetError as error:
             raise source.locate(type(error)(*map(with_advice, error.mistakes))) from None
         vars(preset)["source"] = source
+        for path in preset.files():  # for any file that another kind of file has named
+            self._check_path(path, (), source)
         lint_preset(preset)
         return preset
+
+    def _check_path(self, path: Path, key: KeyPath, source: SourceFile) -> Path:
+        """Return where a path leads, if that is within reach."""
+        real = Path(os.path.realpath(path))
+        if not real.is_relative_to(self.root) and not is_in_library(real):
+            cause = f"{shown(path.name)} is outside the studio's folder; open one that has both"
+            raise source.locate(PresetError(Mistake(cause, key)))
+        return real
 
     def _check_reach(self, source: SourceFile, seen: set[Path]) -> None:
         """Refuse a path that leaves the folder before it is opened, as a mistake may quote it."""
         assert source.path
         for key, path in paths_in(source.text, source.path.parent):
-            real = Path(os.path.realpath(path))
-            if not real.is_relative_to(self.root) and not is_in_library(real):
-                cause = f"{shown(path.name)} is outside the studio's folder; open one that has both"
-                raise source.locate(PresetError(Mistake(cause, key)))
+            real = self._check_path(path, key, source)
             if key[0] not in _NAMES_FILES or not os.path.isfile(real):
                 continue
             if real == self.path.resolve() and key[0] != "levels":

@@ -28,7 +28,7 @@ LONGEST_TEXT = 2_000_000  # bytes
 _DEEPEST, _MOST_FOLDERS, _MOST_PRESETS = 4, 500, 5000
 _SUMMARY_BYTES = 50_000  # a longer file is listed by its name alone
 _SKIPPED = re.compile(r"\..*|node_modules|__pycache__|site-packages")
-_PRESET_KEYS = {"instruments", "extends", "use", "tracks", "timeline"}
+_PRESET_KEYS = {"instruments", "extends", "use", "tracks", "timeline", "modules"}
 _NEW_NAME = re.compile(r"\w[\w -]{0,79}")
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
@@ -174,7 +174,7 @@ def _in_style_of(old: bytes, text: str) -> bytes:
 
 @lru_cache(maxsize=1)
 def _library() -> list[tuple[str, dict[str, str]]]:
-    return [(path.stem, _summary(path) or {}) for path in sorted(BUNDLED.rglob("*.toml"))]
+    return [(name, _summary(find(name)) or {}) for name in bundled_names()]
 
 
 def _summary(path: Path) -> dict[str, str] | None:

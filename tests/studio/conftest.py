@@ -36,6 +36,7 @@ def blank(browser):
     """A page with no address yet. An error in its console fails the test."""
     studio = Studio(browser)
     yield studio
+    print(studio.page.locator("#notice").all_inner_texts())  # pytest shows it if the test failed
     studio.context.close()
     assert studio.errors == []
 

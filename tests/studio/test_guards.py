@@ -148,12 +148,11 @@ def test_a_save_that_fails_halfway_leaves_the_file_as_it_was(tmp_path, monkeypat
 def test_a_download_that_is_abandoned_is_stopped_and_holds_nothing_up(server):
     text = (server.folder / "song.toml").read_text()
     asked = {"id": "folder/song.toml", "format": "ogg"}
-    server.ask("download", **asked, text=text)
-    workers = psutil.Process(server.process.pid).children()
+    for request in "build", "roll", "download":
+        server.ask(request, **asked, text=text)
+    workers = {w: w.cpu_times().user for w in psutil.Process(server.process.pid).children()}
     endless = server.begin("download", **asked, text=text.replace("bars = 4", "bars = 80000"))
-    busy = until(
-        lambda: [w for w in workers if any("synthaudio-" in f.path for f in w.open_files())]
-    )
+    busy = until(lambda: [w for w, spent in workers.items() if w.cpu_times().user > spent + 0.3])
     assert server.ask("build", **asked, text=text)["kind"] == "music"
     endless.close()
     until(lambda: not busy[0].is_running(), 20)

@@ -144,7 +144,7 @@ def test_a_slider_and_a_dragged_number_are_heard(studio):
 
     assert pitch(studio.hear(drag)) == 930
     assert '"freq * ratio + 50"' in studio.text.input_value()
-    assert pitch(studio.hear(lambda: page.keyboard.press("Alt+ArrowUp"))) == 931
+    assert spectrum(studio.hear(lambda: page.keyboard.press("Alt+ArrowUp"))).argmax() == 4 * 931
     assert '"freq * ratio + 51"' in studio.text.input_value()
 
     # A default that is typed wins over its slider.
@@ -164,7 +164,7 @@ def test_a_mistake_is_shown_at_its_line_while_the_last_good_version_plays(studio
     studio.hear(lambda: replace(studio, "tone * shap", "wobble * shape"))
     assert page.locator("#problems li, #colours .mistake").count() == 0
     replace(studio, "gate = 0.3", "gate = 0.3\nnote = 60")
-    assert page.locator("#problems .warning").inner_text().startswith("Line 11")
+    assert page.locator("#problems .warning").first.inner_text().startswith("Line 11")
 
 
 def test_any_node_is_heard_and_seen_alone(studio):
@@ -462,7 +462,9 @@ def test_a_huge_preset_leaves_the_page_alive_and_can_be_cancelled(studio, server
     page, text = studio.page, studio.text.input_value()
     studio.text.fill(SLOW)
     studio.button("Cancel").wait_for()
-    assert pitch(_played(studio)) == 440
+    studio.button("Play").click()
+    until(lambda: page.evaluate("heard.length > 99"))
+    assert pitch(studio.take()) == 440
     studio.button("Cancel").click()
     page.locator("#work").wait_for(state="hidden")
     assert page.locator("#graph button").count() == 5
@@ -471,11 +473,6 @@ def test_a_huge_preset_leaves_the_page_alive_and_can_be_cancelled(studio, server
     (server.folder / "wordy.toml").write_text(text + "# and so on\n" * 150_000)
     assert pitch(studio.hear(lambda: choose(studio, "wordy"))) == 440
     assert not studio.text.is_editable()
-
-
-def _played(studio):
-    studio.button("Play").click()
-    return studio.listen(0.05)
 
 
 SLOW = "[instruments.slow.nodes]\nout = 'n200'\nn0 = { type = 'saw', freq = 'freq' }\n" + "".join(

@@ -1,9 +1,10 @@
 // The deck is all that sounds. It plays a take through the `Player` of its web export.
 /** @import { Build, Point, Take } from "./types.js" */
 
-export const RATE = 48_000;
+const RATE = 48_000;
 const GLIDE = 0.01; // seconds
 const SEEKING = 0.08; // seconds for which a new version is silent as it finds its place
+const MUSIC_LATENCY = 0.02; // seconds, as in a game
 const NODE_PEAK = 0.25;
 
 /** @typedef {{ player: any, output: GainNode, take: Take }} Channel */
@@ -168,7 +169,7 @@ export class Deck extends EventTarget {
   /** @param {Take} take */
   #openSpare(take) {
     return (this.#spare ??= this.#unarranged()
-      .then((build) => this.#channel({ ...take, build, scene: null }))
+      .then((build) => this.#channel({ ...take, build, scene: null }, this.#trim))
       .catch((error) => {
         this.#spare = null;
         throw error;
@@ -180,29 +181,32 @@ export class Deck extends EventTarget {
     this.#spare = null;
   }
 
-  /** @param {Take} take */
-  async #channel(take) {
+  /** @type {(take: Take, gain: number) => Promise<Channel>} */
+  async #channel(take, gain) {
     const { build, params, seed, scene } = take;
     const { Player } = await import(build.script);
     // Music gets an audio thread of its own, as working out its reverbs would hold up the old version.
-    const context = build.kind === "music" ? undefined : this.#context;
-    const player = await Player.open({ wasm: build.content, context, params, seed, scene, destination: null });
-    const output = new GainNode(player.context, { gain: this.#trim });
-    player.node.connect(output).connect(player.context.destination);
-    return { player, output, take };
+    const context = build.kind === "music" ? new AudioContext({ sampleRate: RATE, latencyHint: MUSIC_LATENCY }) : this.#context;
+    const channel = { player: null, output: new GainNode(context, { gain }), take };
+    try {
+      channel.output.connect(context.destination);
+      const options = { wasm: build.content, context, params, seed, scene, destination: channel.output };
+      return { ...channel, player: await Player.open(options) };
+    } catch (error) {
+      close(channel);
+      throw error;
+    }
   }
 
   /** @type {(state: Deck["state"], keepsPlace?: boolean) => Promise<void>} */
   async #open(state, keepsPlace = false) {
     const turnNow = ++this.#turn;
-    const channel = await this.#channel(/** @type {Take} */ (this.#take));
+    const channel = await this.#channel(/** @type {Take} */ (this.#take), keepsPlace ? 0 : this.#trim);
     if (turnNow !== this.#turn || !this.#take) return close(channel);
     const { player, output } = channel;
-    output.gain.value = this.#trim;
-    if (keepsPlace && this.#main) {
+    if (keepsPlace) {
       const { bar, beat, phase } = this.player.clock;
       player.seek(`${bar}:${(beat + Math.min(phase, 0.999)).toFixed(3)}`);
-      output.gain.value = 0;
       output.gain.setTargetAtTime(this.#trim, player.context.currentTime + SEEKING, GLIDE);
       if ((state = this.state) === "paused") player.pause();
     }
@@ -241,7 +245,8 @@ function turn(channel, params) {
 }
 
 /** @param {Channel} channel */
-async function close({ player, output }) {
-  await player.close();
+async function close({ player, output, take }) {
+  await player?.close();
   output.disconnect();
+  if (take.build.kind === "music") await /** @type {AudioContext} */ (output.context).close();
 }

@@ -82,7 +82,7 @@ export function setUpEditor(session) {
     edited("Moved a number");
   };
 
-  field.oninput = () => edited("Typed");
+  field.oninput = () => field.value === session.version.text || edited("Typed"); // a paste may come as many events
   field.onkeydown = (event) => {
     const steps = { ArrowUp: 1, ArrowDown: -1 }[event.key];
     const found = event.altKey && steps && numberAt(field.value, field.selectionStart);

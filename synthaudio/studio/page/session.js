@@ -27,7 +27,7 @@ export class Session {
   build = null;
   /** @type {Problem[]} */
   mistakes = [];
-  /** @type {(Analysis & { version: Version }) | null} */
+  /** @type {(Analysis & { version: Version, key: string }) | null} */
   analysis = null;
   /** The node that is heard and seen alone. @type {{ instrument: string, node: string, analysis?: Analysis } | null} */
   probe = null;
@@ -80,7 +80,8 @@ export class Session {
 
   get isSaved() {
     const { text, params, seed } = this.version;
-    return text === this.disk.text && !Object.keys(params).length && seed === null;
+    const isStored = text === this.disk.text && (this.disk.stamp !== null || !text);
+    return isStored && !Object.keys(params).length && seed === null;
   }
 
   /** What the server needs to know to make the sound. */
@@ -131,8 +132,9 @@ export class Session {
     if (!id) return;
     const { text, stamp } = await ask("read", { id });
     if (id !== this.id || known !== this.disk) return;
-    const follows = this.version.text === known.text && this.stamp === known.stamp && stamp !== null;
-    this.disk = { text, stamp };
+    // An editor may delete a file before it writes the new one.
+    const follows = this.version.text === known.text && [this.stamp, null].includes(known.stamp) && stamp !== null;
+    this.disk = { text: stamp === null ? known.text : text, stamp };
     if (follows && stamp !== known.stamp) this.loadFromDisk();
     else this.#rebuild({ playsIfChanged: !!this.build });
     this.#keep();
@@ -274,9 +276,11 @@ export class Session {
     this.lanes.analysis.run(async (signal) => {
       const { build, version, history } = this;
       if (!build) return;
-      const analysis = await this.#analysers.whole.analyse(this.takeOf(build), signal);
+      const take = this.takeOf(build);
+      const key = JSON.stringify([build.stamp, take.params, `${take.seed}`, take.scene, take.sound]);
+      const analysis = this.analysis?.key === key ? this.analysis : await this.#analysers.whole.analyse(take, signal);
       if (history !== this.history) return;
-      this.analysis = { ...analysis, version };
+      this.analysis = { ...analysis, version, key };
       this.emit("analysis");
     });
   }

@@ -123,11 +123,12 @@ export class Player extends Controls {
       await context.audioWorklet.addModule(import.meta.url);
       const shape = { numberOfInputs: 0, outputChannelCount: [2], processorOptions: { bytes, opening } };
       const node = new AudioWorkletNode(context, PROCESSOR, shape);
+      // At once, as a running context plays a node that is not connected, and its start would be lost.
+      if (options.destination !== null) node.connect(options.destination ?? context.destination);
       const first = await new Promise((resolve, reject) => {
         node.port.onmessage = ({ data }) => resolve(data);
         node.onprocessorerror = () => reject(new Error("the audio engine could not start"));
       });
-      if (options.destination !== null) node.connect(options.destination ?? context.destination);
       return new Player(context, node, first, !options.context);
     } catch (error) {
       if (!options.context) context.close();
