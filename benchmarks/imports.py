@@ -21,7 +21,9 @@ def main(seed: int = 1) -> None:
             own = [match(sound.takes[1:], sound.takes[0], 44_100) for sound in sounds]
             counts = [sum(found.is_close for found in row) for row in (ours, faster, own)]
             median = np.median([found.distance for found in ours])
-            print(f"| {format}, {kind} | {counts[0]} | {median:.1f} dB | {counts[1]} | {counts[2]} |")
+            print(
+                f"| {format}, {kind} | {counts[0]} | {median:.1f} dB | {counts[1]} | {counts[2]} |"
+            )
 
 
 if __name__ == "__main__":

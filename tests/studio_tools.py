@@ -103,7 +103,9 @@ class Server:
         if self.process.poll() is None:
             self.process.send_signal(signal.SIGTERM)
             complaints = self.process.communicate(timeout=30)[1]
-            assert all("compiling its runtime" in line for line in complaints.splitlines()), complaints
+            assert all("compiling its runtime" in line for line in complaints.splitlines()), (
+                complaints
+            )
             assert self.process.returncode == 130
 
     def send(self, method, path, body=None, **headers):

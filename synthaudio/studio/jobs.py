@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from synthaudio.dsp.graph.node import current
+from synthaudio.dsp.graph.signal import Signal, names_in
 from synthaudio.io.export.saving import save
 from synthaudio.io.midi.performance import MidiScore
 from synthaudio.io.midi.ticks import TickMap
@@ -90,7 +91,9 @@ def build(preset: Preset, chosen: Settings, is_unarranged: bool = False) -> Answ
     plays_itself = whole.tracks or any(whole.commands())
     data = {
         "script": script,
-        "stamp": hashlib.sha256(script.encode() + module).hexdigest(),
+        "stamp": hashlib.sha256(
+            f"{script}{_read_at_the_start(preset, params)}".encode() + module
+        ).hexdigest(),
         "kind": "music" if whole.tracks else "timeline" if plays_itself else "sound",
         "description": preset.description,
         "seed": str(preset.seed),
@@ -107,6 +110,13 @@ def build(preset: Preset, chosen: Settings, is_unarranged: bool = False) -> Answ
         "graphs": graphs_of(preset),
     }
     return Answer(data, module)
+
+
+def _read_at_the_start(preset: Preset, params: Mapping[str, float]) -> dict[str, float]:
+    """Return the params that set a tempo or a scene. Only a new player would hear them change."""
+    values = (leaf.value for leaf in preset.leaves() if leaf.path[0] in ("tempo", "scenes"))
+    names = {name for value in values if isinstance(value, Signal) for name in names_in(value)}
+    return {name: value for name, value in params.items() if name in names}
 
 
 def _sounds(plan: Plan) -> list[dict[str, Any]]:

@@ -1,4 +1,4 @@
-"""Settings go into a text without disturbing it, and a preset that extends holds just the changes."""
+"""Settings go into a text without disturbing it, and an extension holds just the changes."""
 
 import random
 

@@ -43,7 +43,8 @@ def assert_same(heard, wanted):
 
 
 def replace(studio, old, new):
-    assert old in (text := studio.text.input_value())
+    text = studio.text.input_value()
+    assert old in text
     studio.text.fill(text.replace(old, new))
 
 
@@ -240,7 +241,8 @@ def test_the_scope_shows_the_sound(studio, server):
 
     column = """([id, share]) => {
         const canvas = document.getElementById(id);
-        const { data } = canvas.getContext("2d").getImageData(share * canvas.width, 0, 1, canvas.height);
+        const { width, height } = canvas;
+        const { data } = canvas.getContext("2d").getImageData(share * width, 0, 1, height);
         return [...data].flatMap((green, n) => (n % 4 === 1 ? [green * data[n + 2] / 255] : []));
     }"""
     early, late = (np.array(studio.page.evaluate(column, ["waveform", x])) for x in (0.05, 0.55))

@@ -1,5 +1,7 @@
 """The studio's quick build gives the very samples of `synthaudio export`."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from target_tools import GAME, exported, in_node, needs
@@ -39,3 +41,12 @@ def test_a_kernel_with_too_many_locals_is_compiled_as_for_an_export(monkeypatch)
     assert 39 <= max(wasm._locals(quick)) < 200
     monkeypatch.setattr(wasm, "_MOST_LOCALS", 38)
     assert compiled(text, True) == slow
+
+
+def test_only_a_param_that_is_read_at_the_start_needs_a_new_player():
+    def stamps(source, name, *values):
+        preset = sa.load(source)
+        return {jobs.build(preset, jobs.Settings({name: v})).data["stamp"] for v in values}
+
+    assert len(stamps(Path(__file__).with_name("song.toml"), "speed", 100, 200)) == 2
+    assert len(stamps("laser", "power", 0.1, 0.9)) == 1
