@@ -34,6 +34,7 @@ class Draft(NamedTuple):
 
     def load(self) -> Preset:
         source = SourceFile(self.path, self.label, self.text)
+        chain = loader._chain.set((self.path.resolve(),))  # as if the loader had opened the file
         try:
             self._check_reach(source, {self.path.resolve()})
             with counting():
@@ -46,6 +47,8 @@ class Draft(NamedTuple):
                 preset = loader._built(document)
         except PresetError as error:
             raise source.locate(type(error)(*map(with_advice, error.mistakes))) from None
+        finally:
+            loader._chain.reset(chain)
         vars(preset)["source"] = source
         for path in preset.files():  # for any file that another kind of file has named
             self._check_path(path, (), source)
@@ -67,8 +70,6 @@ class Draft(NamedTuple):
             real = self._check_path(path, key, source)
             if key[0] not in _NAMES_FILES or not os.path.isfile(real):
                 continue
-            if real == self.path.resolve() and key[0] != "levels":
-                raise source.locate(PresetError(Mistake("a preset cannot hold itself", key)))
             # What a linked preset names is found from the link's folder, and not from its own.
             place = Path(os.path.realpath(path.parent), path.name)
             if place not in seen and real.stat().st_size <= LONGEST_TEXT:

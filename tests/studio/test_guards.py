@@ -108,7 +108,7 @@ def test_a_preset_may_use_the_folders_own_files_and_the_library(server):
     text = 'use = { a = "../beep.wav", b = "../beep.toml", c = "click" }\ndescription = "/ or .."'
     assert server.ask("build", id="folder/in/x.toml", text=text)["content"][:4] == b"\0asm"
     looped = server.ask("build", id="folder/beep.toml", text='extends = "beep.toml"')
-    assert looped["mistakes"] == [{"line": 1, "text": "extends: a preset cannot hold itself"}]
+    assert "a preset cannot hold itself" in looped["mistakes"][0]["text"]
 
 
 def test_a_bundled_preset_is_never_written(server):

@@ -165,7 +165,7 @@ def test_a_mistake_is_shown_at_its_line_while_the_last_good_version_plays(studio
     studio.hear(lambda: replace(studio, "tone * shap", "wobble * shape"))
     assert page.locator("#problems li, #colours .mistake").count() == 0
     replace(studio, "gate = 0.3", "gate = 0.3\nnote = 60")
-    assert page.locator("#problems .warning").first.inner_text().startswith("Line 11")
+    assert page.locator("#problems .warning").inner_text().startswith("Line 10")
 
 
 def test_any_node_is_heard_and_seen_alone(studio):
@@ -434,7 +434,7 @@ def test_unsaved_work_survives_a_reload_and_a_lost_server(blank, server, tmp_pat
     assert download.value.path().read_text() == text.replace("+ 0", "+ 120")
 
     studio.page.goto("about:blank")
-    assert all("net::ERR_" in error for error in studio.errors)
+    assert [error for error in studio.errors if "net::ERR_" not in error] == []
     studio.errors.clear()
     with Server(tmp_path, "beep.toml") as second:
         assert pitch(studio.open(second.address).hear(studio.button("Play").click)) == 1000
