@@ -20,6 +20,7 @@ from browser import QUIET
 _PYTHON = os.environ.get("SYNTHAUDIO_STUDIO_PYTHON", sys.executable)
 # Whatever the page connects to a context's destination is also sent to a recorder.
 RECORDER = """(() => {
+    if (!window.AudioWorklet) return;  // on about:blank
     const worklet = `registerProcessor("recorder", class extends AudioWorkletProcessor {
         process([[left, right]]) {
             if (left?.some(Boolean) || right?.some(Boolean)) this.loud = currentFrame;
