@@ -1,6 +1,7 @@
 """A worker is a process that does one job at a time, so that any job can be ended at once."""
 
 import asyncio
+import gc
 import multiprocessing
 import os
 import signal
@@ -88,6 +89,7 @@ def _serve(pipe: Any, prepare: Callable[[], object] | None) -> None:
     for number in STOP_SIGNALS:  # Ctrl-C is for the server, which then ends its workers
         signal.signal(number, signal.SIG_IGN)
     threading.Thread(target=_end_with_server, daemon=True).start()
+    gc.set_threshold(100_000)  # tracing a kernel makes many objects, and few of them are garbage
     if prepare:
         prepare()
     with suppress(EOFError, OSError):
