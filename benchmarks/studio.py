@@ -2,8 +2,8 @@
 
 python benchmarks/studio.py [--runs 9]
 
-The disk cache starts empty, so no kernel has been compiled before. The browser's own estimate of
-its output latency is added to every figure.
+The disk cache starts empty, so no kernel has been compiled before. Each time is given as the
+block leaves the page, and then with the browser's own estimate of its device's latency.
 """
 
 import argparse
@@ -23,24 +23,25 @@ TIMED = """async (element, value) => {
   else element.value = value, element.dispatchEvent(new Event("input"));
   while (!heard.length) await new Promise((resolve) => setTimeout(resolve, 10));
   const [context] = sounding;
-  return heard[0].at - start + 1000 * (context.baseLatency + context.outputLatency);
+  return [heard[0].at - start, 1000 * (context.baseLatency + context.outputLatency)];
 }"""
 FILTERS = "lowpass", "bandpass", "highpass"
 SHAPES = "tanh(sound)", "sin(sound)", "clip(sound, -0.5, 0.5)", "abs(sound)", "sound * abs(sound)"
 BROWSED = "coin", "jump", "hit", "kick", "snare", "bell", "footstep", "explosion", "necromancer"
 
 
-def milliseconds(studio: Studio, element, value: str | None) -> float:
+def milliseconds(studio: Studio, element, value: str | None) -> list[float]:
     studio.settle()
     studio.button("Stop").click()
     studio.wait_for_silence()
     return element.evaluate(TIMED, value)
 
 
-def report(what: str, times: list[float], goal: int | None = None) -> None:
-    middle = statistics.median(times)
+def report(what: str, times: list[list[float]], goal: int | None = None) -> None:
+    made, middle = [each[0] for each in times], statistics.median(map(sum, times))
     verdict = f"; the goal of {goal} is {'met' if middle <= goal else 'MISSED'}" if goal else ""
-    print(f"{what}: median {middle:.0f} ms, most {max(times):.0f}{verdict}", flush=True)
+    spread = f"median {statistics.median(made):.0f} ms, most {max(made):.0f}"
+    print(f"{what}: {spread}; {middle:.0f} with the device{verdict}", flush=True)
 
 
 def measure(studio: Studio, runs: range) -> None:

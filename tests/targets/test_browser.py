@@ -109,3 +109,17 @@ def test_the_example_game_is_chased_into_battle(tmp_path):
         page.wait_for_function("document.querySelector('canvas').onpointerdown !== null")
         page.locator("canvas").click(position={"x": 200, "y": 150})
         page.wait_for_selector("#status:has-text('battle')")
+
+
+def test_closed_players_give_their_memory_back(page):
+    """Chromium has room for about 120 WebAssembly memories."""
+    opened = page.evaluate(f"""async () => {{ {OPEN}
+        const [context, players] = [new AudioContext({{ sampleRate: 48000 }}), []];
+        while (players.length < 160) {{
+            const batch = [...Array(20)].map(() => Player.open({{ context }}));
+            players.push(...await Promise.all(batch));
+            await Promise.all(players.slice(-20).map((player) => player.close()));
+        }}
+        return players.length;
+    }}""")
+    assert opened == 160

@@ -184,23 +184,28 @@ export const names = {
   params: PRESET.params.map(([name, , value, min, max]) => ({ name, value, min, max })),
 };
 
+/** @type {(bytes: BufferSource, opening: number[]) => Core} */
+function coreAtOnce(bytes, opening) {
+  const module = new WebAssembly.Module(bytes);
+  const plan = Core.plan(module);
+  const modules = [module, ...plan.kernels.map((kernel) => new WebAssembly.Module(kernel))];
+  return new Core(modules.map((each) => new WebAssembly.Instance(each, { env: plan.env })), plan, opening);
+}
+
 if (typeof registerProcessor === "function") {
   class Processor extends AudioWorkletProcessor {
     /** @param {any} options */
     constructor({ processorOptions: { bytes, opening } }) {
       super();
-      const module = new WebAssembly.Module(bytes);
-      const plan = Core.plan(module);
-      const modules = [module, ...plan.kernels.map((kernel) => new WebAssembly.Module(kernel))];
-      this.core = new Core(modules.map((each) => new WebAssembly.Instance(each, { env: plan.env })), plan, opening);
+      /** It is let go on closing, as a page can have only so many memories. @type {Core | null} */
+      this.core = coreAtOnce(bytes, opening);
       this.blocks = 0;
-      this.isOpen = true;
-      this.port.onmessage = ({ data }) => (data ? this.core.send(data) : (this.isOpen = false));
-      this.report();
+      this.port.onmessage = ({ data }) => (data ? this.core?.send(data) : (this.core = null));
+      this.report(this.core);
     }
 
-    report() {
-      const { core } = this;
+    /** @param {Core} core */
+    report(core) {
       const [clock, [peak], state] = [core.read("clock"), core.read("take_peak"), core.read("state")];
       const layers = core.meters ? PRESET.layers.map(([, layer]) => core.peaks[layer]) : [];
       if (core.meters) core.peaks.fill(0);
@@ -212,13 +217,14 @@ if (typeof registerProcessor === "function") {
      * @param {Float32Array[][]} outputs
      */
     process(_, [[left, right]]) {
+      if (!this.core) return false;
       const samples = this.core.render(left.length);
       for (let n = 0; n < left.length; n++) {
         left[n] = samples[2 * n];
         right[n] = samples[2 * n + 1];
       }
-      if (++this.blocks % BLOCKS_A_REPORT === 0) this.report();
-      return this.isOpen;
+      if (++this.blocks % BLOCKS_A_REPORT === 0) this.report(this.core);
+      return true;
     }
   }
   registerProcessor(PROCESSOR, Processor);
