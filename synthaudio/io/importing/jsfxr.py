@@ -31,8 +31,11 @@ def jsfxr_preset(settings: Jsfxr) -> str:
         sound, gain = _flanger(draft, s, sound), "volume"
     if aliases:
         sound = _aliasing(draft, sound)
+    elif s.is_bright:
+        draft.comment("jsfxr averages the ticks of each frame, which softens the treble.")
+        sound = draft.node("soft", "onepole", input=sound, freq=21_000)
     draft.signal("out", f"{sound} * {_envelope(draft, s)} * {gain} * velocity")
-    if not tame or s.has_lowpass:
+    if not tame or s.has_lowpass or s.is_bright:
         draft.keys["oversample"] = 4 if tame else 8
     return draft.text()
 
@@ -81,10 +84,13 @@ def _pitch(draft: Draft, s: Sound, age: str, tame: bool) -> str:
         draft.knob("jump_time", s.jump_time, 0, 1, "Seconds until the jump")
         pitch += " * mix(1, jump, time >= jump_time)"
     if s.lowest < s.floor:
-        floor = f"{s.floor:.7g}"
-        if s.slide < 0 < s.bend:  # it waits at the floor until the slide turns round
+        floor = f"{s.floor * (1 - 3e-7):.7g}"  # so that rounding cannot lose a tick of the period
+        if 0 < -s.slide < s.bend * min(s.repeat, s.length):  # the slide turns round in time
             turned = f"max({age} + slide / max(bend, 0.0001), 0)"
             floor = draft.signal("rebound", f"{floor} * 2 ** min(bend * {turned} ** 2 / 2, 20)")
+        elif s.slide < 0 and s.jumps_from_floor:
+            kick = "(time >= jump_time) * jump * 2 ** (slide * max(time - jump_time, 0))"
+            floor = draft.signal("rebound", f"{floor} * max({kick}, 1)")
         pitch = f"max({pitch}, {floor})"
     if s.vibrato:
         draft.knob("vibrato", s.vibrato, 0, max(0.5, s.vibrato), "Depth")
@@ -144,12 +150,14 @@ def _counter(draft: Draft, s: Sound, pitch: str, age: str) -> str:
 
 def _noise(draft: Draft, s: Sound) -> str:
     draft.comment("The noise takes 32 random levels in each cycle.")
-    if s.highest <= _ALIASING:
-        return draft.node("wave", "random", min=-1, max=1, trigger="sin(64 * pi * cycles)")
-    # A trigger needs a few ticks to fall and rise. Fewer, softer levels have the same spectrum.
-    draft.signal("steps", "min(32, floor(period / 3))")
-    draft.node("hiss", "random", min=-1, max=1, trigger="sin(2 * pi * steps * cycles)")
-    return draft.signal("wave", "hiss * sqrt(steps / min(32, period))")
+    steps = "32"
+    if s.highest > _ALIASING:
+        # A trigger needs a few ticks to fall and rise. Fewer, softer levels have the same spectrum.
+        steps = draft.signal("steps", "min(32, floor(period / 3))")
+    draft.signal("step", f"floor(cycles % 1 * {steps})")
+    draft.node("last", "delay", input="step", time=0)
+    hiss = draft.node("hiss", "random", min=-1, max=1, trigger="step != last")
+    return hiss if steps == "32" else draft.signal("wave", "hiss * sqrt(steps / min(32, period))")
 
 
 def _swept(draft: Draft, knob: str, octaves: float, low: float, high: float) -> str:
