@@ -52,7 +52,7 @@ def variations_of(preset: Preset, options: Export) -> list[Variation]:
     fields = ["{name}", *(f"{{{key}}}" for key in options.matrix)]
     template = options.name or "_".join(fields + ["{n:02}"] * bool(options.variations))
     usual, variations = _usual_fields(preset, options), []
-    for *values, number in product(*options.matrix.values(), range(takes)):
+    for values, number in product(product(*options.matrix.values()), range(takes)):
         choices = tuple(zip(options.matrix, values, strict=True))
         with at_key("name"):
             name = filled(

@@ -40,7 +40,9 @@ export class Engine extends Controls {
     const opening = openingFor(options, rate, false);
     const module = await WebAssembly.compile(await bytesFor(rate, options.wasm));
     const plan = Core.plan(module);
-    return new Engine(rate, new Core(await WebAssembly.instantiate(module, { env: plan.env }), plan, opening));
+    const modules = [module, ...(await Promise.all(plan.kernels.map((kernel) => WebAssembly.compile(kernel))))];
+    const instances = await Promise.all(modules.map((each) => WebAssembly.instantiate(each, { env: plan.env })));
+    return new Engine(rate, new Core(instances, plan, opening));
   }
 
   /** @param {number} frames */
@@ -121,11 +123,12 @@ export class Player extends Controls {
       await context.audioWorklet.addModule(import.meta.url);
       const shape = { numberOfInputs: 0, outputChannelCount: [2], processorOptions: { bytes, opening } };
       const node = new AudioWorkletNode(context, PROCESSOR, shape);
+      // At once, as a running context plays a node that is not connected, and its start would be lost.
+      if (options.destination !== null) node.connect(options.destination ?? context.destination);
       const first = await new Promise((resolve, reject) => {
         node.port.onmessage = ({ data }) => resolve(data);
         node.onprocessorerror = () => reject(new Error("the audio engine could not start"));
       });
-      if (options.destination !== null) node.connect(options.destination ?? context.destination);
       return new Player(context, node, first, !options.context);
     } catch (error) {
       if (!options.context) context.close();
@@ -181,24 +184,32 @@ export const names = {
   params: PRESET.params.map(([name, , value, min, max]) => ({ name, value, min, max })),
 };
 
+/** @type {(bytes: BufferSource, opening: number[]) => Core} */
+function coreAtOnce(bytes, opening) {
+  const module = new WebAssembly.Module(bytes);
+  const plan = Core.plan(module);
+  const modules = [module, ...plan.kernels.map((kernel) => new WebAssembly.Module(kernel))];
+  return new Core(modules.map((each) => new WebAssembly.Instance(each, { env: plan.env })), plan, opening);
+}
+
 if (typeof registerProcessor === "function") {
   class Processor extends AudioWorkletProcessor {
     /** @param {any} options */
     constructor({ processorOptions: { bytes, opening } }) {
       super();
-      const module = new WebAssembly.Module(bytes);
-      const plan = Core.plan(module);
-      this.core = new Core(new WebAssembly.Instance(module, { env: plan.env }), plan, opening);
+      /** It is let go on closing, as a page can have only so many memories. @type {Core | null} */
+      this.core = coreAtOnce(bytes, opening);
       this.blocks = 0;
-      this.isOpen = true;
-      this.port.onmessage = ({ data }) => (data ? this.core.send(data) : (this.isOpen = false));
-      this.report();
+      this.port.onmessage = ({ data }) => (data ? this.core?.send(data) : (this.core = null));
+      this.report(this.core);
     }
 
-    report() {
-      const { core } = this;
+    /** @param {Core} core */
+    report(core) {
       const [clock, [peak], state] = [core.read("clock"), core.read("take_peak"), core.read("state")];
-      this.port.postMessage({ time: currentTime, events: core.events(), clock, peak, state });
+      const layers = core.meters ? PRESET.layers.map(([, layer]) => core.peaks[layer]) : [];
+      if (core.meters) core.peaks.fill(0);
+      this.port.postMessage({ time: currentTime, events: core.events(), clock, peak, state, layers });
     }
 
     /**
@@ -206,13 +217,14 @@ if (typeof registerProcessor === "function") {
      * @param {Float32Array[][]} outputs
      */
     process(_, [[left, right]]) {
+      if (!this.core) return false;
       const samples = this.core.render(left.length);
       for (let n = 0; n < left.length; n++) {
         left[n] = samples[2 * n];
         right[n] = samples[2 * n + 1];
       }
-      if (++this.blocks % BLOCKS_A_REPORT === 0) this.report();
-      return this.isOpen;
+      if (++this.blocks % BLOCKS_A_REPORT === 0) this.report(this.core);
+      return true;
     }
   }
   registerProcessor(PROCESSOR, Processor);
