@@ -333,10 +333,11 @@ def _notes_at_most(names: Catalogue) -> dict[str, int]:
 
 
 def _keys_down(names: Catalogue) -> dict[str, int]:
-    """Count the notes of each of the orchestra's instruments, with one that is dying away."""
+    """Count the notes of each of the orchestra's instruments, with those that are dying away."""
     counts: dict[str, int] = {}
     for track in names.preset.tracks if names.preset.orchestra else ():
         if isinstance(track.notes, MidiPattern):
-            name = names.instrument_for(track).name
-            counts[name] = counts.get(name, 1) + track.notes.polyphony()
+            found = names.instrument_for(track)
+            dying = 4 if found.instrument.oneshot else 1  # a drum rings on, however short its note
+            counts[found.name] = counts.get(found.name, dying) + track.notes.polyphony()
     return counts
