@@ -56,6 +56,7 @@ def specimen(tag, folder=None):
         table["trigger"] = sa.Pulse(260)
     if tag == "resonator":
         table["decay"] = 0.05
+        table["freq"] = 730  # far from SOURCE, which it would otherwise build up to a great level
     if "file" in fields:
         table["file"] = recorded(folder / "specimen.wav", white(300), SLOW_RATE)
     return table

@@ -23,6 +23,7 @@ from synthaudio.plan.programs import (
     BusProgram,
     Clock,
     KernelProgram,
+    Movement,
     PlaceProgram,
     PostProgram,
     VoiceProgram,
@@ -31,6 +32,7 @@ from synthaudio.plan.responses import reverb_for
 from synthaudio.plan.streams import StreamedFile
 from synthaudio.plan.troubles import SourceLocation, Troubles
 from synthaudio.plan.voicings import KernelMaker, voicing_for
+from synthaudio.preset.arrangement import Track
 from synthaudio.preset.commands import Command, Move, Play, Stop, Unload, Volume
 from synthaudio.preset.instrument import MAX_VOICES
 from synthaudio.preset.names import ResolvedName
@@ -124,7 +126,10 @@ class PatchBuilder:
             t.pan != 0 for t in preset.tracks
         )
         self.is_stereo |= (
-            panned or self._has_movement() or any(b.is_stereo for b in nested.values())
+            panned
+            or self._is_spatial()
+            or any(map(_moves, preset.tracks))
+            or any(b.is_stereo for b in nested.values())
         )
 
     def _nested(self, name: str, sound: Sound) -> "PatchBuilder":
@@ -140,24 +145,24 @@ class PatchBuilder:
                 built.patch.recording, built.is_stereo = file.recording(trouble), file.is_stereo
         return built
 
-    def _has_movement(self) -> bool:
-        """Tell whether the preset itself places a sound in space, or moves its pan or level."""
-        commands, tracks = self._preset.commands(), self._preset.tracks
-        return any(isinstance(c, Move) or "position" in c.given for _, c in commands) or any(
-            isinstance(track.pan, Signal) or track.controls & {"level", "pan"} for track in tracks
-        )
+    def _is_spatial(self) -> bool:
+        """Tell whether the preset itself places a sound in space."""
+        return any(isinstance(c, Move) or "position" in c.given for _, c in self._preset.commands())
 
     def _instruments(self) -> list[InstrumentPatch | None]:
         names, tracks = self._names, self._preset.tracks
         played = (names.instrument_of(found) for found in names.playable.values())
         needed = {found.name for found in (*map(names.instrument_for, tracks), *played) if found}
         bent = {names.instrument_for(track).name for track in tracks if "bend" in track.controls}
-        fades = any(isinstance(c, Volume | Stop | Unload) for _, c in self._preset.commands())
-        movable = names.everything or fades or self._has_movement()
+        if names.everything or self._is_spatial():
+            movement = Movement.SPACE
+        else:
+            fades = any(isinstance(c, Volume | Stop | Unload) for _, c in self._preset.commands())
+            movement = Movement.FADER if fades or any(map(_moves, tracks)) else Movement.NONE
         # A game plays a few notes of each of many instruments, which would leave wide groups empty.
         notes = dict.fromkeys(needed, 8) if names.everything else _notes_at_most(names)
         return [
-            self._instrument(found, movable, name in bent, notes.get(name))
+            self._instrument(found, movement, name in bent, notes.get(name))
             if name in needed
             else None
             for name, found in names.instruments.items()
@@ -183,7 +188,7 @@ class PatchBuilder:
         return voicing
 
     def _instrument(
-        self, found: ResolvedName, movable: bool, bends: bool, notes: int | None
+        self, found: ResolvedName, movement: Movement, bends: bool, notes: int | None
     ) -> InstrumentPatch:
         instrument, rate, scope = found.instrument, self._style.rate, found.scope
         params, path = within(scope, self._params), ("instruments", found.instrument_name)
@@ -198,7 +203,7 @@ class PatchBuilder:
             location, post, before = SourceLocation(found.preset.source, path), None, self._weight
             clock = Clock.of(rate, oversample, instrument.native_rate(params))
             program = VoiceProgram(
-                instrument, params, scope, rate, clock, movable, bends, self._style.resumes
+                instrument, params, scope, rate, clock, movement, bends, self._style.resumes
             )
             self.is_stereo |= len(program.outputs) == 2 or instrument.pan != 0
             if instrument.post is not None:
@@ -318,6 +323,11 @@ class PatchBuilder:
         return reverb_for(response, gains, self._style.is_live or self._style.is_stepwise)
 
 
+def _moves(track: Track) -> bool:
+    """Tell whether a track's pan or level moves while its notes sound."""
+    return isinstance(track.pan, Signal) or bool(track.controls & {"level", "pan"})
+
+
 def _notes_at_most(names: Catalogue) -> dict[str, int]:
     """Count the notes of the instruments that only a lone note or the preset's timeline plays."""
 
@@ -333,11 +343,9 @@ def _notes_at_most(names: Catalogue) -> dict[str, int]:
 
 
 def _keys_down(names: Catalogue) -> dict[str, int]:
-    """Count the notes of each of the orchestra's instruments, with those that are dying away."""
-    counts: dict[str, int] = {}
+    """Guess how many notes each of the orchestra's instruments usually has: half of its most."""
+    most = Counter[str]()
     for track in names.preset.tracks if names.preset.orchestra else ():
         if isinstance(track.notes, MidiPattern):
-            found = names.instrument_for(track)
-            dying = 4 if found.instrument.oneshot else 1  # a drum rings on, however short its note
-            counts[found.name] = counts.get(found.name, dying) + track.notes.polyphony()
-    return counts
+            most[names.instrument_for(track).name] += track.notes.polyphony()
+    return {name: 2 + keys // 2 for name, keys in most.items()}  # two more are dying away

@@ -1,6 +1,7 @@
 """A program is what a kernel does for one sample: a voice, or a run of effects on a bus."""
 
 from collections.abc import Collection, Mapping, Sequence
+from enum import Enum
 from fractions import Fraction
 from functools import partial, reduce
 from typing import Any, NamedTuple
@@ -29,9 +30,9 @@ FIXED_INPUTS = ("born", "off", "cut", "key", "take", "freq", "skipped", "turn")
 RAMP_INPUTS = ("to", "slope", "until", "first")
 # The controls that a voice has besides params. No param's name can begin with #.
 NOTE, VELOCITY, PAN, LEVEL, BEND = "#note", "#velocity", "#pan", "#level", "#bend"
-_PLACED = (LEVEL, *spatial.PLACE, spatial.REACH, spatial.FLOOR, *spatial.LISTENER)
+_PLACED = (*spatial.PLACE, spatial.REACH, spatial.FLOOR, *spatial.LISTENER)
 # They are listed in the order of `runtime/core/controls.py`.
-_CONTROLS = (NOTE, VELOCITY, PAN, LEVEL, BEND, *_PLACED[1:], BEAT, BAR)
+_CONTROLS = (NOTE, VELOCITY, PAN, LEVEL, BEND, *_PLACED, BEAT, BAR)
 BUILT_IN_CONTROLS = {name: number for number, name in enumerate(_CONTROLS)}
 END = "#end"  # a cell: the voice's length in seconds, as far as it is known
 CULPRIT = "#culprit"  # a cell of a watched kernel: the step that failed, counted from 1
@@ -52,6 +53,14 @@ class Clock(NamedTuple):
 
 
 IN_STEP = Clock()
+
+
+class Movement(Enum):
+    """These are the controls that can move while a voice sounds. Each one costs time."""
+
+    NONE = ()
+    FADER = PAN, LEVEL
+    SPACE = PAN, LEVEL, *_PLACED
 
 
 class KernelProgram:
@@ -150,17 +159,18 @@ class KernelProgram:
     ) -> list[Output]:
         """Pan one or two signals into stereo, and place them in space if the program can."""
         backend = context.backend
-        if LEVEL in self.moving:
+        if spatial.FLOOR in self.moving:
             floor, until = (backend.input(f"{spatial.FLOOR}:{part}") for part in ("to", "until"))
             floor = np.where(self.now(backend) < until, floor, 0).astype(np.float32)
             nearness, side, dullness = spatial.spatialize(partial(self.control, backend), floor)
-            gain = gain * nearness * self.control(backend, LEVEL).astype(np.float32)
-            width = 1 - abs(side)
+            gain, width = gain * nearness, 1 - abs(side)
             pan = pan * width + side
             signals = [
                 spatial.dulled(State(context, f"#ear{n}"), signal, dullness)
                 for n, signal in enumerate(spatial.narrowed(signals, width))
             ]
+        if LEVEL in self.moving:
+            gain = gain * self.control(backend, LEVEL).astype(np.float32)
         left, right = pan_gains(pan + self.control(backend, PAN).astype(np.float32))
         if len(signals) == 1:
             return [(signals[0] * gain, [left, right])]
@@ -168,7 +178,7 @@ class KernelProgram:
 
 
 class VoiceProgram(KernelProgram):
-    """`movable` voices have a place in space; those that `bend` follow a track's pitch bend."""
+    """This plays a note of an instrument. One that `bends` follows its track's pitch bend."""
 
     def __init__(
         self,
@@ -177,7 +187,7 @@ class VoiceProgram(KernelProgram):
         scope: str,
         rate: int,
         clock: Clock = IN_STEP,
-        movable: bool = False,
+        movement: Movement = Movement.NONE,
         bends: bool = False,
         resumes: bool = False,
     ) -> None:
@@ -185,9 +195,9 @@ class VoiceProgram(KernelProgram):
         self.instrument, self.bends, self.resumes = instrument, bends, resumes
         self.may_wind_down = type(self) is VoiceProgram and instrument.stop is None
         self.outputs = self.graph.sides("out")
-        self.recipe += (instrument, movable, bends, resumes)
-        self.moving += [*[BEND] * bends, *(PAN, *_PLACED) * movable]
-        self.still += [] if movable else [PAN]
+        self.recipe += (instrument, movement, bends, resumes)
+        self.moving += [*[BEND] * bends, *movement.value]
+        self.still += [] if PAN in self.moving else [PAN]
         (self.moving if instrument.legato else self.still).extend((NOTE, VELOCITY))
         self.varying = {"time", "gate"} | (
             {"freq", "note"} if bends or instrument.legato else set()
@@ -259,7 +269,7 @@ class PlaceProgram(KernelProgram):
 
     def __init__(self, rate: int) -> None:
         super().__init__(Graph({}, {}), {}, "", rate)
-        self.moving += [PAN, *_PLACED]
+        self.moving += Movement.SPACE.value
 
     def __call__(self, backend: Backend) -> tuple[list[Output], Lanes]:
         context, (alive, gain) = self.tick(backend, ()).context, self.uncut(backend)

@@ -89,7 +89,7 @@ def test_a_late_input_may_close_a_cycle():
     [
         (lambda self, state, input: input if input > 0 else 0, "use np.where"),
         (lambda self, state, input: max(input, 0), "use np.where"),
-        (lambda self, state, input: np.arctan(input), "np.arctan cannot be compiled"),
+        (lambda self, state, input: np.arcsin(input), "np.arcsin cannot be compiled"),
         (lambda self, state, input: np.cumsum(input), "np.cumsum cannot be compiled"),
         (lambda self, state, input: input * np.ones(3), "mixing a signal with"),
         (lambda self, state, input: input.astype(np.int64), r"astype\(int64\)"),

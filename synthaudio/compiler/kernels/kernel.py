@@ -31,6 +31,11 @@ def width_for(voices: int, most: int) -> int:
     return 1 if voices == 1 else min(most, 4 if voices <= 4 else 8 if voices <= 8 else 16)
 
 
+def samples_at_once(voices: int, most: int) -> int:
+    """Return the samples that share a vector in a parallel pass. It pays only for few voices."""
+    return most // width_for(voices, most) if voices <= 4 else 1
+
+
 def compiled_kernel(
     program: Program, inputs: Sequence[str], voices: int, recipe: bytes | None = None
 ) -> Kernel:
@@ -47,7 +52,7 @@ def compiled_kernel(
     from synthaudio.compiler.kernels.loop import LoopEmitter
     from synthaudio.compiler.kernels.traced_program import TracedProgram
 
-    loop = LoopEmitter(TracedProgram(program), inputs, width)
+    loop = LoopEmitter(TracedProgram(program), inputs, width, samples_at_once(voices, target.lanes))
     code, buffers = llvm.assemble("\n".join(loop.text), target), loop.buffers
     constants, tables = loop.constants.tobytes(), [t.numbers.view(np.float32) for t in loop.tables]
     if recipe:

@@ -4,19 +4,19 @@ for each chunk of frames:
     for each group that has a live voice:
         work out what only commands change
         for each interval (see control_rate.py):
-            for each pass (see passes.py):
+            for each pass (see passes.py and stages.py):
                 for each sample: work (see copy_loops.py), and at last add the lanes to scratch
     sum scratch's lanes into the output
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from synthaudio.compiler.kernels.control_rate import LONGEST_INTERVAL, ControlRate
-from synthaudio.compiler.kernels.copy_loops import CopyLoops
-from synthaudio.compiler.kernels.instructions import Scope, operations
+from synthaudio.compiler.kernels.instructions import ELEMENTS, Scope, operations
 from synthaudio.compiler.kernels.layout import ALIVE, FAULT, Layout
+from synthaudio.compiler.kernels.memory_access import MemoryAccess
 from synthaudio.compiler.kernels.passes import Passes
 from synthaudio.compiler.kernels.rows import (
     CHUNK,
@@ -27,31 +27,26 @@ from synthaudio.compiler.kernels.rows import (
     SCRATCH_ROWS,
 )
 from synthaudio.compiler.kernels.traced_program import TracedProgram
-from synthaudio.dsp.graph.maths import LookupTable
-from synthaudio.dsp.graph.trace import BOOL, F32, F64, I32, UpdateRate, Value
+from synthaudio.dsp.graph.trace import BOOL, F32, UpdateRate, Value
 
 
-class LoopEmitter(CopyLoops):
+class LoopEmitter(MemoryAccess):
     """The emitter writes `run(header, now, frames, out, out_stride, streams, stream_stride)`.
 
     The header holds 64-bit words: the number of groups, then the addresses of the inputs, cells,
     lines, scratch, and of each table. The first table is the whole numbers, then the constants.
     """
 
-    def __init__(self, traced: TracedProgram, inputs: Sequence[str], width: int) -> None:
-        self.traced, self.control = traced, ControlRate(traced)
-        self.passes = Passes(traced, self.control)
-        self.sample = ""  # the register of the sample's place in its chunk
-        super().__init__(Layout(traced, inputs, width))
-        control = self.control
+    def __init__(
+        self, traced: TracedProgram, inputs: Sequence[str], width: int, at_once: int = 1
+    ) -> None:
+        """A group has `width` voices. A parallel pass makes `at_once` samples of each a turn."""
+        self.control = control = ControlRate(traced)
+        self.passes, self._at_once = Passes(traced, control, at_once > 1), at_once
         roots = [*control.roots, *control.updates.values(), control.too_long, control.long_enough]
         self.values = operations(roots, lambda _: False)
-        self.tables: list[LookupTable] = list(
-            {v.detail: None for v in self.values if v.op == "gather"}
-        )
-        self.frame = ""  # the register of the frame that `now` means, in the part being written
-        self._constants: dict[tuple[int, int], int] = {}  # where each lies, by its id and width
-        self._words = [np.arange(LONGEST_INTERVAL, dtype=F32).tobytes()]
+        tables = list({value.detail: None for value in self.values if value.op == "gather"})
+        super().__init__(traced, Layout(traced, inputs, width), tables)
         self._first_spill = self.layout.aligned(self.passes.buffer_count * SCRATCH_ROWS)
         self._chunks()
         rows = self._first_spill + self.spill_rows
@@ -60,52 +55,6 @@ class LoopEmitter(CopyLoops):
 
     def _header(self, word: int, kind: str = "ptr") -> str:
         return self(f"load {kind}, ptr {self(f'getelementptr i64, ptr %header, i64 {word}')}")
-
-    def _row(self, base: str, row: int | str, element: str = "i32") -> str:
-        return self(f"getelementptr [{self.layout.width} x {element}], ptr {base}, i64 {row}")
-
-    def _counter(self, row: int) -> str:
-        count = self(f"load i32, ptr {self._row('%cells', row)}")
-        return self(f"zext i32 {count} to i64")
-
-    def _set_counter(self, row: int, value: str) -> None:
-        narrow = self(f"trunc i64 {value} to i32")
-        self.write(f"store i32 {narrow}, ptr {self._row('%cells', row)}")
-
-    def _for_turn(self, base: str, name: str, stride: int) -> str:
-        """Return where a cell or a line is, for the copies that are being worked out."""
-        if not self.layout.owners.get(name):
-            return base
-        return self._row(base, self(f"mul i64 {self.turns[-1].overall}, {stride}"))
-
-    def _cell_address(self, name: str) -> str:
-        stride = self.layout.strides[self.layout.owners.get(name)]
-        return self._for_turn(self._row("%cells", self.layout.cells[name]), name, stride)
-
-    def _line_address(self, name: str) -> str:
-        stride = self.traced.lines[name] * self.layout.rows(self.layout.owners[name])
-        return self._for_turn(self._row("%lines", self.layout.lines[name]), name, stride)
-
-    def _storing(self, op: str, values: Mapping[str, Value]) -> list[Value]:
-        """Return the operations that put these values in the cells or lines of those names."""
-        tape, owners = self.traced.tape, self.layout.owners
-        return [
-            tape.record(op, value.dtype, value, detail=name, copies=owners.get(name))
-            for name, value in values.items()
-        ]
-
-    def _load_cell(self, name: str) -> str:
-        address = self._cell_address(name)
-        return self(f"load {self.vector(self.layout.types[name])}, ptr {address}, align 4")
-
-    def _store_cell(self, name: str, register: str) -> None:
-        address = self._cell_address(name)
-        self.write(
-            f"store {self.vector(self.layout.types[name])} {register}, ptr {address}, align 4"
-        )
-
-    def _any_set(self, name: str) -> str:
-        return self.any(self(f"icmp ne {self.vector(I32)} {self._load_cell(name)}, splat (i32 0)"))
 
     def _as_floats(self, counter: str) -> str:
         return self.splat(self(f"sitofp i64 {counter} to float"), F32)
@@ -217,17 +166,18 @@ class LoopEmitter(CopyLoops):
         offset = self(f"sub i64 {position}, %i")
         positions, block = self(f"getelementptr float, ptr {self.pool}, i64 {offset}"), "steady"
         self.write("br label %steady\nsteady:")
-        for number in range(len(self.passes.passes)):
-            self._pass(number, self._without_constants(scope), positions, block)
+        for number, each in enumerate(self.passes.passes):
+            emit = self._parallel_pass if each.is_parallel else self._serial_pass
+            emit(number, self._without_constants(scope), positions, block)
             block = f"passed{number}"
         self.write("br label %samples_done\nsamples_done:")
         self._set_counter(POSITION, self(f"add i64 {position}, %run"))
         more = self("icmp slt i64 %next_i, %count")
         self.write(f"br i1 {more}, label %interval, label %group_done")
 
-    def _pass(self, number: int, scope: Scope, positions: str, entry: str) -> None:
+    def _serial_pass(self, number: int, scope: Scope, positions: str, entry: str) -> None:
         traced, passes, floats = self.traced, self.passes, self.vector(F32)
-        (work, imports, exports), label = passes.passes[number], f"pass{number}"
+        (work, imports, exports, _), label = passes.passes[number], f"pass{number}"
         outputs = {n: v for n, v in enumerate(traced.outputs) if passes.home(v) == number}
         writes = {
             name: v for name, v in traced.writes.items() if passes.home(v, "line", name) == number
@@ -248,12 +198,8 @@ class LoopEmitter(CopyLoops):
         for kind, name, first in phis:
             self.write(f"{name} = phi {kind} [{first}, %{entry}], [{name}.next, %{label}.end]")
         self.frame = self(f"add i64 %chunk_frame, {self.sample}")
-        position = self(f"getelementptr float, ptr {positions}, i64 {self.sample}")
-        scope[self.control.position.id] = self.splat(self(f"load float, ptr {position}"), F32)
-        for value in imports:
-            address = self._buffer(value)
-            scope[value.id] = self(f"load {self.vector(value.dtype)}, ptr {address}, align 4")
-            self.addresses_of[scope[value.id]] = address
+        scope[self.control.position.id] = self._position(positions)
+        self._import(imports, scope)
         results = [*work, *outputs.values(), *stores.values(), *copied.values(), *writes.values()]
         results += [*self._storing("keep", copied), *self._storing("feed", writes)]
         scope.update(zip([value.id for value in results], self.emit(results, scope), strict=True))
@@ -270,12 +216,56 @@ class LoopEmitter(CopyLoops):
             self.write(
                 f"%cell{cell.id}.next = bitcast {kind} {scope[stores[cell.detail].id]} to {kind}"
             )
-        self.write(f"br label %{label}.end\n{label}.end:")
-        self.write(f"{self.sample}.next = add i64 {self.sample}, 1")
-        more = self(f"icmp slt i64 {self.sample}.next, %next_i")
-        self.write(f"br i1 {more}, label %{label}, label %passed{number}\npassed{number}:")
+        self._repeat(number, 1)
         for name, value in stores.items():
             self._store_cell(name, scope[value.id])
+
+    def _parallel_pass(self, number: int, narrow: Scope, positions: str, entry: str) -> None:
+        """Emit a pass of several samples a turn. The last turn may fill rows that nothing reads."""
+        (work, imports, exports, _), width = self.passes.passes[number], self.width
+        changing = {value.id for value in (*work, *imports, self.control.position)}
+        operands = [self.stand_ins.get(arg.id, arg) for value in work for arg in value.args]
+        lines = operations(operands, lambda v: v.id in changing or v.id in narrow or v.op == "cell")
+        fixed = {
+            v.id: v
+            for v in (*operands, *(arg for value in lines for arg in value.args))
+            if v.id not in changing and (v.id in narrow or v.op == "cell")
+        }
+        picks, scope = [lane % width for lane in range(width * self._at_once)], Scope()
+        for value, register in zip(fixed.values(), self.emit(fixed.values(), narrow), strict=True):
+            scope[value.id] = self.shuffle(ELEMENTS[value.dtype], width, register, "poison", picks)
+
+        self.width, label = len(picks), f"pass{number}"
+        self.sample = j = f"%{label}.j"
+        self.write(f"br label %{label}\n{label}:")
+        self.write(f"{j} = phi i64 [%i, %{entry}], [{j}.next, %{label}.end]")
+        later = ", ".join(f"float {lane // width}.0" for lane in range(self.width))
+        position = f"fadd {self.vector(F32)} {self._position(positions)}, <{later}>"
+        scope[self.control.position.id] = self(position)
+        self._import(imports, scope)
+        self.emit(work, scope)
+        for value in exports:
+            self._store(value, scope, self._buffer(value))
+        self._repeat(number, self._at_once)
+        self.width = width
+
+    def _position(self, positions: str) -> str:
+        address = self(f"getelementptr float, ptr {positions}, i64 {self.sample}")
+        return self.splat(self(f"load float, ptr {address}"), F32)
+
+    def _import(self, values: Sequence[Value], scope: Scope) -> None:
+        for value in values:
+            address = self._buffer(value)
+            scope[value.id] = self(f"load {self.vector(value.dtype)}, ptr {address}, align 4")
+            self.addresses_of[scope[value.id]] = address
+
+    def _repeat(self, number: int, samples: int) -> None:
+        """End a turn of a pass that has made so many samples."""
+        label = f"pass{number}"
+        self.write(f"br label %{label}.end\n{label}.end:")
+        self.write(f"{self.sample}.next = add i64 {self.sample}, {samples}")
+        more = self(f"icmp slt i64 {self.sample}.next, %next_i")
+        self.write(f"br i1 {more}, label %{label}, label %passed{number}\npassed{number}:")
 
     def _store(self, value: Value, scope: Scope, address: str) -> None:
         self.write(f"store {self.vector(value.dtype)} {scope[value.id]}, ptr {address}, align 4")
@@ -310,65 +300,3 @@ class LoopEmitter(CopyLoops):
         self.write("""%next_k = add i64 %k, 1
             %more_sums = icmp slt i64 %next_k, %count
             br i1 %more_sums, label %sum, label %chunk_done""")
-
-    def _planar(self, base: str, stride: str, channel: int, frame: str) -> str:
-        index = self(f"add i64 {self(f'mul i64 {stride}, {channel}')}, {frame}")
-        return self(f"getelementptr float, ptr {base}, i64 {index}")
-
-    # The traced operations that reach outside the arithmetic.
-
-    def _without_constants(self, scope: Scope) -> Scope:
-        """Return the scope less its constants, so that each part of the loop loads its own."""
-        return {id: name for id, name in scope.items() if (id, self.width) not in self._constants}
-
-    def _constant(self, value: Value) -> str:
-        """Load a constant from a pool of whole vectors, which an instruction reads for free."""
-        if value.dtype == BOOL or not any(value.detail):
-            return self.literal(value)
-        if (key := (value.id, self.width)) not in self._constants:
-            self._constants[key] = sum(map(len, self._words))
-            self._words.append(value.detail * self.width)
-        address = self(f"getelementptr i8, ptr {self.pool}, i64 {self._constants[key]}")
-        return self(f"load {self.vector(value.dtype)}, ptr {address}, align 4")
-
-    def _now(self, value: Value) -> str:
-        return self.splat(self(f"sitofp i64 {self.frame} to double"), F64)
-
-    def _input(self, value: Value) -> str:
-        address = self._row("%inputs", self.layout.inputs[value.detail], "double")
-        return self(f"load {self.vector(F64)}, ptr {address}, align 8")
-
-    def _cell(self, value: Value) -> str:
-        return self._load_cell(value.detail)
-
-    def _keep(self, value: Value, register: str) -> str:
-        self._store_cell(value.detail, register)
-        return register
-
-    def _feed(self, value: Value, register: str) -> str:
-        kind, line = self.vector(F32), self._line_address(value.detail)
-        row = self(f"and i64 {self.frame}, {self.traced.lines[value.detail] - 1}")
-        address = self(f"getelementptr {kind}, ptr {line}, i64 {row}")
-        self.write(f"store {kind} {register}, ptr {address}, align 4")
-        return register
-
-    def _stream(self, value: Value) -> str:
-        frame = self(f"add i64 %first, {self.sample}")
-        address = self._planar("%streams", "%stream_stride", value.detail, frame)
-        return self.splat(self(f"load float, ptr {address}"), F32)
-
-    def _gather(self, value: Value, indices: str) -> str:
-        table = self.addresses_of_tables[self.tables.index(value.detail)]
-        return self.load_rows(value, table, indices)
-
-    def _line(self, value: Value, ago: str) -> str:
-        ints, floats = self.vector(I32), self.vector(F32)
-        present = self.splat(self(f"trunc i64 {self.frame} to i32"), I32)
-        rows = self(f"sub {ints} {present}, {ago}")
-        rows = self(f"and {ints} {rows}, splat (i32 {self.traced.lines[value.detail] - 1})")
-        indices = self(f"mul {ints} {rows}, splat (i32 {self.width})")
-        base, samples = self._line_address(value.detail), "poison"
-        for lane, row in enumerate(self.addresses(base, indices)):
-            sample = self(f"load float, ptr {self(f'getelementptr float, ptr {row}, i64 {lane}')}")
-            samples = self(f"insertelement {floats} {samples}, float {sample}, i32 {lane}")
-        return samples

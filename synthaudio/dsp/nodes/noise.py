@@ -10,7 +10,7 @@ from synthaudio.dsp.graph.rng import derive, uniform, uniforms
 from synthaudio.dsp.graph.signal import Number
 from synthaudio.dsp.graph.state import State
 from synthaudio.dsp.nodes.oscillators import advance
-from synthaudio.dsp.nodes.playhead import play, skipped_entries, wrap
+from synthaudio.dsp.nodes.playhead import play, skipped_entries, step_through, wrap
 from synthaudio.schema.kinds import Choice
 from synthaudio.schema.limits import SAMPLES
 from synthaudio.schema.record import field
@@ -64,14 +64,20 @@ class Noise(Node, tag="noise"):
         if self.color != "white":  # one table serves every seed, turned to a different place
             first = first + np.floor(_draw(loop_key).astype(np.float64) * size)
         step = rate * (NOISE_RATE / state.rate)
-        index, fraction = play(state, first + skipped_entries(state, step, 1), step, size)
-        if self.color == "white":
-            here, after = (
-                uniform(loop_key, at.view(np.uint32)) for at in (index, wrap(index + 1, size))
-            )
-            return 2 * mix(here, after, fraction) - 1
-        here, after, _, _ = _table(self.color, size).four(index)
-        return mix(here, after, fraction)
+        first = first + skipped_entries(state, step, 1)
+        if self.rate == 1 and state.rate == NOISE_RATE:
+            return self._pair(loop_key, step_through(state, first, size), size)[0]
+        index, fraction = play(state, first, step, size)
+        return mix(*self._pair(loop_key, index, size), fraction)
+
+    def _pair(self, key: Lanes, index: Lanes, size: int) -> tuple[Lanes, Lanes]:
+        """Return an entry of the loop, and the next."""
+        if self.color != "white":
+            here, after, _, _ = _table(self.color, size).four(index)
+        else:
+            places = index, wrap(index + 1, size)
+            here, after = (2 * uniform(key, at.view(np.uint32)) - 1 for at in places)
+        return here, after
 
 
 @lru_cache(maxsize=16)

@@ -21,11 +21,12 @@ def skipped_entries(state: State, step: Lanes, usual_step: Lanes) -> Lanes:
 
 def _move(state: State, step: Lanes, size: Lanes) -> tuple[Lanes, Lanes]:
     """Return the present fraction of an entry, and how many whole entries `step` then passes."""
-    fraction = state.fraction
-    ahead = fraction + np.clip(step, -size, size)
-    whole = np.floor(ahead)
-    state.fraction = ahead - whole
-    return fraction, to_int(whole)
+    fraction, step = state.fraction, np.clip(step, -size, size)
+    # Each sample waits for the last one's fraction, and a carry is ready sooner than a `floor`.
+    ahead, whole = fraction + step, np.floor(step)
+    carries = ahead >= whole + 1
+    state.fraction = ahead - np.where(carries, whole + 1, whole)
+    return fraction, to_int(whole) + carries.astype(np.int32)
 
 
 def play(
@@ -42,6 +43,14 @@ def play(
         return travelled + to_int(np.minimum(first, size)), fraction
     state.travelled = wrap(moved, size)
     return wrap(travelled + to_int(np.remainder(first, size)), size), fraction
+
+
+def step_through(state: State, first: Lanes, size: int) -> Lanes:
+    """Return the entry to read, in a loop that is played at exactly one entry a sample."""
+    travelled = state.recall("travelled", np.int32)
+    state.travelled = np.where(travelled < size - 1, travelled + 1, 0)
+    index = travelled + to_int(np.remainder(first, size))
+    return np.where(index >= size, index - size, index)
 
 
 def rewind(state: State, trigger: Lanes) -> None:

@@ -13,7 +13,7 @@ from typing import Any
 
 from synthaudio.api.exported.library import MANIFEST_SUFFIX
 from synthaudio.compiler import llvm
-from synthaudio.compiler.kernels.kernel import width_for
+from synthaudio.compiler.kernels.kernel import samples_at_once, width_for
 from synthaudio.compiler.kernels.loop import LoopEmitter
 from synthaudio.schema.errors import PresetError
 from synthaudio.targets.bundle import Bundler, Cpu
@@ -22,7 +22,12 @@ from synthaudio.targets.c.platforms import Platform, library_paths
 from synthaudio.targets.linking import kernel_texts, native_runtime
 from synthaudio.targets.packing import Packed, packed
 
-CPU = Cpu(8, lambda traced, inputs, voices: LoopEmitter(traced, inputs, width_for(voices, 8)))
+CPU = Cpu(
+    8,
+    lambda traced, inputs, voices: LoopEmitter(
+        traced, inputs, width_for(voices, 8), samples_at_once(voices, 8)
+    ),
+)
 _MOST_ROOM = 2**29  # bytes; Windows counts all that is reserved against its page file
 _HERE = Path(__file__).parent
 

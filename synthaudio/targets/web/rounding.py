@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from synthaudio.compiler.kernels.instructions import operations
-from synthaudio.compiler.kernels.kernel import width_for
+from synthaudio.compiler.kernels.kernel import samples_at_once, width_for
 from synthaudio.compiler.kernels.loop import LoopEmitter
 from synthaudio.compiler.kernels.traced_program import TracedProgram
 from synthaudio.dsp.graph.trace import F32, F64, I32, UpdateRate, Value
@@ -38,7 +38,9 @@ class FusingEmitter(LoopEmitter):
         self._glides = any(value.update_rate is UpdateRate.SLOW for value in pitches)
         # A group of voices shares its intervals of control rate, so a glide needs the same groups.
         lanes = _ENGINE_LANES if self._glides else LANES
-        super().__init__(traced, inputs, width_for(voices, lanes))
+        super().__init__(
+            traced, inputs, width_for(voices, lanes), samples_at_once(voices, _ENGINE_LANES)
+        )
         whole = "\n".join(self.text)
         uses = Counter(_REGISTER.findall(whole))
         self.text = ["".join(_fused(block, uses) for block in _LABEL.split(whole))]
