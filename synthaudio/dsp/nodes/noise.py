@@ -1,5 +1,6 @@
 """The random nodes make noise, impulses, smooth drift and a random number for each note."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -65,19 +66,18 @@ class Noise(Node, tag="noise"):
             first = first + np.floor(_draw(loop_key).astype(np.float64) * size)
         step = rate * (NOISE_RATE / state.rate)
         first = first + skipped_entries(state, step, 1)
-        if self.rate == 1 and state.rate == NOISE_RATE:
-            return self._pair(loop_key, step_through(state, first, size), size)[0]
-        index, fraction = play(state, first, step, size)
-        return mix(*self._pair(loop_key, index, size), fraction)
-
-    def _pair(self, key: Lanes, index: Lanes, size: int) -> tuple[Lanes, Lanes]:
-        """Return an entry of the loop, and the next."""
-        if self.color != "white":
-            here, after, _, _ = _table(self.color, size).four(index)
+        if self.rate == 1 and state.rate == NOISE_RATE:  # there is nothing to interpolate
+            sample = self._pair(loop_key, step_through(state, first, size), size)[0]
         else:
-            places = index, wrap(index + 1, size)
-            here, after = (2 * uniform(key, at.view(np.uint32)) - 1 for at in places)
-        return here, after
+            index, fraction = play(state, first, step, size)
+            sample = mix(*self._pair(loop_key, index, size), fraction)
+        return 2 * sample - 1 if self.color == "white" else sample
+
+    def _pair(self, key: Lanes, index: Lanes, size: int) -> Sequence[Lanes]:
+        """Return an entry of the loop, and the next. Those of white noise lie between 0 and 1."""
+        if self.color == "white":
+            return [uniform(key, at.view(np.uint32)) for at in (index, wrap(index + 1, size))]
+        return _table(self.color, size).four(index)[:2]
 
 
 @lru_cache(maxsize=16)

@@ -22,9 +22,12 @@ def skipped_entries(state: State, step: Lanes, usual_step: Lanes) -> Lanes:
 def _move(state: State, step: Lanes, size: Lanes) -> tuple[Lanes, Lanes]:
     """Return the present fraction of an entry, and how many whole entries `step` then passes."""
     fraction, step = state.fraction, np.clip(step, -size, size)
+    ahead = fraction + step
+    if not state.is_steady("rate"):
+        state.fraction = ahead - (whole := np.floor(ahead))
+        return fraction, to_int(whole)
     # Each sample waits for the last one's fraction, and a carry is ready sooner than a `floor`.
-    ahead, whole = fraction + step, np.floor(step)
-    carries = ahead >= whole + 1
+    carries = ahead >= (whole := np.floor(step)) + 1
     state.fraction = ahead - np.where(carries, whole + 1, whole)
     return fraction, to_int(whole) + carries.astype(np.int32)
 
