@@ -1,6 +1,9 @@
-"""Runs synthaudio and each installed peer on the same work, in turn, on one core. Linux only.
+"""This measures every figure of docs/performance.md, in one run. It needs Linux.
 
-python benchmarks/run.py [SECTION ...] [--runs 5] [--cpu x86-64-v3]
+python benchmarks/run.py [SECTION ...] [--runs 3] [--cpu x86-64-v3] [--midi FILE]
+
+synthaudio and each installed peer do the same work in turn, on one core. The later sections are
+scripts beside this one, which have further options of their own.
 """
 
 import argparse
@@ -14,6 +17,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import checks
@@ -130,6 +134,17 @@ def refusals(runs: int, folder: Path) -> None:
         print(f"  {times[name]:5.2f} s  {name}")
 
 
+def script(name: str, *arguments: str | Path) -> None:
+    os.sched_setaffinity(0, CORES)
+    subprocess.run([sys.executable, HERE / f"{name}.py", *arguments])
+
+
+def orchestra(runs: int, folder: Path, song: str | None = None) -> None:
+    if not song:
+        process_times(COMMAND, "midi", "voyage", song := str(folder / "voyage.mid"), "--bars", "48")
+    script("orchestra", "--midi", song)
+
+
 SECTIONS = {
     **{
         name: lambda runs, folder, name=name: against_peers(name, runs, folder)
@@ -141,26 +156,35 @@ SECTIONS = {
     "build": build,
     "growth": growth.report,
     "refusals": refusals,
+    **{
+        name: lambda runs, _, name=name: script(name, "--runs", str(runs))
+        for name in ("release", "resonators", "exports")
+    },
+    **{name: lambda *_, name=name: script(name) for name in ("mixer", "studio")},
+    "gaps": lambda *_: script("gaps", "memory", "latency", "watch", "commands", "--seconds", "20"),
+    "orchestra": orchestra,
 }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", help=", ".join(SECTIONS))
-    parser.add_argument("--runs", type=int, default=5, help="the best of these counts")
+    parser.add_argument("--runs", type=int, default=3, help="the best of these counts")
     parser.add_argument("--cpu", help="hold us and Faust to an older CPU: x86-64-v3 is AVX2")
+    parser.add_argument("--midi", help="the file that the orchestra plays; by default, voyage")
     args = parser.parse_args()
     if unknown := set(args.sections) - SECTIONS.keys():
         parser.error(f"no such section: {', '.join(unknown)}")
     if args.cpu:
         os.environ["SYNTHAUDIO_CPU"] = args.cpu
+    sections = SECTIONS | {"orchestra": partial(orchestra, song=args.midi)}
     for package in (Path(sa.__file__).parent, HERE.parent / "cli"):  # as installing would
         compileall.compile_dir(package, quiet=1)
     for name in args.sections or SECTIONS:
         os.sched_setaffinity(0, [max(CORES)])
         print(name, flush=True)
         with tempfile.TemporaryDirectory() as folder:
-            SECTIONS[name](args.runs, Path(folder))
+            sections[name](args.runs, Path(folder))
 
 
 if __name__ == "__main__":
