@@ -7,9 +7,9 @@ from typing import Any
 
 from synthaudio.api.levels import Level, LoadedLevel
 from synthaudio.api.sender import UNNAMED, At, Length, Loans, Sender, Source
-from synthaudio.api.voice import Voice, held, in_range, plain_point
+from synthaudio.api.voice import Voice, clamped, in_range, plain_point
 from synthaudio.dsp.graph.node import LONGEST
-from synthaudio.plan.commands import Commands
+from synthaudio.plan.commands import Converter
 from synthaudio.plan.machine import machine
 from synthaudio.plan.states import snapshot_of, state_of
 from synthaudio.preset import commands
@@ -30,9 +30,10 @@ _VOLUME, _SECONDS = LiteralNumber(0, 16), LiteralNumber(0, LONGEST, unit="s")
 
 
 class Controls(Sender):
-    """Each command takes `at`: "now", the next "beat", "bar" or "4 bars", seconds, or "bar:beat".
+    """This class has the commands that `Engine` and `Player` share.
 
-    A wrong name or value raises `PresetError` at once. A param is held within its range.
+    Each takes `at`: "now", the next "beat", "bar" or "4 bars", seconds, or "bar:beat". A wrong name
+    or value raises `PresetError` at once. A param is held within its range.
     """
 
     _has_card = False
@@ -60,7 +61,7 @@ class Controls(Sender):
         raise NotImplementedError
 
     def _note_level(self, level: LoadedLevel) -> None:
-        """Hear of a level that has just been loaded."""
+        """Do nothing with a level that has just been loaded. A player adds it to its take."""
 
     # Sounds
 
@@ -100,38 +101,42 @@ class Controls(Sender):
             follow=follow,
             voice=f"#{voice}",
         )
-        names = self._names_with_sound(command.play)
+        converter = self._converter_with_sound(command.play)
         check_name("layer", command.layer, self._preset.all_layers)
         if command.params:
-            knobs = names.names.playable[command.play].preset.knobs
-            params = {name: held(knobs, name, value) for name, value in command.params.items()}
+            knobs = converter.names.playable[command.play].preset.knobs
+            params = {name: clamped(knobs, name, value) for name, value in command.params.items()}
             command = command.replace(params=params)
-        return Voice(self, voice, command.play, names, not self._issue(command, at, names))
+        return Voice(self, voice, command.play, converter, not self._issue(command, at, converter))
 
-    def _all_names(self) -> list[Commands]:
-        return [self._commands, *(level.commands for _, level in list(self._levels.values()))]
+    def _converters(self) -> list[Converter]:
+        return [self._converter, *(level.converter for _, level in list(self._levels.values()))]
 
-    def _names_with_sound(self, name: str) -> Commands:
+    def _converter_with_sound(self, name: str) -> Converter:
         if name in self._plan.names.playable:
-            return self._commands
-        owners = [names for names in self._all_names() if name in names.names.playable]
+            return self._converter
+        owners = [converter for converter in self._converters() if name in converter.names.playable]
         if len(owners) == 1:
             return owners[0]
         if owners:
             raise PresetError(f'several levels have "{name}"; put one\'s name and a dot before it')
         if not self._levels:
             find_playable(self._preset, name)  # it has the best advice
-        known = [sound for names in self._all_names() for sound in names.names.playable]
+        known = [sound for converter in self._converters() for sound in converter.names.playable]
         raise PresetError(unknown("sound", name, known))
 
     def set(self, name: str, value: float, *, fade: Length = 0, at: At = "now") -> None:
         """Move a param."""
         command = commands.Set(name, value=value, fade=fade)
-        for names in self._all_names():
-            if command.set in names.names.controls:
-                self._issue(in_range(names.names.preset.knobs, command), at, names)
+        for converter in self._converters():
+            if command.set in converter.names.controls:
+                self._issue(in_range(converter.names.preset.knobs, command), at, converter)
                 return
-        known = {n: k for names in self._all_names() for n, k in names.names.preset.knobs.items()}
+        known = {
+            n: k
+            for converter in self._converters()
+            for n, k in converter.names.preset.knobs.items()
+        }
         find_param(known, command.set)
 
     def listener(
@@ -263,7 +268,7 @@ class Controls(Sender):
 
     def _unload(self, level: Level, command: commands.Unload, at: At) -> None:
         present, loaded = self._levels.get(level.name, (None, None))
-        if loaded and present is level and self._issue(command, at, loaded.commands):
+        if loaded and present is level and self._issue(command, at, loaded.converter):
             self._levels.pop(level.name, None)
 
 

@@ -9,7 +9,7 @@ from synthaudio.dsp.nodes.noise import NOISE_RATE as RATE
 from synthaudio.plan.catalogue import within
 from synthaudio.plan.patch import Style
 from synthaudio.plan.plan import Plan
-from synthaudio.plan.programs import VoiceProgram
+from synthaudio.plan.silencers import silencers
 from synthaudio.preset.checks.lint import warn
 from synthaudio.preset.contents import Contents
 from synthaudio.preset.finding import is_bundled
@@ -47,9 +47,9 @@ def _cut_voices(preset: Contents, params: Mapping[str, float]) -> Iterator[Mista
 
 
 def _lost_db(preset: Contents, instrument: Instrument, params: Mapping[str, float]) -> float:
-    """Play its own note a little past its end, and return the level of that extra part."""
+    """Play an instrument's note a little past its end, and return the level of that extra part."""
     if instrument.stop is None:
-        if VoiceProgram(instrument, params, "", RATE).silencers():
+        if silencers(instrument, instrument.graph(params)):
             return -math.inf
         longer = instrument.replace(tail=instrument.tail + _WINDOW / RATE)
     else:

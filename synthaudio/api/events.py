@@ -40,29 +40,40 @@ class Position(NamedTuple):
     scene: str | None
 
 
-class Reports:
-    """This puts the names back into what one plan's engine reports."""
+class Marks:
+    """Marks travel through the runtime as numbers: first a preset's own, and then a game's."""
+
+    def __init__(self, written: Sequence[str]) -> None:
+        self._written, self._numbers = written, count(len(written))
+        self._sent: dict[int, str] = {}
+
+    def number_mark(self, name: str) -> int:
+        """Return the number under which a game's own mark is to travel."""
+        self._sent[number := next(self._numbers)] = name
+        self._sent.pop(number - _MOST_MARKS, None)
+        return number
+
+    def name_of_mark(self, number: int) -> str:
+        """Return the name of a mark that has come back. A game's own is then forgotten."""
+        return self._written[number] if number < len(self._written) else self._sent.pop(number, "")
+
+
+class Reports(Marks):
+    """This turns the numbers in an engine's events and positions back into names."""
 
     def __init__(self, plan: Plan) -> None:
+        super().__init__(plan.marks)
         self._plan, self._scenes = plan, list(plan.names.scenes)
-        self._marks: dict[int, str] = {}
-        self._mark_numbers = count(len(plan.marks))
         self._banks: dict[int, tuple[list[str], Sequence[SourceLocation | PresetError]]] = {}
         self._plans = WeakValueDictionary[int, Plan]()
         self.add(plan)
 
     def add(self, plan: Plan) -> None:
-        """Learn the names of a plan's bank. They outlast a level, whose events may be unread."""
+        """Learn a plan's names. They outlast a level, since its events may still be unread."""
         self._banks[plan.names.bank] = list(plan.names.sounds), plan.troubles.causes
         self._plans[plan.names.bank] = plan
         for bank in [bank for bank in list(self._banks) if bank not in self._plans][:-_GONE_LEVELS]:
             del self._banks[bank]
-
-    def number_mark(self, name: str) -> int:
-        """Return the number under which a game's own mark is to travel."""
-        self._marks[number := next(self._mark_numbers)] = name
-        self._marks.pop(number - _MOST_MARKS, None)
-        return number
 
     def event(self, event: cues.Event) -> Event:
         plan, name = self._plan, ""
@@ -75,8 +86,7 @@ class Reports:
             sounds, _ = self._banks.get(bank_of(event.name), (None, None))
             name = sounds[index_in_bank(event.name)] if sounds else ""
         elif event.kind == EventKind.MARK:
-            is_written = event.name < len(plan.marks)
-            name = plan.marks[event.name] if is_written else self._marks.pop(event.name, "")
+            name = self.name_of_mark(event.name)
         kind, seconds = event.kind.name.lower(), event.frame / plan.rate
         return Event(kind, name, seconds, event.time.bar, event.time.beat)
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from synthaudio.api.sender import At, Length, Sender, Source
-from synthaudio.plan.catalogue import Berth
+from synthaudio.plan.catalogue import LevelNumbers
 from synthaudio.plan.patch import Style
 from synthaudio.plan.plan import Plan
 from synthaudio.plan.voicings import unshared_kernel
@@ -25,7 +25,7 @@ class Level:
 
 
 class LoadedLevel:
-    """This is all that a level needs while it is loaded, and until its last sound has gone."""
+    """A loaded level holds the plan that a level plays from, until its last sound has gone."""
 
     def __init__(
         self, sender: Sender, source: Source, bank: int, others: Iterable["LoadedLevel"]
@@ -40,9 +40,9 @@ class LoadedLevel:
         orchestra = sender._preset.orchestra  # a MIDI file follows it, as in `use`
         wrapper = Preset(use={self.name: self.preset}, layers=layers, orchestra=orchestra)
         first = _free_controls(len(wrapper.knobs), [host, *(level.plan for level in others)])
-        berth = Berth(bank, first, host.names.layers)
-        self.plan: Plan = Plan(wrapper, settings(wrapper.knobs, None), host.rate, True, berth)
-        self.commands = sender._commands_for(self.plan)
+        numbers = LevelNumbers(bank, first, host.names.layers)
+        self.plan: Plan = Plan(wrapper, settings(wrapper.knobs, None), host.rate, True, numbers)
+        self.converter = sender._converter_for(self.plan)
 
     def compile(self, seed: int) -> None:
         self.plan.compile(seed, Style(self.plan.rate, is_live=True, kernel=unshared_kernel))

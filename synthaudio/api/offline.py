@@ -37,9 +37,9 @@ def samples_of(block: Block) -> Samples:
 
 
 class Rendering(Piece):
-    """Iterate for blocks shaped (2, frames), each of which lasts until the next.
+    """A rendering is a compiled piece. Iterating over it yields blocks shaped (2, frames).
 
-    After that, `frames` says how many frames to keep.
+    Each block lasts until the next. After the last, `frames` says how many frames to keep.
     """
 
     def __init__(
@@ -67,7 +67,10 @@ class Rendering(Piece):
         last_loud: tuple[int, Samples] | None = None
         while not tail.is_over:
             start = self.engine.frame
-            if start > LONGEST_RENDER * self.rate + OFFLINE_BLOCK and sequencer.ended == NEVER:
+            if (
+                start > LONGEST_RENDER * self.rate + OFFLINE_BLOCK
+                and sequencer.ending.frame == NEVER
+            ):
                 raise self.preset.source.locate(too_long())
             block = self.next_block(self.engine, max(1, int(min(self.block, tail.cap - start + 1))))
             peak = float(max(block.max(), -block.min()))
@@ -83,8 +86,8 @@ class Rendering(Piece):
         if last_loud:
             loud = np.flatnonzero(abs(last_loud[1]).max(axis=0) > _TRIM * min(self.peak, 1))
             self.frames = last_loud[0] + int(loud[-1]) + 1
-        if sequencer.stop is not None or not last_loud:
-            self.frames = max(self.frames, sequencer.ended, 1)
+        if sequencer.ending.stop is not None or not last_loud:
+            self.frames = max(self.frames, sequencer.ending.frame, 1)
         if tail.is_cut_short:
             name = self.preset.source.label or "the preset"
             warnings.warn(

@@ -27,7 +27,10 @@ def too_long() -> PresetError:
 
 
 class Piece:
-    """`expected` is its length in frames before the tail, if the tempo holds."""
+    """A piece is a plan and its opening.
+
+    `expected` is its length in frames before the tail, if the tempo holds.
+    """
 
     def __init__(self, preset: Preset, options: Export) -> None:
         self.preset, self.options, self.rate = preset, options, options.rate
@@ -75,7 +78,7 @@ class Piece:
         sequencer = engine.performance.sequencer
         while not engine.has_played_out():
             if engine.frame > LONGEST_RENDER * self.rate + _STRIDE * self.rate:
-                if sequencer.ended == NEVER:
+                if sequencer.ending.frame == NEVER:
                     raise too_long()
                 break
             engine.skip(engine.frame + _STRIDE * self.rate, NEVER + 1)
@@ -83,4 +86,4 @@ class Piece:
                 raise self.plan.troubles.error(fault)
             yield from engine.journal.log
             engine.clear_log()
-        self.ended = sequencer.ended
+        self.ended = sequencer.ending.frame

@@ -9,7 +9,7 @@ from synthaudio.api.events import Reports
 from synthaudio.dsp.graph.node import SEED
 from synthaudio.dsp.graph.signal import Signal
 from synthaudio.music.time import BarBeat, Beats, Sync, Time, is_quantum
-from synthaudio.plan.commands import Commands
+from synthaudio.plan.commands import Converter
 from synthaudio.plan.patch import Style
 from synthaudio.plan.plan import Plan
 from synthaudio.plan.times import timing_of
@@ -41,7 +41,7 @@ UNNAMED: At = _Unnamed("now")
 
 
 class Loans:
-    """This keeps what the runtime has been lent, until the runtime has done with it."""
+    """This keeps alive the objects that the runtime is using, until it has done with them."""
 
     def __init__(self) -> None:
         self._lent: dict[object, Callable[[], object]] = {}
@@ -60,6 +60,8 @@ class Loans:
 
 
 class Sender:
+    """A sender holds a compiled preset, and sends commands to the engine that plays it."""
+
     _records = False  # whether `_note` needs to hear of every command
     _move: Callable[..., None]  # the runtime's own method for a plain move
     _loans: Loans
@@ -87,25 +89,25 @@ class Sender:
         number = plan.names.scenes[scene] if scene else NONE
         self._opening = Opening(seed, plan.score.length, scene=number, is_endless=True, culls=culls)
         self._preset, self._plan, self._reports = loaded, plan, Reports(plan)
-        self._commands = self._commands_for(plan)
+        self._converter = self._converter_for(plan)
         self._voices, self._requests = count(1), count()
 
-    def _commands_for(self, plan: Plan) -> Commands:
-        return Commands(plan.names, lambda name: int(name[1:]), self._reports.number_mark)
+    def _converter_for(self, plan: Plan) -> Converter:
+        return Converter(plan.names, lambda name: int(name[1:]), self._reports.number_mark)
 
     def _send(self, request: Request) -> bool:
         """Pass a request to the runtime, and say whether there was room for it."""
         raise NotImplementedError
 
     def _note(self, number: int, command: Command, at: At) -> None:
-        """Hear of a command that is about to be sent under this number."""
+        """Do nothing with a command that is about to be sent. A player adds it to its take."""
 
-    def _issue(self, command: Command, at: At, names: Commands | None = None) -> bool:
-        """`names` are those of the level that the command concerns, if it does."""
+    def _issue(self, command: Command, at: At, converter: Converter | None = None) -> bool:
+        """Check and send a command. One that concerns a level needs that level's `converter`."""
         for name, value in command.given.items():
             if any(isinstance(item, Signal) for item in _items(value)):
                 raise PresetError(f"expected a number, not {shown(repr(value))}").under(name)
-        return self._issue_converted(command, (names or self._commands).converted(command), at)
+        return self._issue_converted(command, (converter or self._converter).converted(command), at)
 
     def _issue_converted(self, written: Command, command: runtime_commands.Command, at: At) -> bool:
         time, number = _timing(at), next(self._requests)

@@ -8,7 +8,7 @@ import numpy as np
 from synthaudio.api.sender import UNNAMED, At, Length, Sender, read_time
 from synthaudio.dsp.graph.node import LONGEST
 from synthaudio.dsp.graph.signal import Signal
-from synthaudio.plan.commands import Commands
+from synthaudio.plan.commands import Converter
 from synthaudio.preset import commands
 from synthaudio.preset.checks.references import check_name, played_whole
 from synthaudio.preset.commands import COORDINATE, Command
@@ -19,7 +19,7 @@ _FAR = COORDINATE.high
 
 
 def plain_point(point: Any) -> tuple[float, float, float] | None:
-    """Return a point if it is plainly a valid one. Anything else is left to the usual checks."""
+    """Return a point if it is plainly three numbers in range, or None if it needs full checks."""
     if point.__class__ in (tuple, list) and len(point) == 3:
         x, y, z = point
         are_numbers = x.__class__ in _PLAIN and y.__class__ in _PLAIN and z.__class__ in _PLAIN
@@ -28,13 +28,15 @@ def plain_point(point: Any) -> tuple[float, float, float] | None:
     return None
 
 
-def held(knobs: Mapping[str, Param], name: str, value: Any) -> Any:
+def clamped(knobs: Mapping[str, Param], name: str, value: Any) -> Any:
+    """Return a value held within the range of the param of that name."""
     param = find_param(knobs, name)
     return value if isinstance(value, Signal) else param.limit(value)
 
 
 def in_range(knobs: Mapping[str, Param], command: commands.Set) -> commands.Set:
-    value = held(knobs, command.set, command.value)
+    """Return a `set` command with its value held within the param's range."""
+    value = clamped(knobs, command.set, command.value)
     return command if value == command.value else command.replace(value=value)
 
 
@@ -42,15 +44,15 @@ class Voice:
     """A voice is a sound that `play` has started. Once it has finished, its methods do nothing."""
 
     def __init__(
-        self, sender: Sender, number: int, sound: str, names: Commands, is_dropped: bool
+        self, sender: Sender, number: int, sound: str, converter: Converter, is_dropped: bool
     ) -> None:
         self._sender, self._number, self._name, self._sound = sender, number, f"#{number}", sound
-        self._names = names.weak  # so that it does not keep a level that has been unloaded
+        self._converter = converter.weak  # so that it does not keep a level that has been unloaded
         self._is_dropped = is_dropped  # by a flood, so its commands would only crowd out others
 
     def _issue(self, command: Command, at: At) -> None:
-        if not self._is_dropped and (names := self._names()):
-            self._sender._issue(command, at, names)
+        if not self._is_dropped and (converter := self._converter()):
+            self._sender._issue(command, at, converter)
 
     def release(self, *, at: At = "now") -> None:
         """Close its gate. If it has not begun yet, it never will."""
@@ -75,8 +77,8 @@ class Voice:
     def set(self, name: str, value: float, *, fade: Length = 0, at: At = "now") -> None:
         """Move a param for this voice alone."""
         command = commands.Set(name, value=value, fade=fade, voice=self._name)
-        if names := self._names():
-            self._issue(in_range(names.names.playable[self._sound].preset.knobs, command), at)
+        if converter := self._converter():
+            self._issue(in_range(converter.names.playable[self._sound].preset.knobs, command), at)
 
     def move(self, position: Sequence[float], *, fade: Length = 0, at: At = "now") -> None:
         """Move it in space, in a straight line that takes `fade` seconds and at least 50 ms."""
@@ -97,9 +99,9 @@ class Voice:
         self._ask(commands.Fade(layer, value=value, fade=fade, voice=self._name), at)
 
     def _ask(self, command: commands.Enter | commands.Fade, at: At) -> None:
-        if not (names := self._names()):
+        if not (converter := self._converter()):
             return
-        preset = played_whole(names.names.playable[self._sound])
+        preset = played_whole(converter.names.playable[self._sound])
         if isinstance(command, commands.Enter):
             check_name("scene", command.scene, preset.scenes)
         else:

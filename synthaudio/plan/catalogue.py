@@ -35,8 +35,8 @@ def _numbered(names: Iterable[str], first: int = 0) -> dict[str, int]:
     return {name: number for number, name in enumerate(names, first)}
 
 
-class Berth(NamedTuple):
-    """A berth is the place of a level in an engine that is playing: the numbers that it may use."""
+class LevelNumbers(NamedTuple):
+    """These are the numbers that a level may use, in an engine that is already playing."""
 
     bank: int
     first_control: int
@@ -44,13 +44,17 @@ class Berth(NamedTuple):
 
 
 class Catalogue:
-    """With `everything` it lists all that a command could play, and else what the preset does."""
+    """A catalogue numbers a preset's sounds, instruments, params, layers and scenes.
+
+    With `everything` it lists all that a command could play, and otherwise only what the preset
+    plays by itself.
+    """
 
     def __init__(
-        self, preset: Contents, everything: bool = False, berth: Berth | None = None
+        self, preset: Contents, everything: bool = False, numbers: LevelNumbers | None = None
     ) -> None:
         self.preset, self.everything = preset, everything
-        self.bank, self.first_control, self.layers = berth or Berth(
+        self.bank, self.first_control, self.layers = numbers or LevelNumbers(
             0, FIRST_PARAM, _numbered(layer_order(preset))
         )
         self.scenes = _numbered(preset.scenes)
@@ -75,7 +79,11 @@ class Catalogue:
         self._inner_names: dict[str, int] = {}
 
     def _is_offered(self, found: ResolvedName) -> bool:
-        """What a used preset uses in turn is compiled for a game only if that is all it is for."""
+        """Tell whether a game may play this sound, which must then be compiled.
+
+        What a used preset uses in turn is offered only if that preset is a level or a mere
+        collection, with no tracks or timeline.
+        """
         if self.bank or not found.alias or found.alias in self.preset.use:
             return True
         owner = self.preset.use[name := self.preset.all_uses[found.alias].owner]
@@ -131,7 +139,7 @@ class Catalogue:
 
 
 def _is_one_voice(preset: Contents) -> bool:
-    """Tell whether playing it whole is the same as playing a note, which is far cheaper."""
+    """Tell whether playing a preset whole is the same as playing one note, which is far cheaper."""
     arranged = {"layers", "scenes", "master", "duration", "bars"}
     if not is_lone_instrument(preset) or preset.given.keys() & arranged:
         return False

@@ -30,8 +30,11 @@ def field_of(record: Record, name: str, catalogue: Catalogue) -> Any:
     return catalogue.formulas.field(record, name)
 
 
-class Commands:
-    """`number_voice` and `number_mark` give the numbers of those two kinds of free name."""
+class Converter:
+    """A converter turns written commands into the runtime's, by the names in one catalogue.
+
+    Voices and marks are in no catalogue, so `number_voice` and `number_mark` number them.
+    """
 
     def __init__(
         self,

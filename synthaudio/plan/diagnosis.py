@@ -20,6 +20,7 @@ from synthaudio.plan.programs import CULPRIT
 def watched_kernel(
     program: Any, inputs: Sequence[str], voices: int, recipe: bytes | None
 ) -> Kernel:
+    """Compile a program so that it records which of its steps failed first."""
     program = copy(program)
     program.watch = _watch
     return compiled_kernel(program, inputs, voices)

@@ -1,4 +1,4 @@
-"""Latency compensation: where paths meet, the early ones wait for the one with most lookahead."""
+"""Where paths of a mix meet, the early ones must wait. This module works out how late each is."""
 
 from collections.abc import Mapping, Sequence
 

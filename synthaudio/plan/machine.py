@@ -41,10 +41,10 @@ define i32 @callback(ptr %in, i64 %out, i32 %frames, i64 %times, i32 %flags, ptr
 
 
 def machine(size: int, is_compiled: bool = False, store: Store | None = None) -> Interpreter:
-    """Return something on which to make the runtime's objects, with this many bytes for them.
+    """Return a machine on which to make the runtime's objects, with `size` bytes for them.
 
-    With SYNTHAUDIO_INTERPRET set, the runtime is not compiled, and a debugger can step through it.
-    A sound card needs one that `is_compiled` all the same.
+    With SYNTHAUDIO_INTERPRET set it is plain Python, which a debugger can step through. A sound
+    card asks for one that `is_compiled` all the same.
     """
     if os.environ.get("SYNTHAUDIO_INTERPRET") and not is_compiled:
         return Interpreter()

@@ -43,7 +43,7 @@ def check_bytes(size: float) -> None:
 
 
 def layers_fed(preset: Contents) -> Counter[str]:
-    """Count, for each instrument, how many copies of its voices and effects there will be."""
+    """Count the layers on which each instrument plays. Each has its own voices and effects."""
     plays = {(c.play, c.layer) for _, c in preset.commands() if isinstance(c, Play)}
     routes = {(find_playable(preset, name).name, layer) for name, layer in plays}
     routes |= {(find_instrument(preset, t.instrument).name, t.layer) for t in preset.tracks}
@@ -51,7 +51,7 @@ def layers_fed(preset: Contents) -> Counter[str]:
 
 
 def reverb_seconds(preset: Contents, params: Mapping[str, float]) -> float:
-    """Sum the lengths of all its reverbs, so that the limit is checked before any is made."""
+    """Sum the lengths of a preset's reverbs, so that the limit is checked before any is made."""
     fed = layers_fed(preset)
     buses = [(bus.effects, 1) for bus in (preset.master, *preset.layers.values())]
     buses += [(bus.effects, max(1, fed[name])) for name, bus in preset.instruments.items()]
@@ -66,7 +66,7 @@ def reverb_seconds(preset: Contents, params: Mapping[str, float]) -> float:
 
 
 def weight_of(preset: Contents, own: int, nested: Mapping[str, int]) -> int:
-    """Add to the weight of a preset's own kernels and reverbs that of the presets that it plays."""
+    """Return a preset's weight: its `own` kernels and reverbs, and the presets that it plays."""
     played = sum(  # a scene may be entered again and again
         nested.get(command.play, 0) * (1 if path[0] != "scenes" else MAX_NESTED)
         for path, command in preset.commands()
@@ -112,7 +112,10 @@ def solo_size(voicing: Voicing) -> int:
 def room_for(
     names: Catalogue, patch: Patch, nested: Mapping[str, tuple[int, int]], block: int, solos: bool
 ) -> int:
-    """Return the bytes for all that a performance may hold, given each nested room and weight."""
+    """Return the most bytes that a performance may need.
+
+    `nested` gives those bytes, and the weight, for each preset that it may play.
+    """
     preset, fed = names.preset, layers_fed(names.preset)
     least = min(len(patch.layers), _LIVE_LAYERS) if names.everything else 1
     sizes = {

@@ -63,7 +63,7 @@ class Patterns:
         return Written(self._group(pattern), ticks(pattern.extent(self._extents).length))
 
     def _recorded(self, pattern: MidiPattern, scope: str) -> Recorded:
-        """The mod wheel turns its param for the track's own voices, if their preset has one."""
+        """Convert a MIDI part. Its mod wheel moves its voices' param, if their preset has one."""
         rows, turned = pattern.rows(), NONE
         is_wheel = rows[1] == WHEEL_ROW
         if param := self._preset.knobs.get(scope + WHEEL_PARAM):

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from synthaudio.compiler.subset.image import Store
 from synthaudio.plan import memory, streams
-from synthaudio.plan.catalogue import Berth, Catalogue
+from synthaudio.plan.catalogue import Catalogue, LevelNumbers
 from synthaudio.plan.machine import machine
 from synthaudio.plan.patch import PatchBuilder, Style
 from synthaudio.plan.score import is_ever_stepwise, score_for
@@ -17,9 +17,10 @@ from synthaudio.runtime.sequencer.score import Opening
 
 
 class Plan:
-    """With `everything` it holds all that a command could play, and else only what the preset does.
+    """A plan holds a preset's catalogue, score and patch, and starts engines that play them.
 
-    Until `compile` is called, it has no sound, and its engines give only cues.
+    With `everything` it holds all that a command could play, and otherwise only what the preset
+    plays by itself. Until `compile` is called it has no sound, and its engines give only cues.
     """
 
     def __init__(
@@ -28,16 +29,17 @@ class Plan:
         params: Mapping[str, float],
         rate: int,
         everything: bool = False,
-        berth: Berth | None = None,
+        numbers: LevelNumbers | None = None,
     ) -> None:
         self.preset, self.params, self.rate = preset, params, rate
-        self.names, self.marks = Catalogue(preset, everything, berth), list[str]()
+        self.names, self.marks = Catalogue(preset, everything, numbers), list[str]()
         self.troubles = Troubles(self.names.bank)
         self.score = score_for(self.names, rate, self.marks)
         self.patch, self.longest_block, self.is_stereo = silent_patch(self.names), 0, False
         self.room, self._store = memory.SILENT_ROOM, Store()
 
     def compile(self, seed: int, style: Style) -> None:
+        """Compile the preset's kernels, and make its reverbs from this seed."""
         style = style._replace(is_stepwise=is_ever_stepwise(self.score))
         built = PatchBuilder(self.names, self.score, self.params, seed, style, self.troubles)
         self.patch, self.is_stereo, self.room = built.patch, built.is_stereo, built.room
@@ -51,6 +53,7 @@ class Plan:
         logs_cues: bool = False,
         is_compiled: bool = False,
     ) -> Engine:
+        """Return a new engine, with a memory pool of its own."""
         setup = Setup(
             self.score,
             self.patch,

@@ -14,11 +14,11 @@ from synthaudio.dsp.graph.evaluator import Evaluator
 from synthaudio.dsp.graph.expansion import BUILT_IN, PARAM
 from synthaudio.dsp.graph.maths import Lanes, between, pan_gains
 from synthaudio.dsp.graph.musical import BAR, BEAT
-from synthaudio.dsp.graph.node import Node, NumberKind, Processor, When, is_triggered, with_numbers
-from synthaudio.dsp.graph.signal import Call, Name, Number, Signal
+from synthaudio.dsp.graph.node import NumberKind, Processor, When, with_numbers
+from synthaudio.dsp.graph.signal import Name, Signal
 from synthaudio.dsp.graph.state import Backend, Context, Output, State
 from synthaudio.dsp.graph.wiring import Graph
-from synthaudio.dsp.nodes.envelopes import ADSR, Ramp
+from synthaudio.plan.silencers import silencers
 from synthaudio.preset.instrument import Instrument
 from synthaudio.runtime.core.ramp import SHORTEST_FADE
 from synthaudio.schema.errors import KeyPath, at_key
@@ -35,11 +35,16 @@ _CONTROLS = (NOTE, VELOCITY, PAN, LEVEL, BEND, *_PLACED[1:], BEAT, BAR)
 BUILT_IN_CONTROLS = {name: number for number, name in enumerate(_CONTROLS)}
 END = "#end"  # a cell: the voice's length in seconds, as far as it is known
 CULPRIT = "#culprit"  # a cell of a watched kernel: the step that failed, counted from 1
-LAST_FADE = 0.001
+LAST_FADE = 0.001  # seconds, in which every voice fades out as it ends
+_SETTINGS = ("#pan", "#post", "#stop", "#tail")  # the steps that an instrument's keys add
 
 
 class Clock(NamedTuple):
-    """`speed` is the kernel's rate over the output's, and `cutoff` a share of the lower Nyquist."""
+    """This is the clock of a kernel that does not run at the output's rate.
+
+    `speed` is the kernel's rate over the output's. `cutoff` is that of the resampling filter, as a
+    share of the lower Nyquist frequency.
+    """
 
     speed: Fraction = Fraction(1)
     cutoff: float = 1.0
@@ -55,7 +60,10 @@ IN_STEP = Clock()
 
 
 class KernelProgram:
-    """A program's inputs are those of a note, and then of the controls that it reads."""
+    """A kernel program is called with a backend, and works out one sample of its graph.
+
+    Its inputs are those of a note, and then those of the controls that it reads.
+    """
 
     def __init__(
         self,
@@ -81,27 +89,28 @@ class KernelProgram:
 
     def __eq__(self, other: object) -> bool:
         """Programs with the same recipe and params compile to the same kernel."""
-        return isinstance(other, KernelProgram) and (self.recipe, self.params) == (
-            other.recipe,
-            other.params,
-        )
+        if not isinstance(other, KernelProgram):
+            return NotImplemented
+        return (self.recipe, self.params) == (other.recipe, other.params)
 
     @property
     def inputs(self) -> list[str]:
-        moving = [f"{line}:{part}" for line in self.moving for part in RAMP_INPUTS]
-        return [*FIXED_INPUTS, *(f"{line}:first" for line in self.still), *moving]
+        moving = [f"{name}:{part}" for name in self.moving for part in RAMP_INPUTS]
+        return [*FIXED_INPUTS, *(f"{name}:first" for name in self.still), *moving]
 
     def now(self, backend: Backend) -> Lanes:
         return backend.now() * float(1 / self.clock.speed)
 
     def control(self, backend: Backend, name: str, when: When = When.LIVE) -> Lanes:
+        """Return a control's value: on its ramp if it is live, and otherwise as the note began."""
         if when is not When.LIVE or name in self.still:
             return backend.input(f"{name}:first")
         to, slope, until = (backend.input(f"{name}:{part}") for part in RAMP_INPUTS[:3])
-        # A fused multiply-add keeps the product's last bit, which could pass the line's start.
+        # A fused multiply-add keeps the product's last bit, which could pass the ramp's start.
         return to - slope * (1 - 1e-15) * np.maximum(until - self.now(backend), 0)
 
     def outside(self, context: Context, name: str, when: When) -> Lanes:
+        """Return the value of a name that the graph reads but does not define."""
         if (param := name.removeprefix(PARAM)) in self.params:
             return self.control(context.backend, self.scope + param, when)
         if name in self.musical:
@@ -115,6 +124,7 @@ class KernelProgram:
     def tick(
         self, backend: Backend, roots: Collection[str], varying: Collection[str] = ()
     ) -> Evaluator:
+        """Make the evaluator for this sample, and work out the steps named in `roots`."""
         born = backend.input("born")
         time, gate = (
             (frame - born) * (1 / self.rate) for frame in (self.now(backend), backend.input("off"))
@@ -168,7 +178,10 @@ class KernelProgram:
 
 
 class VoiceProgram(KernelProgram):
-    """`movable` voices have a place in space; those that `bend` follow a track's pitch bend."""
+    """A voice program plays one note of an instrument, and works out when it ends.
+
+    A `movable` voice has a level and a place in space. One that `bends` follows pitch bend.
+    """
 
     def __init__(
         self,
@@ -186,57 +199,50 @@ class VoiceProgram(KernelProgram):
         self.may_wind_down = type(self) is VoiceProgram and instrument.stop is None
         self.outputs = self.graph.sides("out")
         self.recipe += (instrument, movable, bends, resumes)
-        self.moving += [*[BEND] * bends, *(PAN, *_PLACED) * movable]
-        self.still += [] if movable else [PAN]
+        if bends:
+            self.moving.append(BEND)
+        if movable:
+            self.moving += [PAN, *_PLACED]
+        else:
+            self.still.append(PAN)
         (self.moving if instrument.legato else self.still).extend((NOTE, VELOCITY))
-        self.varying = {"time", "gate"} | (
-            {"freq", "note"} if bends or instrument.legato else set()
-        )
-        self.varying |= {"velocity"} if instrument.legato else set()
+        self.varying = {"time", "gate"}
+        if bends or instrument.legato:
+            self.varying |= {"freq", "note"}
+        if instrument.legato:
+            self.varying.add("velocity")
 
     def built_in(self, context: Context, name: str, when: When) -> Lanes:
         backend = context.backend
         when = when if name in self.varying else When.ONCE
-        if name in ("note", "freq"):
-            note = self.control(backend, NOTE, when) + (
-                self.control(backend, BEND, when) if self.bends else 0
-            )
-            if name == "note":
-                return note
-            if when is When.ONCE and not self.bends:
-                return backend.input("freq")
-            return backend.input("freq") * np.exp2(
-                (note - self.control(backend, NOTE, When.ONCE)) * (1 / 12)
-            )
+        if name == "note":
+            return self._pitch(backend, when)
+        if name == "freq" and when is When.ONCE and not self.bends:
+            return backend.input("freq")
+        if name == "freq":
+            pitch, first = self._pitch(backend, when), backend.input("freq")
+            return first * np.exp2((pitch - self.control(backend, NOTE, When.ONCE)) * (1 / 12))
         if name == "velocity":
             return self.control(backend, VELOCITY, when)
         return context.gate if name == "gate" else super().built_in(context, name, when)
 
-    def silencers(self) -> list[str]:
-        """Return the envelopes that end at zero and multiply the voice, which may then go early."""
-        if self.instrument.legato:  # the next note would start afresh, and not stay silent
-            return []
-        first, *others = (_factors(self.graph, name) for name in self.outputs)
-        return sorted(
-            name for name in first.intersection(*others) if _ends_at_zero(self.graph.steps[name])
-        )
+    def _pitch(self, backend: Backend, when: When) -> Lanes:
+        note = self.control(backend, NOTE, when)
+        return note + (self.control(backend, BEND, when) if self.bends else 0)
 
     def __call__(self, backend: Backend) -> tuple[list[Output], Lanes]:
-        settings = [
-            name for name in ("#pan", "#post", "#stop", "#tail") if name in self.graph.steps
-        ]
+        settings = [name for name in _SETTINGS if name in self.graph.steps]
         tick = self.tick(backend, [*self.outputs, *settings], self.varying)
         context, values = tick.context, tick.values
         if "#stop" not in settings:
-            end = (
-                reduce(np.maximum, context.ends.values(), context.gate) + values["#tail", When.ONCE]
-            )
-            end = context.wind_down_at(end)
-            end = reduce(np.minimum, map(context.ends.__getitem__, self.silencers()), end)
+            end = reduce(np.maximum, context.ends.values(), context.gate)
+            end = context.wind_down_at(end + values["#tail", When.ONCE])
+            for name in silencers(self.instrument, self.graph):
+                end = np.minimum(end, context.ends[name])
         else:
             end = values["#stop", When.ONCE]
         backend.store(END, end.astype(np.float32))
-        # A release cannot be seen coming, so the fade follows it. A set length holds its own.
+        # A release cannot be foreseen, so the last fade comes after it. A set length includes it.
         if "#stop" not in settings or "#stop" in self.graph.depending_on(["gate"]):
             end = end + LAST_FADE
         left, (uncut, gain) = (end - context.time).astype(np.float32), self.uncut(backend)
@@ -267,7 +273,10 @@ class PlaceProgram(KernelProgram):
 
 
 class BusProgram(KernelProgram):
-    """This runs effects, keyed by their place in a list. A bus or a sidechain is two streams."""
+    """A bus program runs effects, keyed by their place in a list.
+
+    It reads the bus and each sidechain as a pair of streams.
+    """
 
     def __init__(
         self,
@@ -319,28 +328,6 @@ class BusProgram(KernelProgram):
 def recipe_of(record: Record) -> tuple[Any, ...]:
     """Return all that decides what a record does."""
     return type(record), *record.given.items(), vars(record).get("definition")
-
-
-def _factors(graph: Graph, step: str) -> set[str]:
-    """Return the nodes of which a step is a plain product."""
-    seen, pending, opened = {step}, [graph.steps[step]], set()
-    while pending:
-        term = pending.pop()
-        if isinstance(term, Call) and term not in opened:
-            opened.add(term)
-            pending += {"*": term.args, "/": term.args[:1]}.get(term.function, ())
-        elif isinstance(term, Name) and term.name in graph.steps and term.name not in seen:
-            seen.add(term.name)
-            pending.append(graph.steps[term.name])
-    return {name for name in seen if isinstance(graph.steps[name], Node)}
-
-
-def _ends_at_zero(node: Number) -> bool:
-    if is_triggered(node):
-        return False
-    if isinstance(node, Ramp):
-        return bool(node.points) and node.points[-1].to == 0
-    return isinstance(node, ADSR)
 
 
 def _stereo(backend: Backend, pair: int) -> Stereo:

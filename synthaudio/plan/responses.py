@@ -14,7 +14,7 @@ _OFFLINE = {LARGEST: 0}
 
 
 def reverb_for(response: Samples, gains: tuple[float, float] | None, is_live: bool) -> Reverb:
-    """`response` is shaped (2, frames). A live reverb has a deadline for each short block."""
+    """Make a reverb from a response shaped (2, frames). A live one spreads its work evenly."""
     code, frames = transform_code(llvm.host()), response.shape[1]
     forward, accumulate, inverse = (
         llvm.link(code, n) for n in ("forward", "accumulate", "inverse")
@@ -37,7 +37,7 @@ def sections_of(frames: int, is_live: bool) -> list[tuple[int, int, int]]:
 
 
 def _spectra(part: Samples, size: int, transform: Transform) -> Samples:
-    """Transform each partition and then silence, as the convolver does two blocks of its input."""
+    """Return the spectrum of each partition, padded with as much silence, the last one first."""
     count = -(-part.shape[1] // size)
     blocks, work = aligned((2, 2, size), np.float32), aligned((8 * size,), np.float32)
     spectra: Samples = aligned((count * 4 * size,), np.float32)

@@ -12,7 +12,7 @@ from synthaudio.dsp.graph.signal import Signal
 from synthaudio.music.generators.tonal import TonalGenerator
 from synthaudio.music.time import BarBeat
 from synthaudio.plan.catalogue import Catalogue
-from synthaudio.plan.commands import Commands, field_of
+from synthaudio.plan.commands import Converter, field_of
 from synthaudio.plan.patterns import Patterns, checksum
 from synthaudio.plan.sounds import Sounds, tuning_of
 from synthaudio.plan.times import meter_of, ticks, timing_of
@@ -44,7 +44,7 @@ def length_of(record: Record, catalogue: Catalogue) -> Length:
 
 
 def is_ever_stepwise(score: Score) -> bool:
-    """Tell whether it, or any score nested in it, cuts its blocks into short pieces."""
+    """Tell whether a score, or any that is nested in it, cuts its blocks into short pieces."""
     nested = (sound.nested for sound in score.sounds if sound.nested)
     return score.is_stepwise or any(map(is_ever_stepwise, nested))
 
@@ -60,7 +60,7 @@ class _ScoreWriter:
             for chords in (self._preset.chords, *(scene.chords for scene in self._charts))
         ]
         voices: dict[str, int] = {}
-        self._commands = Commands(
+        self._commands = Converter(
             catalogue, lambda name: voices.setdefault(name, -1 - len(voices)), self._number_mark
         )
         self._is_stepwise = False
@@ -164,7 +164,10 @@ class _ScoreWriter:
         return Timeline(ordered, len(timeline), _held(entries), has_formulas)
 
     def _matters(self, command: commands.Command) -> bool:
-        """A play's reach needs watching only where voices become virtual."""
+        """Tell whether a stepwise command really needs the mixer to keep step.
+
+        A play's `max_distance` does so only where voices may become virtual.
+        """
         is_plain_play = isinstance(command, commands.Play) and command.doppler is None
         return not is_plain_play or self._names.everything or self._preset.virtual
 

@@ -1,4 +1,4 @@
-"""Whoever wants only the cues, as MIDI export does, gives the mixer a patch with no sound."""
+"""A silent patch has no kernels. It serves whoever wants only the cues, as MIDI export does."""
 
 import numpy as np
 

@@ -21,12 +21,14 @@ def tuning_of(midi: Midi) -> Tuning:
 
 
 class Sounds:
+    """This makes a catalogue's sounds. Those of one used preset share a scope and rules."""
+
     def __init__(self, names: Catalogue, rate: int) -> None:
         self._names, self._rate = names, rate
         self._scope, self._rules = cache(self._new_scope), cache(self._new_rules)
 
     def of(self, name: str, found: ResolvedName, nested: Score | None = None) -> Sound:
-        """`name` is empty for a track's instrument. `nested` is the score of a whole preset."""
+        """Describe a sound. A track's instrument has no `name`, and a whole preset is `nested`."""
         names, played = self._names, self._names.instrument_of(found)
         owner = names.preset.all_uses[found.alias].owner if found.alias else ""
         sound = Sound(

@@ -39,7 +39,7 @@ def copy_of(snapshot: Snapshot) -> Snapshot:
         params=list(snapshot.params),
         faders=list(snapshot.faders),
         volumes=list(snapshot.volumes),
-        wishes=list(snapshot.wishes),
+        kept=list(snapshot.kept),
     )
 
 
@@ -51,12 +51,12 @@ def _copy(holder: _Holder) -> _Holder:
 
 
 def state_of(snapshot: Snapshot, names: Catalogue) -> Data:
-    """Return plain data, with no levels and the main volume at 1."""
+    """Return a snapshot as plain data, with no levels and with the main volume at 1."""
     grid, tempos, scenes = snapshot.grid, snapshot.tempos, list(names.scenes)
     params = dict(zip(names.controls, snapshot.params, strict=False))
     cursors = zip(names.track_keys, snapshot.cursors, strict=True)
     ramp = {"tempo": tempos.first, "start": _fraction(tempos.start), "end": _fraction(tempos.end)}
-    keeps_scene, keeps_tempo, *wishes = snapshot.wishes
+    keeps_scene, keeps_tempo, *kept = snapshot.kept
     return _table(
         version=VERSION,
         preset=names.preset.name,
@@ -83,8 +83,8 @@ def state_of(snapshot: Snapshot, names: Catalogue) -> Data:
         kept=_table(
             scene=keeps_scene,
             tempo=keeps_tempo,
-            faders=list(compress(names.layers, wishes)),
-            params=list(compress(params, wishes[len(names.layers) :])),
+            faders=list(compress(names.layers, kept)),
+            params=list(compress(params, kept[len(names.layers) :])),
         ),
     )
 
@@ -146,7 +146,10 @@ def _fraction(time: int) -> str:
 
 
 def snapshot_of(state: State, names: Catalogue) -> Snapshot:
-    """A track that the state does not know begins at its last bar line, and a param stays."""
+    """Return a saved state as a snapshot.
+
+    A track that the state lacks begins at the last bar line, and such a param keeps its value.
+    """
     position, bar_line, meter = ticks(state.position), ticks(state.bar_line), meter_of(state.meter)
     line = max(position - (position - bar_line) % meter.bar, bar_line)
     new_track, kept = Cursor(line, line, 0, 0, False, meter, [], None), state.kept

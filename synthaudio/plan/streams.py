@@ -30,7 +30,7 @@ _IDLE = 10  # seconds after which a file that nobody reads is closed
 
 
 class StreamedFile:
-    """Its frames are counted as they are played, so they go on through a loop."""
+    """A streamed file is read a chunk at a time. Its frames go on counting through a loop."""
 
     def __init__(self, path: Path, loops: bool) -> None:
         self._path, self._header = path, read_header(path)
@@ -91,6 +91,8 @@ class StreamedFile:
 
 
 class _Feeder:
+    """A feeder fills one engine's orders for chunks."""
+
     def __init__(self, disk: Disk) -> None:
         self.disk, self.files = disk, WeakValueDictionary[int, StreamedFile]()
         self.kept: list[object] = []

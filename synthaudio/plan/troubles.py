@@ -36,7 +36,7 @@ class SourceLocation(NamedTuple):
     steps: tuple[KeyPath, ...] = ()  # within `path`, in the order of the graph
 
     def error(self, culprit: int) -> PresetError:
-        """`culprit` counts the steps from 1, and is 0 if nobody knows which one failed."""
+        """Return the error for a failed kernel. `culprit` is the step, from 1, or 0 if unknown."""
         step = self.steps[culprit - 1] if culprit else ()
         where = f", first at {key_name(step)}" if step else ""
         cause = f"its signal became NaN or ran away{where}; look for feedback above 1,"
@@ -46,6 +46,8 @@ class SourceLocation(NamedTuple):
 
 
 class Troubles:
+    """This numbers the things in a plan that could fail as it plays: its kernels and streams."""
+
     def __init__(self, bank: int = 0) -> None:
         self.streams: dict[int, StreamedFile] = {}  # by the numbers of their troubles
         self.causes: list[SourceLocation | PresetError] = []
@@ -63,7 +65,7 @@ class Troubles:
 def described(
     fault: Event, causes: Sequence[SourceLocation | PresetError], with_line: bool
 ) -> PresetError:
-    """Describe a fault. Finding its line means reading the text, which would hold up a game."""
+    """Return a fault as an error. A game does without the line, which is slow to find."""
     if fault.name < FIRST_KERNEL:
         return PresetError(_CAUSES[fault.name].format(fault.detail))
     cause = causes[index_in_bank(fault.name) - FIRST_KERNEL]

@@ -24,7 +24,7 @@ At = Timing | float | BarBeat | Beats
 
 
 class Override(NamedTuple):
-    """A play gives its voice this value for a param."""
+    """An override is a value that a play gives to a param, for its own voice alone."""
 
     control: int
     value: Number
@@ -54,7 +54,10 @@ class Set(NamedTuple):
 
 
 class SetVoice(NamedTuple):
-    """The param is known by its name's number, since its control depends on the voice's sound."""
+    """This command moves a param of one voice.
+
+    It carries the number of the param's name, since the control depends on the voice's sound.
+    """
 
     voice: int
     name: int
@@ -78,7 +81,7 @@ class Move(NamedTuple):
 
 
 class Dial(IntEnum):
-    """A layer has a volume, a speed and a pause. A voice has a volume, a pitch and occlusion."""
+    """A layer has dials for volume, speed and pause; a voice, for volume, pitch and occlusion."""
 
     VOLUME = 0
     SPEED = 1
@@ -118,9 +121,10 @@ class Enter(NamedTuple):
 
 
 class Ask(NamedTuple):
-    """This makes a request of the present preset, or of the one that a voice is playing whole.
+    """This command asks for a scene or a fader move, which waits until the time `at`.
 
-    For a voice, the scene or layer is known by its name's number.
+    With a `voice`, it goes to the preset that the voice is playing, and the scene or layer is given
+    as the number of its name.
     """
 
     voice: int
@@ -150,7 +154,7 @@ class Restore(NamedTuple):
 
 
 class Unload(NamedTuple):
-    """Every voice of a used preset stops. `owner` is the checksum of its name."""
+    """This command stops every voice of a used preset, whose name has the checksum `owner`."""
 
     owner: int
     bank: int
@@ -169,7 +173,11 @@ def voice_of(command: Command) -> int:
 
 
 def is_stepwise(command: Command) -> bool:
-    """Tell whether the mixer must keep step with the sequencer, once it has been given this."""
+    """Tell whether this command makes the mixer keep step with the sequencer from then on.
+
+    The sequencer usually runs a whole block ahead. Such a command depends on what the mixer holds
+    at its frame, so blocks must be cut at each event.
+    """
     if isinstance(command, Play):
         return command.max_distance is not None or command.doppler is not None
     return isinstance(command, TurnVoice | TurnLayer | Stop | Unload | Ask | Restore)

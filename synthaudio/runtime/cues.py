@@ -22,14 +22,17 @@ def index_in_bank(number: int) -> int:
 
 
 class Route(NamedTuple):
-    """Voices and effects exist once for each route. A nested preset has no instrument."""
+    """A route is an instrument on a layer, and has voices and effects of its own.
+
+    The route of a nested preset has `NONE` for its instrument.
+    """
 
     instrument: int
     layer: int
 
 
 class Claim(NamedTuple):
-    """The note or nested preset that comes next was played by a command."""
+    """A claim says that a command played the next note or nested preset, and on what terms."""
 
     sound: int
     off: int
@@ -73,7 +76,7 @@ class Cut(NamedTuple):
 
 
 class Stopping(NamedTuple):
-    """One voice fades out until it is cut. Without an id, all those of a used preset do."""
+    """One voice fades out and is then cut. With no id, every voice of a used preset does."""
 
     frame: int
     until: int
@@ -82,6 +85,8 @@ class Stopping(NamedTuple):
 
 
 class VoiceDial(NamedTuple):
+    """The volume, pitch or occlusion of one voice moves to a new value."""
+
     frame: int
     until: int
     id: int
@@ -90,6 +95,8 @@ class VoiceDial(NamedTuple):
 
 
 class LayerDial(NamedTuple):
+    """The volume, speed or pause of a layer moves to a new value."""
+
     frame: int
     until: int
     layer: int
@@ -97,21 +104,24 @@ class LayerDial(NamedTuple):
     value: float
 
 
-class Step(IntEnum):
-    SINGLE_OUT = 0  # it gets a pace of its own
-    PARK = 1  # it becomes virtual, and the rest are for virtual voices
+class HandoverKind(IntEnum):
+    SINGLE_OUT = 0  # the voice gets a playback speed of its own
+    PARK = 1  # the voice becomes virtual. The kinds below are only for virtual voices
     RELEASE = 2
     WAKE = 3
     FORGET = 4
 
 
 class Handover(NamedTuple):
-    """The roster changes how the mixer keeps a voice. `passed` counts its virtual frames."""
+    """The roster tells the mixer to keep a voice in another way.
+
+    `passed` counts the frames for which the voice has been virtual.
+    """
 
     frame: int
     id: int
     route: Route
-    step: Step
+    kind: HandoverKind
     passed: int
 
 
@@ -136,7 +146,7 @@ class VoiceMove(NamedTuple):
 
 
 class ParamChange(NamedTuple):
-    """New notes follow `ramp`, and those that already sound glide to its end by `until`."""
+    """A shared param changes. New notes follow `ramp`, and sounding ones glide to its end."""
 
     frame: int
     until: int
@@ -191,7 +201,7 @@ class NestedRequest(NamedTuple):
 
 
 class NestedParam(NamedTuple):
-    """A param is passed on to a nested preset. One that is its own ignores the shared value."""
+    """A param is passed to a nested preset. One that `is_own` overrides the shared value."""
 
     frame: int
     id: int
@@ -207,7 +217,7 @@ class NestedRelease(NamedTuple):
 
 
 class TempoChange(NamedTuple):
-    """This gives the tempo and the meter from here on. It may cut a bar short, and begin one."""
+    """The tempo and meter have these values from here on. The last bar may have been cut short."""
 
     frame: int
     position: Wide
@@ -226,7 +236,7 @@ class EventKind(IntEnum):
 
 
 class Event(NamedTuple):
-    """An event is for the game to hear of. `name` numbers a mark, scene, trouble or sound."""
+    """An event is reported to the game. `name` is the number of a mark, scene, fault or sound."""
 
     frame: int
     kind: EventKind
@@ -236,7 +246,7 @@ class Event(NamedTuple):
 
 
 class Obeyed(NamedTuple):
-    """A request has taken effect. In a timeline, `time` or else the frame would repeat that."""
+    """A request has taken effect. A take writes it at `time`, or failing that at its frame."""
 
     frame: int
     number: int

@@ -31,7 +31,7 @@ from synthaudio.runtime.mixer.blocks import Block, Workspace
 from synthaudio.runtime.mixer.disk import Disk
 from synthaudio.runtime.mixer.main_fader import MainFader
 from synthaudio.runtime.mixer.patch import Patch
-from synthaudio.runtime.performance import Performance, Stage
+from synthaudio.runtime.performance import Performance
 from synthaudio.runtime.sequencer.score import Opening, Score
 from synthaudio.runtime.snapshot import Snapshot
 
@@ -39,6 +39,8 @@ MAX_WAITING = 16_384  # requests whose time has not come
 
 
 class Setup(NamedTuple):
+    """A setup is all that an engine is made from."""
+
     score: Score
     patch: Patch
     params: list[float]
@@ -49,14 +51,16 @@ class Setup(NamedTuple):
 
 
 class Position(NamedTuple):
+    """A position says where a frame lies in the music."""
+
     frame: int
     time: BarBeat
     tempo: float
     scene: int
 
 
-def allowance(command: Command) -> int:
-    """Return how many times over a queue may be full, and still take this command.
+def overflow_factor(command: Command) -> int:
+    """Return how many times its usual limit a queue may hold, and still accept this command.
 
     A lost play is soon forgotten, but a lost release or scene would be heard for ever.
     """
@@ -66,6 +70,8 @@ def allowance(command: Command) -> int:
 
 
 class Engine:
+    """An engine owns one performance, the levels loaded into it, and the main fader."""
+
     frame: int  # the next to be made
     performance: Performance
     journal: Journal
@@ -87,15 +93,16 @@ class Engine:
         ramps = [at_rest(control) for control in range(FIRST_PARAM)]
         for value in params:
             ramps.append(Ramp(value))
-        stage = Stage(self._workspace, self.journal)
-        self.performance = Performance(score, patch, opening, ramps, stage, Region())
+        self.performance = Performance(
+            score, patch, opening, ramps, self._workspace, self.journal, Region()
+        )
         self.loop = Loop(self.performance, ramps, self._workspace.faults)
 
     @exported
     def submit(self, request: Request, is_paused: bool) -> bool:
         """Queue a request, and say whether there was room for it."""
         sequencer = self.performance.sequencer
-        has_room = sequencer.transport.queue.count < MAX_WAITING * allowance(request.command)
+        has_room = sequencer.transport.queue.count < MAX_WAITING * overflow_factor(request.command)
         if has_room:
             sequencer.submit(request, is_paused or self._main.stands_still)
         else:
@@ -185,7 +192,7 @@ class Engine:
         sequencer = self.performance.sequencer
         clock = sequencer.transport.clock
         return Position(
-            self.frame, clock.middle_of(self.frame), clock.tempo, sequencer.scenes.present
+            self.frame, clock.middle_of(self.frame), clock.tempo, sequencer.player.scenes.present
         )
 
     @exported
@@ -195,11 +202,11 @@ class Engine:
 
     @exported
     def expected_frames(self) -> float:
-        return self.performance.sequencer.expected_frames()
+        return self.performance.sequencer.player.expected_frames()
 
     @exported
     def last_entry_frame(self) -> int:
-        return self.performance.sequencer.last_entry_frame
+        return self.performance.sequencer.player.last_entry_frame
 
     @exported
     def has_played_out(self) -> bool:
@@ -207,7 +214,7 @@ class Engine:
 
     @exported
     def next_event(self) -> Event | None:
-        """Take the oldest event that has not been taken. Faults come last."""
+        """Remove and return the oldest unread event. Faults come last."""
         return self.journal.events.pop() or self.next_fault()
 
     @exported

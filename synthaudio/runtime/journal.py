@@ -5,17 +5,22 @@ from typing import NamedTuple
 from synthaudio.runtime.core.ring import Ring
 from synthaudio.runtime.cues import Cue, Event, NestedStart, Obeyed
 
-MAX_EVENTS = 4096  # unread; past it the oldest go
+MAX_EVENTS = 4096  # unread events; past this the oldest are dropped
 
 
 class Logged(NamedTuple):
-    """The outermost performance is 0, and each `NestedStart` in the log begins the next."""
+    """This is a cue in the log, with the number of the performance that made it.
+
+    The outermost performance is 0, and each `NestedStart` in the log begins the next.
+    """
 
     performance: int
     cue: Cue
 
 
 class Journal:
+    """A journal holds events for the game, obeyed requests for a take, and perhaps every cue."""
+
     events: Ring[Event]
     obeyed: Ring[Obeyed]  # for a take, which keeps its beginning when it is full
     log: list[Logged]  # every cue, for MIDI export

@@ -12,7 +12,7 @@ _LOOK = 4096  # frames between looks at whether it has fallen silent
 
 
 class Level:
-    """It plays in a pool of its own. Its owner may free that, and its code, once it `is_gone`."""
+    """A level plays in a memory pool of its own, which its owner may free once it `is_gone`."""
 
     is_gone: Atomic
     _bank: int
@@ -29,6 +29,7 @@ class Level:
         self.is_gone, self._region, self._silent_from, self._next_look = 0, Region(), NEVER, 0
 
     def join(self, performance: Performance) -> None:
+        """Add the level's score, patch and params to a performance."""
         transport, context = performance.sequencer.transport, performance.context
         transport.scores.put(self._bank, self._score)
         bank = Bank(self._patch, context._replace(region=self._region))
@@ -38,7 +39,7 @@ class Level:
             _put(context.shared, self._score.first_control + index, value)
 
     def leave_if_done(self, performance: Performance, frame: int) -> bool:
-        """Leave, if it has been unloaded and its voices and their effects have died away."""
+        """Leave the performance if the level is unloaded and silent, and say whether it has."""
         if performance.sequencer.transport.scores.has(self._bank) or frame < self._next_look:
             return False
         self._next_look, rate = frame + _LOOK, self._score.rate

@@ -1,21 +1,21 @@
 """A loop is made by sequencing the same pass again and again, while the mixer plays on."""
 
-import math
-
 from synthaudio.compiler.subset.library import Region
 from synthaudio.runtime.core.controls import BEAT, FIRST_PARAM, LISTENER_X, Point, listener_at
 from synthaudio.runtime.core.faults import Faults
 from synthaudio.runtime.core.ramp import NEVER, SHORTEST_FADE, Ramp
 from synthaudio.runtime.core.table import Table
+from synthaudio.runtime.core.time import is_held
 from synthaudio.runtime.cues import FaderMove, ListenerMove, ParamChange
 from synthaudio.runtime.performance import Performance
 from synthaudio.runtime.sequencer.sequencer import Sequencer
 
 
 class Loop:
-    """Sounds that the first pass leaves held go on, and are not begun again.
+    """A loop rewinds a performance by giving it a new sequencer.
 
-    Held music does begin again, to stay in step.
+    Sounds that the first pass leaves held go on, and are not begun again. Held music does begin
+    again, to stay in step.
     """
 
     held: Table[bool]  # by id in the first pass: whether it is a nested preset
@@ -70,7 +70,7 @@ class Loop:
         if not isinstance(source, Performance):
             return source.is_endless
         inner = source.sequencer
-        return (inner.plays.gate or 0.0) == math.inf and inner.ended == NEVER
+        return is_held(inner.plays.gate) and inner.ending.frame == NEVER
 
     def _glide_back(self, old: Sequencer, new: Sequencer) -> None:
         transport, first, last = new.transport, self._first_ramps, old.transport.params.ramps
@@ -82,7 +82,8 @@ class Loop:
             if first[control] != last[control]:
                 transport.cues.append(ParamChange(frame, until, control, first[control]))
                 new.plays.follow(control, first[control].to, SHORTEST_FADE)
-        for layer, ramp in enumerate(old.scenes.faders):
-            if ramp != new.scenes.faders[layer]:
-                new.scenes.faders[layer] = ramp.toward(new.scenes.faders[layer].to, frame, until)
-                transport.cues.append(FaderMove(frame, layer, new.scenes.faders[layer]))
+        faders = new.player.scenes.faders
+        for layer, ramp in enumerate(old.player.scenes.faders):
+            if ramp != faders[layer]:
+                faders[layer] = ramp.toward(faders[layer].to, frame, until)
+                transport.cues.append(FaderMove(frame, layer, faders[layer]))

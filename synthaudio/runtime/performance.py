@@ -6,25 +6,23 @@ sequencer ─▶ cues ─▶ dispatcher ─▶ mixer ─▶ block
 
 import math
 import zlib
-from typing import NamedTuple
 
 from synthaudio.compiler.subset.library import Region
-from synthaudio.runtime.core.controls import FIRST_PARAM, Own, at_rest
+from synthaudio.runtime.core.controls import Own
 from synthaudio.runtime.core.faults import NO_MEMORY
 from synthaudio.runtime.core.ramp import NEVER, Ramp
 from synthaudio.runtime.core.rng import hashed
 from synthaudio.runtime.core.table import Table
 from synthaudio.runtime.cues import (
-    NONE,
     Cue,
     Cut,
     Handover,
+    HandoverKind,
     NestedCue,
     NestedParam,
     NestedRelease,
     NestedStart,
     SharedCue,
-    Step,
     VoiceCue,
     index_in_bank,
 )
@@ -36,25 +34,24 @@ from synthaudio.runtime.mixer.patch import Patch
 from synthaudio.runtime.mixer.placement import Placement
 from synthaudio.runtime.mixer.reel import Reel
 from synthaudio.runtime.mixer.tail import Tail
+from synthaudio.runtime.nesting import NestedParams, opening_of
 from synthaudio.runtime.roster.dispatcher import NOT_SKIPPING, Dispatcher
 from synthaudio.runtime.roster.limits import MAX_NESTED, NESTED_WEIGHT
 from synthaudio.runtime.sequencer.score import Opening, Score, Sound
 from synthaudio.runtime.sequencer.sequencer import Sequencer
 
 LONGEST_VOICE = 24 * 3600  # seconds; a voice that lasts longer is not waited for
-_RINGING = 10  # seconds: a preset that is woken still sounds notes that were let go so long ago
+_RINGING = 10  # seconds: a preset that is woken replays the notes released within this time
 _LEAST_TO_FORGET = 256
 _BUS = zlib.crc32(b"bus")
 
 
-class Stage(NamedTuple):
-    """This is what a performance shares with all that are nested in it."""
-
-    workspace: Workspace
-    journal: Journal
-
-
 class Performance:
+    """A performance joins a sequencer to a mixer, and renders them a block at a time.
+
+    It shares this module with `Nested` because each of them holds the other.
+    """
+
     sequencer: Sequencer
     dispatcher: Dispatcher
     mixer: Mixer
@@ -63,7 +60,7 @@ class Performance:
     tail: Tail
     cues: list[Cue]
     context: Context
-    stage: Stage
+    journal: Journal
     _own: list[Own]  # the controls of the nested preset whose cue comes next
     _joined_stems: list[Block]
     _forget_at: int
@@ -74,33 +71,34 @@ class Performance:
         patch: Patch,
         opening: Opening,
         ramps: list[Ramp],
-        stage: Stage,
+        workspace: Workspace,
+        journal: Journal,
         region: Region,
     ) -> None:
         key = hashed(opening.seed).with_name(_BUS).key
         losses: list[Loss] = []
-        self.stage, self.context = stage, Context(stage.workspace, region, ramps, key, losses)
+        self.journal, self.context = journal, Context(workspace, region, ramps, key, losses)
         self.cues = []
         self._own = []
         self._joined_stems = []
-        self.sequencer = Sequencer(score, opening, ramps, self.cues, stage.workspace.faults, region)
+        self.sequencer = Sequencer(score, opening, ramps, self.cues, workspace.faults, region)
         self.mixer = mixer = Mixer(patch, self.context, opening.origin)
-        self.dispatcher = Dispatcher(self.sequencer.transport, mixer, self.context, stage.journal)
+        self.dispatcher = Dispatcher(self.sequencer.transport, mixer, self.context, journal)
         self.stems, self.tail = mixer.stems, Tail(score.rate, patch.longest_gap)
         self.nested, self._forget_at = Table[Nested](), _LEAST_TO_FORGET
 
     def render(self, until: int) -> Block:
-        """Return the workspace's present block, which ends at `until`."""
-        self.stems, end = self.mixer.stems, self._sequence(self.stage.workspace.start, until)
+        """Render the workspace's present block, which ends at `until`."""
+        self.stems, end = self.mixer.stems, self._sequence(self.context.workspace.start, until)
         block = self._mix() if end == until else self._mix_in_pieces(end, until)
-        if self.sequencer.ended != NEVER:
+        if self.sequencer.ending.frame != NEVER:
             self._watch_tail(block)
         return block
 
     def _sequence(self, start: int, until: int) -> int:
-        """Deal with the cues from `start` on, and return how far the mixer may then go.
+        """Run the sequencer on from `start`, and return the frame to which the mixer may follow.
 
-        If it must keep step with the sequencer, that is only to the next thing that happens.
+        That is `until`, unless the mixer must keep step. Then it is the next event's frame.
         """
         if self.sequencer.transport.is_stepwise:
             self.sequencer.advance(start + 1)
@@ -125,7 +123,8 @@ class Performance:
         return block
 
     def _mix_in_pieces(self, end: int, until: int) -> Block:
-        workspace, self.stems = self.stage.workspace, self._joined_stems
+        """Mix a block one event at a time, and join the pieces. The first piece stops at `end`."""
+        workspace, self.stems = self.context.workspace, self._joined_stems
         whole, start = workspace.silence(), workspace.start
         self.stems.clear()
         for _ in self.mixer.layers:
@@ -142,7 +141,7 @@ class Performance:
         return whole
 
     def skip(self, until: int, heard_from: int) -> None:
-        """Sequence up to a frame without any sound. Notes that last to `heard_from` stay cued."""
+        """Sequence up to a frame without sound. Notes that last until `heard_from` get voices."""
         self.sequencer.advance(until)
         self.dispatcher.heard_from = heard_from
         self._dispatch()
@@ -157,14 +156,14 @@ class Performance:
     def has_played_out(self, frame: int) -> bool:
         """Tell whether no cue is left to come, and every gate has closed."""
         is_open = any(gate.off > frame for gate in self.sequencer.transport.gates.open.values)
-        return self.sequencer.ended != NEVER and not is_open and not self.nested.keys
+        return self.sequencer.ending.frame != NEVER and not is_open and not self.nested.keys
 
     @property
     def _remembered(self) -> int:
         return self.sequencer.remembered + len(self.dispatcher.roster.played.keys)
 
     def forget_finished(self) -> None:
-        """Let go of the voices that have finished, so that memory stays flat."""
+        """Free the records of voices that have finished, so that memory stays flat."""
         dispatcher = self.dispatcher
         dispatcher.count_voices(NEVER)
         for id in dispatcher.roster.played.keys:
@@ -181,13 +180,13 @@ class Performance:
         peak = block.peak()
         for stem in self.stems:
             peak = max(peak, stem.peak())
-        last = max(last_voice or 0.0, self.sequencer.ended)
+        last = max(last_voice or 0.0, self.sequencer.ending.frame)
         self.tail.listen(block.end, last, last_voice is not None, peak)
 
     def _dispatch(self) -> None:
         self._tell_nested()
         for cue in self.cues:
-            self.dispatcher.take(cue)
+            self.dispatcher.receive(cue)
             self._tell_nested()
         self.cues.clear()
 
@@ -203,11 +202,11 @@ class Performance:
                     each.placement.placer.take(cue)
             elif isinstance(cue, Handover):
                 nested, played = self.nested.get(cue.id), self.dispatcher.roster.played.get(cue.id)
-                if nested and played and cue.step == Step.SINGLE_OUT:
+                if nested and played and cue.kind == HandoverKind.SINGLE_OUT:
                     nested.placement.follow(played.emitter, cue.frame)
             elif isinstance(cue, VoiceCue | NestedCue):
                 if nested := self.nested.get(cue.id):
-                    nested.take(cue)
+                    nested.receive(cue)
                 elif isinstance(cue, Cut):
                     self._forget_nested(cue.id)
         self.dispatcher.for_nested.clear()
@@ -218,7 +217,7 @@ class Performance:
         assert patch
         self._cut_short_for(cue.id, sound.weight)
         if not bank.context.region.has_room(patch.size):
-            self.stage.workspace.faults.report(NO_MEMORY)
+            self.context.workspace.faults.report(NO_MEMORY)
             self._forget_nested(cue.id)
             return
         with bank.context.region:  # so it comes from the bank's pool, whoever is calling
@@ -228,7 +227,10 @@ class Performance:
             self.nested.put(cue.id, Nested(cue, sound, self._own, self, context))
 
     def _cut_short_for(self, id: int, weight: int) -> None:
-        """Those that are fading out may be as many again as those that play, but no more."""
+        """Make room for a new nested preset, by closing some that are fading out if need be.
+
+        Counting those that are fading out, there may be twice as many as the roster allows.
+        """
         weight += sum(nested.weight for nested in self.nested.values)
         index = 0
         while index < len(self.nested.keys):
@@ -257,14 +259,17 @@ class Performance:
 
 
 class Nested:
-    """This is a used preset or a stream that plays whole into a layer, in a region of its own."""
+    """A nested sound is a used preset or a stream that plays whole into a layer.
+
+    It lives in a region of its own, which is freed when it ends.
+    """
 
     source: Performance | Reel
     placement: Placement
     layer: int
     weight: int
     cut_at: int
-    _is_own: list[bool]  # for each control, whether the play has a value of its own
+    _params: NestedParams
     _now: int
     _context: Context
 
@@ -278,21 +283,18 @@ class Nested:
         self._now, self._context = cue.frame, context
         wait = max(layer.patch.latency - patch.latency, 0)
         self.placement = Placement(cue, own, patches.placer, wait, layer.gearing, context)
-        ramps = [at_rest(control) for control in range(FIRST_PARAM)]
-        for index in range(len(sound.scope.controls)):
-            ramps.append(context.shared[sound.scope.controls.item(index)])
-        self._is_own = [False for _ in ramps]
-        for control, ramp in own:
-            if (index := sound.scope.index_of_control(control)) != NONE:
-                ramps[FIRST_PARAM + index], self._is_own[FIRST_PARAM + index] = ramp, True
+        self._params = NestedParams(sound.scope, context.shared, own)
         if recording := patch.recording:
             self.source = reel = Reel(recording, cue.frame, cue.velocity, context.workspace)
-            self.placement.thread(cue.frame, recording.rate / score.rate)
+            self.placement.use_tape(cue.frame, recording.rate / score.rate)
             if cue.gate is not None and cue.gate < math.inf:
                 reel.release(cue.frame + round(cue.gate * recording.rate))
             return
-        opening = _opening_of(cue, score)
-        self.source = inner = Performance(score, patch, opening, ramps, outer.stage, context.region)
+        opening, ramps = opening_of(cue, score), self._params.ramps
+        inner = Performance(
+            score, patch, opening, ramps, context.workspace, outer.journal, context.region
+        )
+        self.source = inner
         if cue.passed:
             inner.skip(cue.frame, cue.frame - _RINGING * score.rate)
 
@@ -302,7 +304,7 @@ class Nested:
         is_done = source.is_over if isinstance(source, Reel) else source.tail.has_died_away
         return placement.delay.is_holding or (placement.placer.is_busy and not is_done)
 
-    def take(self, cue: VoiceCue | NestedCue) -> None:
+    def receive(self, cue: VoiceCue | NestedCue) -> None:
         source, frame = self.source, self.placement.local(cue.frame)
         if isinstance(cue, Cut):
             self.cut_at = min(self.cut_at, cue.frame)
@@ -311,11 +313,8 @@ class Nested:
         elif isinstance(source, Reel):
             if isinstance(cue, NestedRelease):
                 source.release(frame)
-        elif not isinstance(cue, NestedParam):
-            source.sequencer.pass_on(frame, cue)
-        elif cue.is_own or not self._is_own[cue.control]:
-            self._is_own[cue.control] = cue.is_own
-            source.sequencer.pass_on(frame, cue)
+        elif not isinstance(cue, NestedParam) or self._params.accept(cue):
+            source.sequencer.receive(frame, cue)
 
     def add_to(self, out: Block) -> None:
         source, workspace, self._now = self.source, self._context.workspace, out.end
@@ -356,17 +355,3 @@ class Nested:
             for nested in source.nested.values:
                 nested.free()
         self._context.region.free()
-
-
-def _opening_of(cue: NestedStart, score: Score) -> Opening:
-    return Opening(
-        cue.seed,
-        score.length,
-        cue.frame - cue.passed,
-        transpose=cue.transpose,
-        velocity=cue.velocity,
-        gate=cue.gate,
-        tempo=cue.tempo,
-        key=cue.key,
-        turn=cue.turn,
-    )

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from synthaudio.compiler.subset.library import Atomic, Wide, exported
 from synthaudio.runtime.core.time import BarBeat, Beats, Meter, Ticks
 
-SCENE, TEMPO, FIRST_FADER = 0, 1, 2  # the places in `wishes`. The params follow the faders
+SCENE, TEMPO, FIRST_FADER = 0, 1, 2  # the places in `kept`. The params follow the faders
 Due = float | BarBeat | Ticks  # a float is in seconds from now
 
 
@@ -24,7 +24,7 @@ class Grid(NamedTuple):
 
 
 class Tempos(NamedTuple):
-    """The tempo goes from `first` at `start` to `goal` at `end`, and then holds."""
+    """This tempo ramp goes from `first` at `start` to `goal` at `end`, and then holds."""
 
     first: float
     goal: float
@@ -50,20 +50,24 @@ class Cursor(NamedTuple):
 
 
 class Asker(IntEnum):
+    """An asker is whoever gave a command."""
+
     GAME = 0  # or the preset that is playing this one
     TIMELINE = 1
-    SCENE = 2  # its timeline
+    SCENE = 2  # the present scene's timeline
 
 
 class Wait(IntEnum):
+    """These are the things that a request for a scene may be waiting for."""
+
     TIME = 0
-    QUANTUM = 1
-    TRANSITION = 2  # for its quantum
-    BRIDGE = 3  # for its end
+    QUANTUM = 1  # the next beat or bar, or a multiple of them
+    TRANSITION = 2  # the quantum of a transition
+    BRIDGE = 3  # the end of a transition's `via` scene
 
 
 class Coming(NamedTuple):
-    """This is a scene that has been asked for."""
+    """This is a scene that has been asked for, and has not yet been entered."""
 
     scene: int
     fade: float | Beats
@@ -73,7 +77,7 @@ class Coming(NamedTuple):
 
 
 class Progress(NamedTuple):
-    """This says how long ago a timeline began, and where."""
+    """This records how long ago a timeline began, and on which beat."""
 
     seconds: float
     first_beat: BarBeat
@@ -81,6 +85,8 @@ class Progress(NamedTuple):
 
 
 class Snapshot(NamedTuple):
+    """A snapshot holds all that is needed to go on from one place in a piece."""
+
     position: Wide
     timeline: Progress
     grid: Grid
@@ -92,11 +98,11 @@ class Snapshot(NamedTuple):
     params: list[float]
     faders: list[float]
     volumes: list[float]
-    wishes: list[bool]  # whether the game has made each setting
+    kept: list[bool]  # whether the game has made each setting, so that a seek keeps it
 
 
 class Parcel:
-    """A parcel carries a snapshot to the runtime. Its sender keeps it until it is spent."""
+    """A parcel carries a snapshot to the runtime. Its sender keeps it alive until it `is_spent`."""
 
     snapshot: Snapshot
     is_spent: Atomic

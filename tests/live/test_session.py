@@ -103,7 +103,7 @@ def test_a_flood_of_commands_for_later_still_lets_a_release_and_a_scene_through(
     pull(engine, 256)
     for _ in range(MAX_WAITING + 100):
         engine.mark("later", at=1000)
-    waiting = engine._engine.performance.sequencer.inbox.slots.waiting
+    waiting = engine._engine.performance.sequencer.player.inbox.slots.waiting
     assert waiting == MAX_WAITING - 1, "the next beat waits too"
     held.release()
     engine.scene("end")

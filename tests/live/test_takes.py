@@ -10,7 +10,7 @@ from live_tools import DELAY, Cardless
 from support import RATE, difference_db, lone
 
 import synthaudio as sa
-from synthaudio.api.live.recording import Recording
+from synthaudio.api.live.recorder import TakeRecorder
 from synthaudio.schema.limits import BYTES
 
 
@@ -118,7 +118,7 @@ def test_a_take_that_is_too_long_to_load_is_saved_with_a_warning(game, tmp_path)
 
 
 def test_a_take_that_is_full_ends_there_and_says_so(game, monkeypatch):
-    monkeypatch.setattr(Recording, "LONGEST", 4)
+    monkeypatch.setattr(TakeRecorder, "LONGEST", 4)
     player = Recorder(game)
     for step in range(12):
         player.mark(f"m{step}")

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from synthaudio.api.events import Event, Position
+from synthaudio.api.events import Event, Marks, Position
 from synthaudio.api.exported import library, rows
 from synthaudio.api.exported.library import Export, Port
 from synthaudio.api.exported.rows import find
@@ -18,36 +18,34 @@ from synthaudio.schema.errors import PresetError, at_key
 from synthaudio.schema.kinds import LiteralNumber
 
 _KINDS = ("beat", "mark", "scene", "fault", "dropped", "stolen")
-_MOST_MARKS = 2**17
 _LONGEST_CALL = 2**16  # frames, after which Ctrl-C and other threads get a turn
 
 
 class _Commanded:
-    """This has the methods that the manifest lists for its kind of owner."""
+    """This gives an engine, a voice or a level the methods that the manifest lists for it."""
 
     _owner: str
     _controls: "ExportedControls"
     _names: rows.Names
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
-        for owner, method, verb, declared in () if name[0] == "_" else self._manifest_methods():
+        methods = () if name[0] == "_" else self._controls._manifest["methods"]
+        for owner, method, verb, declared in methods:
             if (owner, method) == (self._owner, name):
                 return partial(self._call, name, verb, declared)
         raise AttributeError(f"an export's {self._owner} has no {name}")
-
-    def _manifest_methods(self) -> Any:
-        return self._controls._manifest["methods"]
 
     def _call(self, method: str, verb: int, declared: Any, /, *given: Any, **values: Any) -> Any:
         positional = [argument[0] for argument in declared if argument[3]]
         if len(given) > len(positional) or values.keys() - {argument[0] for argument in declared}:
             raise TypeError(f"{method}() takes {', '.join(argument[0] for argument in declared)}")
         values |= zip(positional, given, strict=False)
-        row = rows.row_of(declared, values, self._names, self._controls._number_mark)
+        row = rows.row_of(declared, values, self._names, self._controls._marks.number_mark)
         row[rows.VERB], row[rows.VOICE] = verb, 0
         return self._finish(method, row)
 
     def _finish(self, method: str, row: list[float]) -> Any:
+        """Complete a checked row and send it."""
         raise NotImplementedError
 
 
@@ -76,6 +74,8 @@ class _Level(_Commanded):
 
 
 class ExportedControls(_Commanded):
+    """This has all that an export's engine and its player share."""
+
     _owner = "engine"
     _lag = 0  # the frames between making a sound and hearing it
 
@@ -101,8 +101,7 @@ class ExportedControls(_Commanded):
         seeds = rows.seed_slots(int(manifest["seed"]) if seed is None else seed)
         self.rate, self._opening = rate, [*seeds, first, is_player, *values.values()]
         self._port = Port(export, rate, self._opening)
-        self._voices, self._mark_numbers = count(1), count(len(manifest["marks"]))
-        self._marks: dict[int, str] = {}
+        self._voices, self._marks = count(1), Marks(manifest["marks"])
         self._levels: dict[str, _Level] = {}
 
     @property
@@ -113,18 +112,13 @@ class ExportedControls(_Commanded):
         raise NotImplementedError
 
     def _settle(self) -> None:
-        """See that all that has been sent has been obeyed."""
+        """Return once the export has obeyed all that was sent."""
         raise NotImplementedError
 
     def _pause_row(self) -> list[float]:
         row = [math.nan] * rows.PARAMS
         row[rows.VERB], row[rows.VOICE] = rows.PAUSE, 0
         return row
-
-    def _number_mark(self, name: str) -> int:
-        self._marks[number := next(self._mark_numbers)] = name
-        self._marks.pop(number - _MOST_MARKS, None)
-        return number
 
     def _finish(self, method: str, row: list[float]) -> _Voice | None:
         own = self._manifest["sounds"][int(row[rows.NAME])][2] if method == "play" else {}
@@ -175,8 +169,7 @@ class ExportedControls(_Commanded):
     ) -> Event:
         manifest, name = self._manifest, ""
         if _KINDS[kind] == "mark":
-            is_written = number < len(manifest["marks"])
-            name = manifest["marks"][number] if is_written else self._marks.pop(number, "")
+            name = self._marks.name_of_mark(number)
         elif _KINDS[kind] == "fault":
             name = manifest["faults"][number].replace("{}", str(detail))
         elif kind:

@@ -37,6 +37,8 @@ def manifests_in(source: object) -> list[Path]:
 
 
 class Export:
+    """An export is a manifest and the shared library that it names for this platform."""
+
     def __init__(self, source: object) -> None:
         self.path, *others = manifests_in(source)
         if others:
@@ -103,7 +105,7 @@ class Port:
         self.count(BLOCKS)
 
     def count(self, what: int) -> int:
-        """Count something of a sound card's calls. Raises if the engine has failed."""
+        """Return one of the counters of a sound card's calls. Raises if the engine has failed."""
         if (number := int(self._count(self.handle, what))) < 0:
             raise RuntimeError("the export's engine has stopped on an internal error")
         return number

@@ -76,6 +76,7 @@ def row_of(
     names: Names,
     mark: Callable[[str], int],
 ) -> list[float]:
+    """Check the values of a method's `declared` arguments, and return them as a row."""
     row = [math.nan] * PARAMS
     for argument in declared:
         key, kind, slot, _, is_required, _, _, usual = argument

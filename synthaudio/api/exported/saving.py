@@ -49,7 +49,7 @@ def _read(layout: Sequence[Any], row: Iterator[float], manifest: Manifest) -> An
 
 
 def row_of_state(written: Any, manifest: Manifest) -> list[float]:
-    """Raise `PresetError` if the state is damaged, or is another preset's."""
+    """Return a state as a row. Raises `PresetError` if it is damaged, or is another preset's."""
     sums = {table: dict(rows) for table, rows in manifest["checksums"].items()}
     state = read_state(written, manifest["preset"], sums["scenes"], sums["params"], sums["layers"])
     return _written(manifest["state"], state, sums, int(manifest["quarter"]))

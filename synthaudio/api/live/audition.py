@@ -1,4 +1,4 @@
-"""An audition plays for a designer: a sound plays once, and each new version of it takes over."""
+"""An audition is a player for designers, in which each saved version of a preset takes over."""
 
 import math
 import os
@@ -111,7 +111,7 @@ class Audition(Player):
 
     @property
     def finished(self) -> bool:
-        """Tell whether the last of it has been heard. Music whose tracks repeat never finishes."""
+        """Tell whether the sound has been heard to its end. Tracks that repeat never finish."""
         return self._output.heard(False).is_over
 
     def _take_over(self) -> None:
@@ -140,7 +140,10 @@ class Audition(Player):
                 raise
 
     def reload_if_saved(self) -> bool:
-        """Call this often. On a mistake it raises `PresetError`, and the old sound goes on."""
+        """Play the preset afresh if its files have changed, and say whether they had.
+
+        Call this often. On a mistake it raises `PresetError`, and the old sound goes on.
+        """
         before, self._seen = self._seen, _stamps(self._read)
         # An editor may be halfway through writing, so wait until two looks agree.
         if self._seen == self._read or self._seen != before:

@@ -14,9 +14,7 @@ from synthaudio.api.live.errors import DeviceError
 from synthaudio.schema.errors import at_key, shown
 from synthaudio.schema.kinds import LiteralNumber
 
-LATENCY = (
-    0.015  # seconds to ask for, unless told otherwisefrom synthaudio.schema.errors import shown
-)
+LATENCY = 0.015  # seconds to ask for, unless told otherwise
 
 _BLOCKS = (2048, 1024, 512, 256, 128, 64)
 _WASAPI = "Windows WASAPI"
@@ -33,8 +31,8 @@ class Device(NamedTuple):
     default: bool
 
 
-class Choice(NamedTuple):
-    """A choice is what a player asks of a sound card."""
+class CardSettings(NamedTuple):
+    """These are what a player asks of a sound card."""
 
     device: int | str | None
     rate: int
@@ -67,7 +65,7 @@ def _rescan() -> bool:
 
 
 def _may_have_streams(audio: Any) -> bool:
-    """Neither library counts its streams, so they are looked for among Python's objects."""
+    """Tell whether any stream may be open. No library counts them, so all objects are searched."""
     objects, base = gc.get_objects(), audio._StreamBase
     if not any(each is base for each in objects):  # `gc.freeze` has hidden it, and maybe a stream
         return True
@@ -132,31 +130,31 @@ def _find(wanted: int | str | None) -> Device:
     return matches[0]
 
 
-def open_stream(choice: Choice, callback: int, context: int) -> Any:
+def open_stream(settings: CardSettings, callback: int, context: int) -> Any:
     """Return a stereo stream, still to be started, that calls the machine code at `callback`."""
     with _scanning:
         _rescan()
-        return _open(_find(choice.device), choice, callback, context)
+        return _open(_find(settings.device), settings, callback, context)
 
 
-def _open(device: Device, choice: Choice, callback: int, context: int) -> Any:
+def _open(device: Device, settings: CardSettings, callback: int, context: int) -> Any:
     audio = _portaudio()
     if sys.platform == "win32":
         ctypes.windll.ole32.CoInitialize(None)  # WASAPI needs COM on the thread that opens it
     # Several blocks fit in the latency, so that one slow block is not a gap.
     block = next(
-        (size for size in _BLOCKS if 5 * size <= choice.latency * choice.rate), _BLOCKS[-1]
+        (size for size in _BLOCKS if 5 * size <= settings.latency * settings.rate), _BLOCKS[-1]
     )
     try:
         # sounddevice's public classes take only Python callbacks.
         stream = audio._StreamBase(
             "output",
-            choice.rate,
+            settings.rate,
             block,
             device.number,
             channels=2,
             dtype="float32",
-            latency=choice.latency,
+            latency=settings.latency,
             # Without this, WASAPI refuses any rate but the device's own.
             extra_settings=audio.WasapiSettings(auto_convert=True)
             if device.system == _WASAPI
@@ -167,7 +165,7 @@ def _open(device: Device, choice: Choice, callback: int, context: int) -> Any:
         )
     except audio.PortAudioError as error:
         raise DeviceError(
-            f'cannot play on "{device.name}" at {choice.rate} Hz ({error.args[0]}); '
+            f'cannot play on "{device.name}" at {settings.rate} Hz ({error.args[0]}); '
             "try another device"
         ) from None
     if device.system == "ALSA":
@@ -183,7 +181,7 @@ def _raise_priority(audio: Any, stream: Any) -> None:
 
 
 def forget_threads() -> None:
-    """Call this in a forked child, where a thread that was scanning will never finish."""
+    """Replace the lock in a forked child, where a thread that held it will never let go."""
     global _scanning
     _scanning = RLock()
 
@@ -194,9 +192,9 @@ def abandon() -> None:
         atexit.unregister(audio._exit_handler)
 
 
-def choice_of(device: int | str | None, rate: int, latency: float) -> Choice:
+def card_settings(device: int | str | None, rate: int, latency: float) -> CardSettings:
     with at_key("latency"):
-        return Choice(device, rate, LiteralNumber(0.001, 1, unit="s").read(latency))
+        return CardSettings(device, rate, LiteralNumber(0.001, 1, unit="s").read(latency))
 
 
 def names() -> list[str]:

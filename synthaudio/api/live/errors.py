@@ -1,4 +1,4 @@
-"""What can go wrong with live output."""
+"""This module has the error of live output."""
 
 
 class DeviceError(OSError):

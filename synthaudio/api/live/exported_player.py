@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from typing import Any, Self
 
 from synthaudio.api.events import Event
@@ -62,14 +61,14 @@ class ExportedPlayer(ExportedControls):
         super().__init__(source, rate, seed, params, scene, is_player=True)
         if record:
             raise self._export.error("a take extends a preset's file, so play that to record one")
-        self._choice = devices.choice_of(device, rate, latency)
+        self._settings = devices.card_settings(device, rate, latency)
         self._start()
 
     def _start(self) -> None:
         output: Any = _Output(self._port, self._pause_row())
         self._output, self._stream = output, Stream(output, [], Loans(), lambda output: output)
         self._measured = time.monotonic(), self._port.count(library.NANOSECONDS), 0.0
-        self._stream.start(self._choice)
+        self._stream.start(self._settings)
         self._lag = round(self._stream.latency * self.rate)
 
     def _send(self, row: Sequence[float]) -> None:
@@ -86,12 +85,7 @@ class ExportedPlayer(ExportedControls):
 
     def events(self) -> list[Event]:
         events = super().events()
-        self._stream.notice_flood()
-        with suppress(IndexError):
-            while trouble := self._stream.troubles.popleft():
-                seconds, bar, beat, phase, *_ = self.clock
-                events.append(Event("fault", trouble, seconds, bar, beat + phase))
-        return events
+        return events + self._stream.fault_events(lambda: self.clock)
 
     def peak(self) -> float:
         return (self._port.read(library.TAKE_PEAK, 6, self._lag) or [0.0])[0]
@@ -121,7 +115,9 @@ class ExportedPlayer(ExportedControls):
     def reopen(self, device: int | str | None = None) -> None:
         """Go on, on this device or else the same. It is no longer paused."""
         self.close()
-        self._choice = self._choice if device is None else self._choice._replace(device=device)
+        self._settings = (
+            self._settings if device is None else self._settings._replace(device=device)
+        )
         self.resume()
         self._start()
 

@@ -1,4 +1,4 @@
-"""A player's `load` was a number before it was a command, and must stay one."""
+"""`Player.load` is both a number and a method, since released programs read it as a number."""
 
 from collections.abc import Callable
 from typing import Any, Self
@@ -8,7 +8,7 @@ from synthaudio.api.sender import Source
 
 
 class Load(float):
-    """`Player.load` is both a reading and a command."""
+    """This is the share of time spent making sound. Calling it loads a level."""
 
     _load_level: Callable[[Any], Level]
 

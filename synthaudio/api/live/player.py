@@ -12,11 +12,11 @@ from synthaudio.api.events import Event, Position, Reports
 from synthaudio.api.exported.library import manifests_in
 from synthaudio.api.levels import LoadedLevel
 from synthaudio.api.live import devices
-from synthaudio.api.live.carrying import carry_over
+from synthaudio.api.live.carry_over import carry_over
 from synthaudio.api.live.errors import DeviceError
 from synthaudio.api.live.exported_player import ExportedPlayer
 from synthaudio.api.live.load import Load
-from synthaudio.api.live.recording import Recording
+from synthaudio.api.live.recorder import TakeRecorder
 from synthaudio.api.live.stream import STALL, Stream
 from synthaudio.api.live.takes import Take
 from synthaudio.api.sender import At, Loans, Source
@@ -56,12 +56,12 @@ class Player(Controls):
         isolated: bool = True,
     ) -> None:
         super().__init__()
-        choice = devices.choice_of(device, rate, latency)
+        settings = devices.card_settings(device, rate, latency)
         self._load(preset, rate, seed, params, scene)
-        self._choice = choice._replace(rate=self._plan.rate)
+        self._settings = settings._replace(rate=self._plan.rate)
         self._records, self._is_paused = record, False
         self._prepare()
-        self._stream.start(self._choice)
+        self._stream.start(self._settings)
 
     def __new__(cls, preset: Any = None, *arguments: Any, **options: Any) -> Self:
         """The folder of a C export gives an object that has the same methods."""
@@ -73,10 +73,10 @@ class Player(Controls):
 
     def _prepare(self) -> None:
         """Make a new performance, which takes commands at once but waits for its stream."""
-        self._recording = Recording(self._plan, self._opening) if self._records else None
+        self._recorder = TakeRecorder(self._plan, self._opening) if self._records else None
         engine = self._plan.start(
             self._opening._replace(has_deadline=True),
-            Recording.LONGEST * self._records,
+            TakeRecorder.LONGEST * self._records,
             is_compiled=True,
         )
         self._engines = [engine]
@@ -85,8 +85,8 @@ class Player(Controls):
         self._stream = Stream(self._output, self._engines, self._loans)
 
     def _note(self, number: int, command: Command, at: At) -> None:
-        recording = self._recording
-        if recording and (trouble := recording.note(number, command, at, self._output.frame)):
+        recorder = self._recorder
+        if recorder and (trouble := recorder.note(number, command, at, self._output.frame)):
             self._stream.troubles.append(trouble)
 
     def _send(self, request: Request) -> bool:
@@ -108,7 +108,7 @@ class Player(Controls):
         return has_room
 
     def _note_level(self, level: LoadedLevel) -> None:
-        if self._recording and self._recording.note_level(level.name, level.preset):
+        if self._recorder and self._recorder.note_level(level.name, level.preset):
             for name, value in level.plan.params.items():  # a take has them as they were left
                 self.set(name, value)
 
@@ -147,12 +147,7 @@ class Player(Controls):
         """Return the beats, marks, scene changes and faults heard since the last call."""
         heard = iter(self._output.next_event, None)
         events = [names.event(e) for _, swaps, e in heard if (names := self._reports_of(swaps))]
-        self._stream.notice_flood()
-        with suppress(IndexError):
-            while trouble := self._stream.troubles.popleft():
-                seconds, bar, beat, phase, *_ = self.clock
-                events.append(Event("fault", trouble, seconds, bar, beat + phase))
-        return events
+        return events + self._stream.fault_events(lambda: self.clock)
 
     def _reports_of(self, swaps: int) -> Reports | None:
         """Return what puts names to the reports of the engine that played after so many swaps."""
@@ -201,23 +196,23 @@ class Player(Controls):
         listener, levels, and all faders, volumes, speeds and pauses are kept. Voices end, and the
         clock, the tracks and the take begin anew.
         """
-        choice = self._choice if device is None else self._choice._replace(device=device)
+        settings = self._settings if device is None else self._settings._replace(device=device)
         self.close()
         old, lent, self._loans = self._engines[-1], self._loans, Loans()
         self._prepare()
         for _, level in self._levels.values():
             self._attach(level)
             self._note_level(level)
-        carry_over(old, [names.names for names in self._all_names()], self)
+        carry_over(old, [converter.names for converter in self._converters()], self)
         del lent  # only now has the old engine been read for the last time
         self._output.set_paused(self._is_paused)
         self.volume(self._volume)
         try:
-            self._stream.start(choice)
+            self._stream.start(settings)
         except DeviceError as error:
             self._stream.error = error
             raise
-        self._choice = choice
+        self._settings = settings
 
     def close(self) -> None:
         """Fade out, and let go of the device. Commands are then not heard; the take is kept."""
@@ -238,6 +233,6 @@ class Player(Controls):
         self._take().save(Path(path))
 
     def _take(self) -> Take:
-        if not self._recording:
+        if not self._recorder:
             raise PresetError("there is no take; start the player with record=True")
-        return self._recording.take(self._preset, self._engines[-1], self._output.frame)
+        return self._recorder.take(self._preset, self._engines[-1], self._output.frame)

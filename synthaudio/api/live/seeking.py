@@ -29,7 +29,7 @@ def frame_at(scout: Engine, rate: int, time: BarBeat) -> int:
         for event in iter(scout.next_event, None):
             if event.kind == EventKind.MARK and event.name == _ARRIVAL:
                 return event.frame
-        if scout.performance.sequencer.ended != NEVER:  # so the tempo holds from here
+        if scout.performance.sequencer.ending.frame != NEVER:  # so the tempo holds from here
             if (frame := scout.frame_of(time)) <= LONGEST_RENDER * rate:
                 return frame
             break

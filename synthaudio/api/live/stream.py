@@ -11,6 +11,7 @@ from queue import Empty, SimpleQueue
 from threading import Thread, current_thread
 from typing import Any
 
+from synthaudio.api.events import Event, Position
 from synthaudio.api.live import devices
 from synthaudio.api.live.errors import DeviceError
 from synthaudio.api.sender import Loans
@@ -27,7 +28,7 @@ _open: "set[Stream]" = set()
 
 
 class Stream:
-    """Nothing here takes a lock, so a signal handler or `__del__` may call it at any moment."""
+    """A stream takes no locks, so a signal handler or `__del__` may call it at any moment."""
 
     def __init__(
         self,
@@ -46,13 +47,13 @@ class Stream:
         self._thread: Thread | None = None
         self._card: Any = None  # while it is open and can be found, no rescan will close it
 
-    def start(self, choice: devices.Choice) -> None:
+    def start(self, settings: devices.CardSettings) -> None:
         """Return once sound is being made, or raise `DeviceError`."""
-        self._thread = Thread(target=self._run, args=(choice,), name="synthaudio", daemon=True)
+        self._thread = Thread(target=self._run, args=(settings,), name="synthaudio", daemon=True)
         _open.add(self)
         try:
             self._thread.start()
-            self._begun.get(timeout=OPENING + choice.latency)
+            self._begun.get(timeout=OPENING + settings.latency)
             if self.error:
                 raise self.error
         except BaseException as error:
@@ -103,10 +104,10 @@ class Stream:
         devices.abandon()
         self._retire()
 
-    def _run(self, choice: devices.Choice) -> None:
+    def _run(self, settings: devices.CardSettings) -> None:
         try:
             callback = self._callback_for(self.output)
-            self._card = card = devices.open_stream(choice, callback.address, callback.context)
+            self._card = card = devices.open_stream(settings, callback.address, callback.context)
             try:
                 self.latency = card.latency + LOOKAHEAD
                 self.output.set_latency(card.latency)
@@ -144,10 +145,17 @@ class Stream:
         self.output.set_paused(True)
         time.sleep(self.latency + _DRAIN)
 
-    def notice_flood(self) -> None:
+    def fault_events(self, clock: Callable[[], Position]) -> list[Event]:
+        """Return the troubles since the last call as events, each at the time on the `clock`."""
         if self.output.refused != self._refused and time.monotonic() > self._complained + 1:
             self._refused, self._complained = self.output.refused, time.monotonic()
             self.troubles.append("commands are coming too fast; some are dropped")
+        events = []
+        with suppress(IndexError):  # not a test for emptiness, as another thread may be reading
+            while trouble := self.troubles.popleft():
+                seconds, bar, beat, phase, *_ = clock()
+                events.append(Event("fault", trouble, seconds, bar, beat + phase))
+        return events
 
     def _fail(self, error: DeviceError) -> None:
         if self._stop.empty() and str(error) != str(self.error):
@@ -161,7 +169,7 @@ def _close_all() -> None:
 
 
 def _disown_all() -> None:
-    """A forked child has none of the threads, and must not touch its parent's sound card."""
+    """Abandon every stream in a forked child, which must not touch its parent's sound card."""
     devices.forget_threads()
     while _open:
         stream = _open.pop()

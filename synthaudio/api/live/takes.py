@@ -31,6 +31,8 @@ class TakenCommand(NamedTuple):
 
 
 class Take(NamedTuple):
+    """A take holds what a player obeyed, and can write that as a preset."""
+
     original: Preset
     plan: Plan
     opening: Opening
@@ -85,7 +87,7 @@ class Take(NamedTuple):
         return any(c.given.keys() & {"max_distance", "volume", "stop", "unload"} for c in commands)
 
     def _uses(self, refer: Callable[[Any], object]) -> dict[str, Any]:
-        """A take has each level in `use` from the start, beside all that the original uses."""
+        """Return the take's `use` table, which has each level beside all that the original uses."""
         uses = {name: refer(level) for name, level in self.levels}
         if len(uses) < len(self.levels):
             raise PresetError("two levels had the same name, so one preset cannot hold the take")
@@ -95,7 +97,7 @@ class Take(NamedTuple):
         return uses
 
     def _commands(self) -> dict[str, list[dict[str, Any]]]:
-        """Lists are replaced, so the original's entries come first."""
+        """Return the take's timeline. It replaces the original's, so those entries come first."""
         # If the music has jumped, its bars no longer say when something was sent.
         key = "requests" if self.has_jumps else "timeline"
         entries = [_entry(command) for command in getattr(self.original, key)]
@@ -110,6 +112,7 @@ class Take(NamedTuple):
 
 
 def reference_to(target: Preset | Path, path: Path) -> str:
+    """Return how a preset file at `path` would name another preset or file."""
     source = target if isinstance(target, Path) else target.source.path
     if source is None:
         raise PresetError(f"a preset built in Python has no file to extend; {_INSTEAD}")

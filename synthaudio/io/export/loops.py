@@ -48,8 +48,8 @@ def plain_pass(rendering: Rendering, progress: Progress) -> tuple[int, float]:
     sequencer = rendering.engine.performance.sequencer
     blocks = with_progress(rendering, rendering.expected, "timing", progress)
     energy = sum(_energy(rendering.folded(block)) for _, block in blocks)
-    is_measured = sequencer.stop is not None or rendering.preset.tracks
-    return (sequencer.ended if is_measured else None) or rendering.frames, energy
+    is_measured = sequencer.ending.stop is not None or rendering.preset.tracks
+    return (sequencer.ending.frame if is_measured else None) or rendering.frames, energy
 
 
 def fitted(rendering: Rendering, length: int) -> tuple[int, list[str]]:

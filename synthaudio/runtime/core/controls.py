@@ -43,7 +43,7 @@ def at_rest(control: int) -> Ramp:
 
 
 class Own(NamedTuple):
-    """This is a value that one voice has in place of the shared one."""
+    """This is a control's value for one voice alone, which replaces the shared value."""
 
     control: int
     ramp: Ramp

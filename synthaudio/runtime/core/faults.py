@@ -1,4 +1,4 @@
-"""A fault is a trouble that the runtime reports and plays through, where Python would raise."""
+"""A fault is a problem that the runtime reports and plays through, where Python would raise."""
 
 from typing import NamedTuple
 
@@ -9,14 +9,17 @@ FIRST_KERNEL = 5  # from here on, the plan gives a number to each kernel or stre
 
 
 class Fault(NamedTuple):
-    """`detail` is the second that was too dense, or the node at which a kernel failed."""
+    """A fault has the number of its cause, which `plan/troubles.py` puts into words.
+
+    `detail` is the second that was too dense, or the node at which a kernel failed.
+    """
 
     trouble: int
     detail: int
 
 
 class Faults:
-    """Faults wait in `new` until they are taken. Each trouble comes once a second at most."""
+    """This collects faults in `new` for the engine to report, each kind once a second at most."""
 
     new: list[Fault]
     frame: int

@@ -40,7 +40,7 @@ class Op(IntEnum):
 
 
 class Instruction(NamedTuple):
-    """The result and the operands are numbers of registers. For `PARAM`, `a` is a control."""
+    """An instruction names its result and operands by register. For `PARAM`, `a` is a control."""
 
     op: Op
     result: int
@@ -51,7 +51,10 @@ class Instruction(NamedTuple):
 
 @dataclass(eq=False)
 class Formula:
-    """The last register holds the result, which is kept from `low` to `high`. NaN counts as 0."""
+    """A formula is a list of instructions, which leave the result in the last register.
+
+    The result is clamped from `low` to `high`, and NaN counts as 0.
+    """
 
     instructions: list[Instruction]
     registers: Doubles  # the constants are there from the start
@@ -63,10 +66,10 @@ Number = float | Formula
 
 
 class Params:
-    """This holds the ramp of every control, and reads numbers at the present frame."""
+    """This holds the ramp of every control, and works out formulas at the present frame."""
 
     ramps: list[Ramp]
-    own: list[Own]  # these come first, while the play that has them is being set up
+    own: list[Own]  # while they are listed here, these override the ramps
     frame: int
 
     def __init__(self, ramps: list[Ramp], frame: int) -> None:

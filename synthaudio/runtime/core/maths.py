@@ -5,7 +5,7 @@ Like numpy's, they answer with infinity or NaN where Python's would raise.
 
 import math
 
-_LN_2 = 0.6931471805599453
+LN_2 = 0.6931471805599453
 _LOG2_E = 1.4426950408889634
 # Half of pi in three parts. The first two are short, so that their multiples are exact.
 _HALF_PI = (1.5707963267341256, 6.077100506303966e-11, 2.0222662487959506e-21)
@@ -46,7 +46,7 @@ def exp2(x: float) -> float:
     if not abs(x) < 1100:
         return 0.0 if x < 0 else x * math.inf
     whole = round(x)
-    base, result = 2.0 if whole > 0 else 0.5, 1 + _exp_minus_one((x - whole) * _LN_2)
+    base, result = 2.0 if whole > 0 else 0.5, 1 + _exp_minus_one((x - whole) * LN_2)
     # 2 ** 1024 would overflow by itself, so one factor is kept apart.
     return result * base * _whole_power(base, abs(whole) - 1) if whole else result
 
@@ -93,6 +93,10 @@ def sin(x: float) -> float:
     for n in range(21 - is_cosine, 1, -2):
         total = 1 - total * x * x / (n * (n - 1))
     return (total if is_cosine else total * x) * (-1 if quarters & 2 else 1)
+
+
+def cos(x: float) -> float:
+    return sin(x + math.pi / 2)
 
 
 def tanh(x: float) -> float:

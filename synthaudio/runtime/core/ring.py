@@ -8,7 +8,10 @@ T = TypeVar("T")
 
 
 class Ring(Generic[T]):
-    """A writer that must lose nothing checks `count` first. Otherwise the oldest values go."""
+    """A ring is a lock-free queue. When it is full, a push overwrites the oldest value.
+
+    A writer that must lose nothing checks `count` first.
+    """
 
     capacity: int
     _slots: list[T]

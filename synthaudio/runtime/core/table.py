@@ -6,7 +6,7 @@ T = TypeVar("T")
 
 
 class Table(Generic[T]):
-    """The keys are kept in order, so a table is quickest where each new key is the largest."""
+    """A table is a pair of sorted lists, and so is quickest when each new key is the largest."""
 
     keys: list[int]
     values: list[T]

@@ -27,8 +27,13 @@ def share_of(ticks: Wide, share: Wide) -> Wide:
     return (ticks * share >> 99) + 1 >> 1
 
 
+def is_held(gate: float | None) -> bool:
+    """Tell whether a gate of so many seconds stays open until it is released."""
+    return gate is not None and gate == math.inf
+
+
 class Meter(NamedTuple):
-    """A meter is a time signature, whose beat is a whole note halved so many times."""
+    """A meter is a time signature. Its beat is a whole note, halved `halvings` times."""
 
     beats: int
     halvings: int
@@ -51,7 +56,7 @@ class Meter(NamedTuple):
 
 
 class BarBeat(NamedTuple):
-    """This time is a bar, counted from 1, and the beats since its start, times `QUARTER`."""
+    """This is a time in bars and beats. `bar` counts from 1, and `beats` from 0 in `QUARTER`s."""
 
     bar: int
     beats: Wide
@@ -73,7 +78,7 @@ class Beats(NamedTuple):
 
 
 class Ticks(NamedTuple):
-    """This time is counted from the start of the piece."""
+    """This is a time in ticks from the start of the piece."""
 
     position: Wide
 

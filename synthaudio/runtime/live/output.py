@@ -12,7 +12,7 @@ from synthaudio.compiler.subset.library import Atomic, Doubles, Floats, exported
 from synthaudio.runtime.commands import Listen, Move, Override, Play, Request, Timing
 from synthaudio.runtime.core.ring import Ring
 from synthaudio.runtime.cues import Event, EventKind
-from synthaudio.runtime.engine import Engine, Position, allowance
+from synthaudio.runtime.engine import Engine, Position, overflow_factor
 from synthaudio.runtime.journal import MAX_EVENTS
 from synthaudio.runtime.levels import Level
 from synthaudio.runtime.live.output_stage import LONGEST_BLOCK, OutputStage
@@ -20,7 +20,7 @@ from synthaudio.runtime.live.stopwatch import Stopwatch, SystemClock
 from synthaudio.runtime.mixer.patch import Stage
 from synthaudio.runtime.snapshot import Snapshot
 
-ROOM = 4096  # messages; `allowance` says which commands may go past it
+ROOM = 4096  # messages; `overflow_factor` says which commands may go past it
 LOOKAHEAD = 0.002  # seconds, of the safety limiter
 _MESSAGES_PER_FRAME = 2  # so that a flood leaves time for the sound
 _MOST_BLOCKS = 8192  # of which the game has not yet heard
@@ -33,11 +33,13 @@ class Volume(NamedTuple):
 
 
 class Swap(NamedTuple):
+    """A swap hands the sound card's thread a new engine, to crossfade to."""
+
     engine: Engine
 
 
 class Query(NamedTuple):
-    """The game wants a snapshot."""
+    """A query asks the sound card's thread for a snapshot."""
 
     number: int
 
@@ -63,6 +65,8 @@ class TimedEvent(NamedTuple):
 
 
 class Output:
+    """An output takes messages from the game, and fills the sound card's buffers."""
+
     crash: int  # the callback leaves the number of a fault here, so it must be the first field
     made: Atomic  # blocks
     frame: Atomic  # the engine's
@@ -82,7 +86,7 @@ class Output:
     _is_filling: Atomic  # it stays set after a crash, and in a child that was forked in mid-block
     _swaps: int
     _messages: Ring[Message]
-    _volume: Ring[Volume]  # only the latest, so that a flood neither loses it nor is made of it
+    _volume: Ring[Volume]  # only the latest, apart from the messages, so that no flood loses it
     _params: list[Override]
     _reports: Ring[Report]
     _events: Ring[TimedEvent]
@@ -179,7 +183,7 @@ class Output:
         """Send a request, and say whether there was room for it."""
         command = request.command
         # Moves come in streams, and each makes up for the last, so they are dropped first.
-        room = ROOM * (1 if isinstance(command, Move | Listen) else allowance(command))
+        room = ROOM * (1 if isinstance(command, Move | Listen) else overflow_factor(command))
         if isinstance(command, Play):
             room -= len(command.params)
         if self._messages.count >= room:
@@ -221,7 +225,7 @@ class Output:
 
     @exported
     def borrow(self, change: int) -> None:
-        """Do the same for a while: 1 begins it, and -1 ends it."""
+        """Keep the card's thread out of the engine for a while: 1 begins that, and -1 ends it."""
         self._borrowers += change
 
     @exported
@@ -232,7 +236,7 @@ class Output:
 
     @exported
     def hand_over(self) -> None:
-        """Give a retired engine all that was sent, unless the card's thread is still inside it."""
+        """Obey all that was sent, if the engine is retired or borrowed and the card has left it."""
         if (self._is_retired or self._borrowers) and not self._is_filling:
             self._obey(self._messages.capacity)
 
@@ -253,7 +257,7 @@ class Output:
 
     @exported
     def next_event(self) -> TimedEvent | None:
-        """Take the oldest event that has been heard. Faults come last."""
+        """Remove and return the oldest event that has been heard. Faults come last."""
         now = self._game_clock.seconds()
         return _take_due(self._events, now) or _take_due(self._faults, now)
 

@@ -9,7 +9,11 @@ from synthaudio.compiler.subset.library import Foreign, Words, address
 
 @dataclass(eq=False)
 class SystemClock:
-    """`read` writes one or two counts to an address, which follows `clock_id` if there is one."""
+    """This describes the system's monotonic clock.
+
+    `read` is a C function that writes one or two counts to an address. If there is a `clock_id`,
+    that is its first argument.
+    """
 
     read: Foreign
     clock_id: int | None
@@ -17,7 +21,7 @@ class SystemClock:
 
 
 class Stopwatch:
-    """Each thread needs a stopwatch of its own."""
+    """A stopwatch reads the system's clock in seconds. Each thread needs one of its own."""
 
     _clock: SystemClock
     _counts: Words

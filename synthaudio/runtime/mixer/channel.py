@@ -19,7 +19,10 @@ from synthaudio.runtime.mixer.voice_pool import VoicePool
 
 
 class Channel:
-    """Its voices share one deck, but for those with a pace of their own, and the virtual ones."""
+    """A channel plays its voices on one shared deck.
+
+    A voice with a playback speed of its own gets a deck to itself, and a virtual voice has none.
+    """
 
     is_plain: bool  # whether its voices go straight to the layer
     last_loud: int  # the latest frame at which its effects are known to have sounded
@@ -91,7 +94,7 @@ class Channel:
         self._steal_solos(frame)
 
     def _steal_solos(self, frame: int) -> None:
-        """Fade out the oldest of those that are past the instrument's `voices`."""
+        """Fade out the oldest voices that have their own decks, if there are more than `voices`."""
         room = self._patch.voices.voices
         for index in range(len(self._solos.keys) - 1, -1, -1):
             deck = self._solos.values[index]
@@ -110,7 +113,7 @@ class Channel:
         """Bring a virtual voice back, as it is after `passed` more of its own frames."""
         if deck := self._solos.pop(id):
             self._spare.append(deck)
-        if voice := self.virtual.take(id, own, passed, frame):
+        if voice := self.virtual.wake(id, own, passed, frame):
             self._shared.start(voice, frame)
 
     def forget(self, id: int) -> None:

@@ -9,13 +9,15 @@ from synthaudio.runtime.mixer.blocks import Workspace
 
 
 class Loss(NamedTuple):
-    """An instrument had no room for a note, or stole its voice for another."""
+    """A loss records that an instrument had no room for a note, or stole its voice for another."""
 
     id: int
     kind: EventKind
 
 
 class Context(NamedTuple):
+    """A context is passed to each part of a mixer as it is made."""
+
     workspace: Workspace
     region: Region
     shared: list[Ramp]  # every control, as of the latest cue

@@ -63,9 +63,8 @@ class _Section:
         for channel in range(2):
             present = self._half(channel, block)
             present[offset:filled] = dry.side(channel)[first:last]
-            if (
-                not self._delay
-            ):  # old sound in the rest of the block would leave its rounding behind
+            # Old sound in the rest of the block would leave its rounding behind.
+            if not self._delay:
                 present[filled:] = 0
         if not self._delay:
             self._convolve(block, min(self._known + 1, self._slots))

@@ -26,7 +26,10 @@ _RUN_OUT = 1024  # frames after the last voice, in which a tape plays what it ha
 
 
 class Deck:
-    """While a tape is in use, each cue falls on the first frame of a block."""
+    """A deck adds a pool's sound to a block, and converts cues to the pool's own clock.
+
+    While a tape is in use, each cue falls on the first frame of a block.
+    """
 
     pool: VoicePool
     _tape: Tape | None
@@ -41,8 +44,8 @@ class Deck:
     def is_running(self, frame: int) -> bool:
         return self.pool.is_busy or frame < self._runs_until
 
-    def _threaded(self, frame: int) -> Tape:
-        """Return the tape, which is put on at this frame if there was none."""
+    def _use_tape(self, frame: int) -> Tape:
+        """Return the tape, which starts at this frame if there was none."""
         if not self._tape:
             with self._context.region:
                 self._tape = Tape(self._gearing, self._context)
@@ -50,7 +53,7 @@ class Deck:
         return self._tape
 
     def _needed_tape(self, frame: int) -> Tape | None:
-        return self._threaded(frame) if self._tape or not self._gearing.is_direct() else None
+        return self._use_tape(frame) if self._tape or not self._gearing.is_direct() else None
 
     def play(self, note: Note, own: list[Own]) -> None:
         self.start(self.pool.prepare(note, own), note.frame)
@@ -68,7 +71,7 @@ class Deck:
 
     def take_over(self, other: "Deck", id: int, emitter: Emitter, frame: int) -> None:
         """Move a voice here from another deck, to play at the pace of its own emitter."""
-        tape = self._threaded(frame)
+        tape = self._use_tape(frame)
         tape.rewind(frame, False)
         if theirs := other._needed_tape(frame):
             tape.keep_time_with(theirs)

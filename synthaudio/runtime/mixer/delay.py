@@ -7,6 +7,8 @@ from synthaudio.runtime.mixer.blocks import Block, Workspace
 
 
 class Delay:
+    """A delay holds a stereo signal back by a fixed number of frames."""
+
     is_holding: bool
     frames: int
     _waiting: Floats  # the left side, and then the right

@@ -13,7 +13,7 @@ ORDERED, READY, FAILED = 0, 1, 2
 
 
 class Chunk:
-    """While it is `ORDERED`, a chunk belongs to the thread that fills it."""
+    """A chunk is a stretch of a file. While it is `ORDERED`, the filling thread owns it."""
 
     file: int
     first: int  # as played, so it goes on counting through a loop
@@ -29,6 +29,8 @@ class Chunk:
 
 
 class Disk:
+    """The disk is a queue of orders for chunks, and a pool of chunks to fill them with."""
+
     lead: int  # the fewest frames that a stream has had in hand since `take_lead`
     _orders: Ring[Chunk]
     _spare: list[Chunk]
@@ -65,5 +67,6 @@ class Disk:
 
     @exported
     def take_lead(self) -> int:
+        """Return the fewest frames that any stream has had in hand since the last call."""
         lead, self.lead = self.lead, NEVER
         return lead

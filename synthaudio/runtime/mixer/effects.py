@@ -13,6 +13,8 @@ from synthaudio.runtime.mixer.voice_pool import VoicePool
 
 
 class _FusedStage:
+    """A fused stage runs one kernel of effects, as a voice pool with one everlasting note."""
+
     pool: VoicePool
     _sidechains: list[Sidechain]
     _delays: list[Delay]
@@ -38,13 +40,10 @@ class _FusedStage:
     def _gathered(self, bus: Block, wet: Block, layers: list[Block]) -> Floats:
         self._copy(bus, 0)
         for index, (source, _) in enumerate(self._sidechains):
-            key = (
-                layers[source]
-                if source >= 0
-                else wet
-                if source == WET
-                else self._workspace.silence()
-            )
+            if source >= 0:
+                key = layers[source]
+            else:
+                key = wet if source == WET else self._workspace.silence()
             self._copy(self._delays[index].delayed(key), 1 + index)
         return self._streams
 
@@ -58,6 +57,8 @@ class _FusedStage:
 
 
 class EffectChain:
+    """An effect chain applies its stages in turn."""
+
     _stages: list[_FusedStage | Convolver | Gain]
     _workspace: Workspace
 

@@ -38,6 +38,8 @@ class Path:
 
 
 class Emitter:
+    """An emitter holds a sound's position, volume, pitch and occlusion, each as a ramp."""
+
     path: Path
     is_placed: bool
     reach: float  # 0 if it falls as 1 / distance
@@ -65,7 +67,7 @@ class Emitter:
         return self.is_placed and x * x + y * y + z * z > self.reach * self.reach
 
     def gain(self, frame: int) -> float:
-        """Return what its volume, distance and occlusion leave of it, as the kernel has it."""
+        """Return the gain from volume, distance and occlusion, as the kernel works it out."""
         distance = max(self.distance(frame), 1.0)
         nearness = 1 / distance
         if self.reach > 0:
@@ -73,6 +75,7 @@ class Emitter:
         return self.volume.at(frame) * nearness * occluded_gain(self.occlusion.at(frame))
 
     def pace(self, frame: int) -> float:
+        """Return the playback speed that the sound's pitch asks for."""
         semitones = self.pitch.at(frame) + self.detune
         return exp2(semitones / 12) if semitones else 1.0
 

@@ -7,6 +7,8 @@ from synthaudio.runtime.mixer.blocks import Block
 
 
 class Fader:
+    """A fader scales blocks by a gain that may be moving."""
+
     _ramp: Ramp
     _moves: deque[tuple[int, Ramp]]
 
@@ -15,10 +17,11 @@ class Fader:
         self._moves = deque()
 
     def move(self, frame: int, ramp: Ramp) -> None:
+        """Follow a ramp from that frame of the next block on."""
         self._moves.append((frame, ramp))
 
     def fade(self, value: float, frame: int, until: int) -> None:
-        """Set out now from wherever it is. Unlike `move`, this is only for between blocks."""
+        """Fade from the present gain to a value. Unlike `move`, this is only for between blocks."""
         self._ramp = self._ramp.toward(value, frame, until)
 
     def is_shut(self, frame: int) -> bool:

@@ -1,9 +1,11 @@
-"""A layer's gearing says how fast its voices play. It takes after the layer that it feeds."""
+"""A layer's gearing is the playback speed of its voices, and whether they are paused."""
 
 from synthaudio.runtime.core.ramp import Ramp
 
 
 class Gearing:
+    """A gearing combines a layer's own speed and pause with those of the layer that it feeds."""
+
     speed: Ramp
     is_paused: bool
     _parent: "Gearing | None"
@@ -22,7 +24,7 @@ class Gearing:
         self.is_paused, self._is_touched = is_paused, True
 
     def is_direct(self) -> bool:
-        """Tell whether its voices have always played in real time."""
+        """Tell whether the layer's voices have always played in real time."""
         return not self._is_touched and (self._parent is None or self._parent.is_direct())
 
     def stands_still(self) -> bool:

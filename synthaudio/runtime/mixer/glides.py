@@ -10,7 +10,7 @@ _SHORT_STEP = 0.5  # of its distance: a step no longer than this passes at most 
 
 
 class Glides:
-    """Each method sends a control of one lane from where it is at `frame` to a goal."""
+    """This moves the controls of a pool's lanes, each from its value at `frame` to a goal."""
 
     _lanes: Lanes
     _voicing: Voicing
@@ -23,7 +23,7 @@ class Glides:
         return self._voicing.slot_of(control) >= self._voicing.still
 
     def glide(self, lane: int, control: int, to: float, frame: int, until: int) -> float:
-        """Return how far the control has to go."""
+        """Start a control towards a value, and return how far it has to go."""
         row = self._row(control)
         ramp = self._lanes.ramp(lane, row)
         present = ramp.at(frame)
@@ -53,7 +53,7 @@ class Glides:
         self._keep_away(lane, step, frame, until)
 
     def _keep_away(self, lane: int, step: float, frame: int, until: int) -> None:
-        """A jump is not a journey: on its way, the sound comes no nearer than its two ends."""
+        """Keep a sound that jumps from passing nearer to the listener than at either end."""
         if step <= _SHORT_STEP or not 0 < until - frame <= self._jump:
             return
         earlier = self._lanes.ramp(lane, self._row(FLOOR))  # of a jump that this one interrupts

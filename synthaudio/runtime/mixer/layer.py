@@ -21,6 +21,8 @@ class _Send(NamedTuple):
 
 
 class Layer:
+    """A layer is one bus of the mixer, with a channel for each instrument that has played on it."""
+
     patch: LayerPatch
     channels: Table[Channel]  # by instrument
     fader: Fader
@@ -50,7 +52,7 @@ class Layer:
             send.effects.take(cue)
 
     def render(self, bus: Block, keys: list[Block]) -> None:
-        """Add its channels to its input, and apply its effects, in place."""
+        """Add the layer's channels to `bus` and apply its effects, in place."""
         for channel in self.channels.values:
             channel.add_to(bus, keys)
         self._effects.process(bus, keys)

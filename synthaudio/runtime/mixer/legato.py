@@ -12,6 +12,8 @@ _MOST_HELD = 128  # a keyboard's worth, so that notes which nobody releases cann
 
 
 class Legato:
+    """This passes a lane from note to note, and remembers the notes that are still held in it."""
+
     waiting: list[Voice]  # the notes that are held under a newer one, the oldest first
     _allocator: Allocator
     _lanes: Lanes
@@ -21,23 +23,16 @@ class Legato:
     def __init__(
         self, allocator: Allocator, lanes: Lanes, glides: Glides, voicing: Voicing
     ) -> None:
-        self._allocator, self._lanes, self._glides, self._voicing = (
-            allocator,
-            lanes,
-            glides,
-            voicing,
-        )
+        self._allocator, self._lanes = allocator, lanes
+        self._glides, self._voicing = glides, voicing
         self.waiting = []
 
     def join(self, new: Voice, frame: int) -> bool:
         """Carry on in the lane of a note that this one touches, and say whether there was one."""
         for old in reversed(self._allocator.voices):
             if old.note.track == new.note.track and old.note.strand == new.note.strand:
-                if (
-                    self.last_off(old) < frame
-                    or old.is_stolen
-                    or not self._lanes.is_alive(old.lane)
-                ):
+                has_ended = old.is_stolen or not self._lanes.is_alive(old.lane)
+                if has_ended or self.last_off(old) < frame:
                     return False
                 self.waiting.append(old)
                 self._hand_over(old, new, frame)

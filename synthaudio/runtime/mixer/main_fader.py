@@ -1,4 +1,4 @@
-"""The main fader has the volume and the pause of everything. Its clock runs on through a pause."""
+"""The main fader applies the volume and the pause of the whole engine."""
 
 from synthaudio.runtime.core.ramp import SHORTEST_FADE
 from synthaudio.runtime.mixer.blocks import Block
@@ -6,6 +6,8 @@ from synthaudio.runtime.mixer.fader import Fader
 
 
 class MainFader:
+    """A main fader has a clock of its own, which runs on through a pause."""
+
     frame: int
     _rate: int
     _is_paused: bool
@@ -34,7 +36,7 @@ class MainFader:
         self._volume.fade(value, self.frame, self._fade_end(seconds))
 
     def _fade_end(self, seconds: float) -> int:
-        """Before the first frame, nothing can click."""
+        """Return the end of a fade that begins now. Only on the first frame may it take no time."""
         shortest = SHORTEST_FADE if self.frame else 0.0
         return self.frame + round(max(seconds, shortest) * self._rate)
 

@@ -34,6 +34,8 @@ class Bank(NamedTuple):
 
 
 class Mixer:
+    """A mixer renders a preset's layers in order, and then its master effects."""
+
     patch: Patch
     banks: Table[Bank]
     layers: list[Layer]
@@ -103,7 +105,7 @@ class Mixer:
             layer.gearing.set_paused(cue.value != 0)
 
     def is_muted(self, number: int, frame: int) -> bool:
-        """Tell whether a volume of 0 keeps all of a layer from the master, and from every key."""
+        """Tell whether a volume of 0 keeps a layer out of the master and out of every sidechain."""
         layer = self.layers[number]
         if layer.patch.is_tapped or layer.volume.is_shut(frame):
             return not layer.patch.is_tapped

@@ -29,7 +29,7 @@ class Kernel:
 
 @dataclass(eq=False)
 class Resampling:
-    """A kernel that has a clock of its own makes `up` frames for every `down` of the output."""
+    """This is the filter for a kernel that makes `up` frames for each `down` of the output."""
 
     up: int
     down: int
@@ -64,7 +64,7 @@ class Sidechain(NamedTuple):
 
 @dataclass(eq=False)
 class FusedEffects:
-    """A run of effects is one kernel. It reads the bus and then each sidechain, in stereo."""
+    """A run of effects is compiled to one kernel, which reads the bus and then each sidechain."""
 
     voicing: Voicing
     sidechains: list[Sidechain]
@@ -91,7 +91,7 @@ class ResponseSection:
 
 @dataclass(eq=False)
 class Reverb:
-    """Without constant gains, a reverb leaves the mixing to the stage after it."""
+    """A reverb is a response to convolve with. With no `gains`, the next stage mixes it in."""
 
     transform: Transform
     sections: list[ResponseSection]
@@ -147,7 +147,7 @@ class LayerPatch:
 
 @dataclass(eq=False)
 class Patch:
-    """Each layer comes after those that feed it or that it ducks under."""
+    """A patch describes a mixer. Each layer comes after those that feed it or duck it."""
 
     instruments: list[InstrumentPatch | None]
     nested: "list[Patch | None]"  # for each of the score's sounds

@@ -1,4 +1,4 @@
-"""A placement takes the whole sound of a nested preset or a recording into a layer."""
+"""A placement brings the whole sound of a nested preset or a recording into a layer."""
 
 from synthaudio.runtime.core.controls import Own
 from synthaudio.runtime.core.ramp import NEVER, Ramp
@@ -14,7 +14,7 @@ from synthaudio.runtime.mixer.voice_pool import VoicePool
 
 
 class Placement:
-    """The sound passes through a tape, if its pace has been changed, and is then put in space."""
+    """A placement pans a sound and puts it in space, after a tape if its speed has been changed."""
 
     placer: VoicePool
     gearing: Gearing
@@ -37,8 +37,8 @@ class Placement:
         note = Note(cue.frame, NEVER, cue.id, Route(NONE, cue.layer), 0, 0, pan=Ramp(cue.pan))
         self.placer.start(self.placer.prepare(note, own))
 
-    def thread(self, frame: int, ratio: float = 1.0) -> Tape:
-        """Return the tape, which is put on at this frame if there was none."""
+    def use_tape(self, frame: int, ratio: float = 1.0) -> Tape:
+        """Return the tape, which starts at this frame if there was none."""
         if not self._tape:
             with self._context.region:
                 self._tape = Tape(self.gearing, self._context, ratio)
@@ -47,11 +47,11 @@ class Placement:
 
     def tape(self, frame: int) -> Tape | None:
         if self._tape or not self.gearing.is_direct():
-            return self.thread(max(frame, self._born))
+            return self.use_tape(max(frame, self._born))
         return None
 
     def follow(self, emitter: Emitter, frame: int) -> None:
-        self.thread(frame).emitter = emitter
+        self.use_tape(frame).emitter = emitter
 
     def local(self, frame: int) -> int:
         """Return the present frame by the sound's own clock."""

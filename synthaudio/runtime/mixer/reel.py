@@ -13,7 +13,7 @@ _RUN_OUT = 512  # frames after its end, by which a tape has played what it read 
 
 
 class Reel:
-    """Its clock runs at the file's rate, and reads `origin` at the file's first frame."""
+    """A reel's clock runs at its file's rate, and reads `origin` at the file's first frame."""
 
     _recording: Recording
     _origin: int

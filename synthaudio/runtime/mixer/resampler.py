@@ -12,7 +12,10 @@ _SLICE = 2048  # the most frames of output at a time
 
 
 class Resampler:
-    """The filter must see ahead. To add no delay, the voices run on and are then wound back."""
+    """A resampler runs a kernel's lanes at their own rate, and filters them to the output's.
+
+    The filter must see ahead. To add no delay, the voices run on and are then wound back.
+    """
 
     _lanes: Lanes
     _clock: Resampling
@@ -61,7 +64,7 @@ class Resampler:
         return status
 
     def _filter(self, samples: Floats, out: Floats, start: int) -> None:
-        """`start` is where the first frame of output falls, in parts of a frame of input."""
+        """Add filtered frames to `out`. The first falls at `start`, in parts of an input frame."""
         clock, width = self._clock, 2 * self._reach + 1
         (place, part), (whole, rest) = divmod(start, clock.down), divmod(clock.up, clock.down)
         for index in range(len(out)):

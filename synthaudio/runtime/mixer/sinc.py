@@ -38,7 +38,10 @@ class Band:
 
 
 class Sinc:
-    """Sound that is sped up needs a lower cutoff. Each band is made when it is first needed."""
+    """This makes a band of filters for each playback speed, when it is first needed.
+
+    Sound that is sped up needs a lower cutoff.
+    """
 
     _curve: Floats  # one side of the windowed sinc
     _bands: Table[Band]

@@ -8,22 +8,20 @@ _STILLNESS = 0.05  # seconds: more than a cycle of anything audible
 
 
 class Tail:
+    """A tail listens to the blocks after a piece has ended, to tell when its sound is over."""
+
     last_voice: float  # the latest frame at which a voice is known to have sounded
     cap: float  # the frame at which to give up
     is_capped: bool  # whether it was still sounding then
-    is_cut_short: bool  # the same, of this or of any preset that it has played
+    is_cut_short: bool  # whether this, or any preset that it has played, was capped
     is_over: bool
     _rate: int
     _longest_gap: float
     _quiet_since: int
 
     def __init__(self, rate: int, longest_gap: float) -> None:
-        self._rate, self._longest_gap, self.last_voice, self._quiet_since = (
-            rate,
-            longest_gap,
-            0.0,
-            -1,
-        )
+        self._rate, self._longest_gap = rate, longest_gap
+        self.last_voice, self._quiet_since = 0.0, -1
         self.cap, self.is_capped, self.is_cut_short, self.is_over = math.inf, False, False, False
 
     @property

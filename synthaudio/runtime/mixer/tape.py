@@ -21,7 +21,7 @@ _WALL = 500  # Hz: the cutoff of a sound that is wholly occluded
 
 
 class _Muffler:
-    """This is two one-pole low-passes, for one side."""
+    """A muffler is two one-pole low-passes, which dull one side of an occluded sound."""
 
     first: float
     second: float
@@ -39,6 +39,8 @@ class _Muffler:
 
 
 class Tape:
+    """A tape asks its source for as many frames as its speed needs, and resamples them."""
+
     frame: int  # the next that the source is to make, by its own clock
     emitter: Emitter | None  # if the tape has one voice, whose pitch and occlusion it follows
     _gearing: Gearing
@@ -63,13 +65,14 @@ class Tape:
         self.rewind(0, True)
 
     def rewind(self, frame: int, is_fresh: bool) -> None:
-        """Go back to real time, for a source that is about to begin, or else is under way."""
+        """Go back to real time. `is_fresh` says that the source has made no sound yet."""
         self.frame, self._is_fresh, self._is_varied, self._owed = frame, is_fresh, False, 0
         self._level, self._doppler = self._fade, 1.0
         left, right = self._mufflers
         left.first = left.second = right.first = right.second = 0.0
 
     def keep_time_with(self, other: "Tape") -> None:
+        """Copy another tape's clock, so that a voice can pass from that one to this."""
         self.frame, self._is_fresh, self._is_varied = other.frame, other._is_fresh, other._is_varied
         self._level, self._owed = other._level, other._owed
         if other._is_varied and other._varispeed:
@@ -77,7 +80,7 @@ class Tape:
 
     @property
     def is_held(self) -> bool:
-        """Tell whether it is paused, and has faded out."""
+        """Tell whether the tape is paused, and has faded out."""
         return (self._is_fresh or not self._level) and self._gearing.stands_still()
 
     def pace(self, frame: int) -> float:
@@ -133,7 +136,7 @@ class Tape:
         if self._moves():
             sound = workspace.silence()
             if self._is_varied:
-                self._reader().take(source)
+                self._reader().write(source)
                 self._reader().read(sound)
             else:
                 source.start, source.end = sound.start, sound.end

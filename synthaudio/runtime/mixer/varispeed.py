@@ -14,7 +14,10 @@ _LENGTH = _SLIDE_AT + LEG * FASTEST + 2 * _PAST
 
 
 class Varispeed:
-    """It reads in legs: `begin_leg`, then `wanted`, `take` and `read` until `left` is 0."""
+    """A varispeed works in legs of `LEG` frames.
+
+    Call `begin_leg`, and then `wanted`, `write` and `read` until `left` is 0.
+    """
 
     left: int  # frames of this leg
     _samples: Floats  # the left side, and from `_LENGTH` on the right
@@ -65,7 +68,7 @@ class Varispeed:
         place = self._place_after(LEG - self.left + frames)
         return max(int(place) + self._band.reach + 1 - self._filled, 0)
 
-    def take(self, source: Block) -> None:
+    def write(self, source: Block) -> None:
         first, last = self._filled, self._filled + source.frames
         for channel in range(2):
             side = self._samples[channel * _LENGTH : (channel + 1) * _LENGTH]

@@ -16,7 +16,7 @@ from synthaudio.runtime.mixer.voice import Voice
 
 
 class VirtualVoices:
-    """Each voice's clock is set so that it became virtual at frame 0."""
+    """This keeps a channel's virtual voices. Each one's clock reads 0 where it became virtual."""
 
     voices: Table[Voice]  # by id
     _probe: Lanes | None
@@ -36,7 +36,7 @@ class VirtualVoices:
         if voice := self.voices.get(id):
             voice.note = voice.note._replace(off=min(voice.note.off, passed))
 
-    def take(self, id: int, own: list[Own], passed: int, frame: int) -> Voice | None:
+    def wake(self, id: int, own: list[Own], passed: int, frame: int) -> Voice | None:
         """Return a voice with its controls brought up to date, ready to start at `frame`."""
         if voice := self.voices.pop(id):
             voice.shift(frame - passed)
@@ -44,7 +44,7 @@ class VirtualVoices:
         return voice
 
     def end_of(self, id: int, passed: int) -> float:
-        """Return the frame at which a voice ends. Only its kernel knows, so that makes a sample."""
+        """Return the frame at which a voice ends, by running its kernel for one sample."""
         if not (voice := self.voices.get(id)):
             return 0.0
         if not self._probe:

@@ -19,6 +19,8 @@ class Order(IntEnum):
 
 @dataclass(eq=False)
 class Arpeggio:
+    """These are the settings of an arpeggio generator."""
+
     tonality: Tonality
     order: Order
     octaves: Number

@@ -12,6 +12,8 @@ from synthaudio.runtime.patterns.steps import Pass, Step
 
 @dataclass(eq=False)
 class Bassline:
+    """These are the settings of a bassline generator."""
+
     form: Form
     root_weight: Number
     octaves: Number

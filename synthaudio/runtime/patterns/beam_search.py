@@ -24,7 +24,7 @@ class _Line(NamedTuple):
 
 
 class BeamSearch:
-    """Each call of `add` gives the search one more note. `tune` gains pitches as they settle."""
+    """A beam search is given one note at a time, and adds pitches to `tune` as they settle."""
 
     tune: list[int]
     _lines: list[_Line]  # the cheapest first
@@ -47,7 +47,7 @@ class BeamSearch:
         self._lines.append(line)
 
     def add(self, pitches: list[int], height: float, wish: int | None) -> None:
-        """The note may have any of `pitches`. It aims for `height`, and to move by `wish`."""
+        """Add a note from among `pitches`, which aims for `height` and to move by `wish`."""
         self._arrivals.clear()
         for pitch in pitches:
             best = self._extended(self._lines[0], pitch, wish)

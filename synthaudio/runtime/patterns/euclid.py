@@ -10,6 +10,8 @@ from synthaudio.runtime.patterns.steps import Pass, Step, Tone
 
 @dataclass(eq=False)
 class Euclid:
+    """These are the settings of a Euclidean rhythm."""
+
     pulses: Number
     steps: Number
     rotate: Number

@@ -16,6 +16,8 @@ _MOVES = (2, 0, 4, 5, 7)  # semitones
 
 @dataclass(eq=False)
 class Melody:
+    """These are the settings of a melody generator."""
+
     form: Form
     below: Number
     above: Number
@@ -45,7 +47,7 @@ class _Contour(NamedTuple):
 
 
 class MelodySource:
-    """This composes a whole phrase at a time."""
+    """A melody source composes a whole phrase at a time, and then hands out its steps."""
 
     _settings: Melody
     _phrases: Phrases
@@ -128,7 +130,7 @@ class MelodySource:
                 return
 
     def _draw_bar(self, motif: list[_Sketch]) -> None:
-        """Steps tend to keep their direction, and a leap turns back."""
+        """Draw a bar's rhythm and moves. Steps tend to keep their direction; a leap turns back."""
         rng, meter = self._phrases.rng, self._phrases.meter
         offset, way, size = wide(0), 2 * rng.below(2) - 1, 2
         while offset < meter.bar:

@@ -10,7 +10,10 @@ from synthaudio.runtime.patterns.steps import ControlChange, Pass, Step, Tone
 
 @dataclass(eq=False)
 class Recorded:
-    """Each row is a note, whose value is its pitch (NaN for a drum), or a change of a control."""
+    """This is a MIDI part, in which each row is a note or a change of a control.
+
+    A note's value is its pitch, or NaN for a drum.
+    """
 
     tick: Wide  # the length of one of the file's ticks, in which `starts` and `gates` count
     length: Wide

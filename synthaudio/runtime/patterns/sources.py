@@ -1,4 +1,4 @@
-"""Every kind of source is listed here."""
+"""This module lists every kind of pattern, and makes the source that plays each."""
 
 from synthaudio.compiler.subset.library import Region
 from synthaudio.runtime.patterns.arpeggio import Arpeggio, ArpeggioSource

@@ -9,6 +9,8 @@ _FAR = 2**20  # more than any movement
 
 
 class VoiceLeading:
+    """This voices each chord from the one before it."""
+
     pitches: list[int]  # of the latest chord, from low to high
     _before: list[int]
     _trial: list[int]
@@ -41,7 +43,7 @@ class VoiceLeading:
         return highest - (highest - pitch_class) % 12
 
     def _lay_out(self, classes: int, lowest: int, raised: int) -> None:
-        """Each bit of `raised` moves a note up an octave, counting from the lowest."""
+        """Write a trial voicing. Each bit of `raised` lifts a note an octave, lowest first."""
         self._trial.clear()
         for octave in range(2):
             bits = raised

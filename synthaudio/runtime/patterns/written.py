@@ -58,6 +58,8 @@ class _Place(NamedTuple):
 
 
 class WrittenSource:
+    """A written source walks the tree of notes, with a stack of the groups that it is in."""
+
     _written: Written
     _rng: RandomStream
     _stack: list[_Place]

@@ -1,4 +1,4 @@
-"""An exported player has no Python. These parts do for it what `plan/` and `api/` do here.
+"""An exported player has no Python, so this package does the run-time work of `api/` for it.
 
-`port.py` is all that its JavaScript or C calls.
+Its JavaScript or C calls only `port.py`, and in the studio `meters.py`.
 """

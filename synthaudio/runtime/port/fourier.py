@@ -5,11 +5,11 @@ import math
 import numpy as np
 
 from synthaudio.compiler.subset.library import Doubles
-from synthaudio.runtime.core.maths import sin
+from synthaudio.runtime.core.maths import cos, sin
 
 
 class Spectrum:
-    """It holds complex numbers, and transforms them. Its size must have only small factors."""
+    """A spectrum is an array of complex numbers. Its size must have only small prime factors."""
 
     real: Doubles
     imaginary: Doubles
@@ -68,10 +68,6 @@ class Spectrum:
                 out = (radix * index + branch) * stride + offset
                 self._spare_real[out], self._spare_imaginary[out] = _times((x, y), weight)
             weight, step = _times(weight, twiddle), _times(step, root)
-
-
-def cos(x: float) -> float:
-    return sin(x + math.pi / 2)
 
 
 def _turned(turns: float) -> tuple[float, float]:

@@ -10,7 +10,7 @@ class Meters:
 
     @exported
     def __init__(self, port: Port) -> None:
-        self._mixer = port._engine.performance.mixer
+        self._mixer = port.engine.performance.mixer
 
     @exported
     def measure(self, peaks: Doubles) -> None:

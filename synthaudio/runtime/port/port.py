@@ -11,19 +11,19 @@ import numpy as np
 
 from synthaudio.compiler.subset.library import Atomic, Doubles, Floats, Region, exported
 from synthaudio.runtime.commands import Override, Request, Restore, Timing
-from synthaudio.runtime.core.ramp import Ramp
 from synthaudio.runtime.core.ring import Ring
 from synthaudio.runtime.core.time import QUARTER
 from synthaudio.runtime.cues import NONE, Event
 from synthaudio.runtime.engine import Engine, Position, Setup
 from synthaudio.runtime.journal import MAX_EVENTS
-from synthaudio.runtime.mixer.blocks import Block, Workspace
-from synthaudio.runtime.mixer.context import Context, Loss
-from synthaudio.runtime.mixer.effects import EffectChain
+from synthaudio.runtime.mixer.blocks import Workspace
 from synthaudio.runtime.mixer.patch import Stage
+from synthaudio.runtime.mixer.safety_limiter import SafetyLimiter
 from synthaudio.runtime.port import wire
 from synthaudio.runtime.port.recipes import Recipe, StoredFile
-from synthaudio.runtime.port.saving import Checksums, Reader, Writer
+from synthaudio.runtime.port.saving import Checksums
+from synthaudio.runtime.port.state_reader import StateReader
+from synthaudio.runtime.port.state_writer import StateWriter
 from synthaudio.runtime.port.wire import Verb
 from synthaudio.runtime.snapshot import Parcel, Snapshot
 
@@ -51,16 +51,18 @@ class _Report(NamedTuple):
 
 
 def _is_fleeting(row: Doubles) -> bool:
+    """Tell whether a command leaves the saved state as it is, and so may be dropped sooner."""
     return row.item(wire.VERB) in (Verb.PLAY, Verb.MOVE, Verb.LISTENER, Verb.MARK)
 
 
 class Port:
+    """A port wraps an engine in rings of commands, events and positions."""
+
     made: Atomic  # frames, pauses included
-    _engine: Engine
+    engine: Engine
     _bundle: Bundle
-    _limiter: EffectChain | None
+    _limiter: SafetyLimiter | None
     _workspace: Workspace
-    _no_keys: list[Block]
     _rows: Ring[float]
     _row: Doubles
     _params: list[Override]
@@ -70,37 +72,35 @@ class Port:
     _heard: _Report
     _peak: float
     _state: Doubles
-    _states: Atomic  # it counts the states that have been written twice, and is odd during one
+    _states: Atomic  # a sequence lock: it is odd while a state is being written
     _state_due: int
-    _writer: Writer
-    _reader: Reader
+    _writer: StateWriter
+    _reader: StateReader
     _parcel: Parcel
 
     @exported
     def __init__(self, bundle: Bundle, opening: Doubles) -> None:
         setup, seed = bundle.setup, wire.wide_in(opening, SEED, 2)
         for recipe in bundle.recipes:
-            recipe.cook(seed, region := Region())
+            recipe.fill(seed, region := Region())
             region.free()
         values = [opening.item(slot) for slot in range(FIRST_VALUE, len(opening))]
         begins = setup.opening._replace(seed=seed, scene=int(opening.item(SCENE)))
         begins = begins._replace(has_deadline=opening.item(IS_LIMITED) != 0)
-        self._engine = engine = Engine(setup._replace(params=values, opening=begins))
+        self.engine = engine = Engine(setup._replace(params=values, opening=begins))
         self._bundle, self._workspace = bundle, Workspace(setup.score.rate, setup.longest_block)
-        no_controls: list[Ramp] = []
-        no_losses: list[Loss] = []
-        context, self._limiter = Context(self._workspace, Region(), no_controls, 0, no_losses), None
+        self._limiter = None
         if opening.item(IS_LIMITED):
-            self._limiter = EffectChain(bundle.limiter, context, 0)
-        self._no_keys = []
+            self._limiter = SafetyLimiter(bundle.limiter, self._workspace)
         self._params = []
         self._rows, self._row = Ring[float](ROOM), np.empty(ROOM, np.float64)
         self._events, self._reports = Ring[tuple[int, Event]](MAX_EVENTS), Ring[_Report](_REPORTS)
         self.made, self._states, self._volume, self._peak = 0, 0, 1.0, 0.0
         self._heard = _Report(0, engine.position(), 0.0)
         self._state = np.empty(bundle.names.length(), np.float64)
-        self._writer, self._reader = Writer(bundle.names, self._state), Reader(bundle.names)
-        self._parcel = Parcel(engine.performance.sequencer.locator.snapshot())
+        self._writer = StateWriter(bundle.names, self._state)
+        self._reader = StateReader(bundle.names)
+        self._parcel = Parcel(engine.performance.sequencer.player.locator.snapshot())
         self._write_state(self._parcel.snapshot)
 
     # The thread that renders
@@ -109,21 +109,21 @@ class Port:
     def render(self, out: Floats) -> None:
         """Obey all that has been sent, and fill an array with frames, left and right in turn."""
         self._obey()
-        engine, longest = self._engine, 2 * self._workspace.longest
+        engine, longest = self.engine, 2 * self._workspace.longest
         for first in range(0, len(out), longest):
             self._render_block(out[first : min(first + longest, len(out))])
         if not len(out):
             self._write_state(engine.snapshot())
         elif self.made >= self._state_due:
-            self._write_state(engine.performance.sequencer.locator.snapshot())
+            self._write_state(engine.performance.sequencer.player.locator.snapshot())
 
     def _render_block(self, out: Floats) -> None:
-        engine, frames = self._engine, len(out) // 2
+        engine, frames = self.engine, len(out) // 2
         self._workspace.begin(self.made, self.made + frames)
         block = self._workspace.silence()
         block.add_part(engine.next_block(frames))
         if self._limiter:
-            self._limiter.process(block, self._no_keys)
+            self._limiter.process(block)
         block.interleave(out)
         while event := engine.next_event():
             self._events.push((self.made, event))
@@ -144,7 +144,7 @@ class Port:
             self._obey_row(row)
 
     def _obey_row(self, row: Doubles) -> None:
-        engine, verb = self._engine, row.item(wire.VERB)
+        engine, verb = self.engine, row.item(wire.VERB)
         self._state_due = self._state_due if _is_fleeting(row) else 0
         is_main = verb in (Verb.VOLUME, Verb.PAUSE, Verb.RESUME) and not row.item(wire.VOICE) > 0
         if verb == Verb.RESTORE:
@@ -160,7 +160,7 @@ class Port:
 
     def _set_volume(self, volume: float, fade: float) -> None:
         self._volume = volume
-        self._engine.set_volume(volume, fade)
+        self.engine.set_volume(volume, fade)
 
     def _write_state(self, snapshot: Snapshot) -> None:
         self._state_due = self.made + self._bundle.setup.score.rate // _STATES_A_SECOND
@@ -182,7 +182,7 @@ class Port:
 
     @exported
     def next_event(self, out: Doubles, lag: int) -> bool:
-        """Take the oldest event as its kind, name, detail, frame, bar and beat, if there is one."""
+        """Write the oldest event's kind, name, detail, frame, bar and beat, if there is one."""
         waiting = self._events.peek()
         if not waiting or waiting[0] >= self.made - lag:
             return False
@@ -195,7 +195,7 @@ class Port:
 
     @exported
     def clock(self, out: Doubles, lag: int) -> None:
-        """Give the frame, bar, beat, phase, tempo and scene."""
+        """Write the frame, bar, beat, phase, tempo and scene that are being heard."""
         self._catch_up(lag)
         frame, (bar, ticks), tempo, scene = self._heard.position
         beats, phase = divmod(ticks, QUARTER)
@@ -204,6 +204,7 @@ class Port:
 
     @exported
     def take_peak(self, out: Doubles, lag: int) -> None:
+        """Write the highest sample that has been heard since the last call."""
         self._catch_up(lag)
         out[0], self._peak = self._peak, 0.0
 

@@ -11,11 +11,11 @@ import numpy as np
 
 from synthaudio.compiler.subset.library import Doubles, Floats, Ints, Region, Wide, address
 from synthaudio.dsp.graph.rng import GOLDEN, scramble_int
-from synthaudio.runtime.core.maths import exp, power, sin
+from synthaudio.runtime.core.maths import cos, exp, power, sin
 from synthaudio.runtime.core.rng import hashed
 from synthaudio.runtime.mixer.patch import Resampling, ResponseSection, Transform
 from synthaudio.runtime.mixer.sinc import bessel
-from synthaudio.runtime.port.fourier import Spectrum, cos
+from synthaudio.runtime.port.fourier import Spectrum
 
 SAW, SQUARE, TRIANGLE = 0, 1, 2
 PINK, BROWN, METALLIC = 0, 1, 2
@@ -37,7 +37,7 @@ class Wavetables:
     shape: int
     rows: Ints  # for each table: its first knot, log2 of its size, and its harmonics
 
-    def cook(self, seed: Wide, region: Region) -> None:
+    def fill(self, seed: Wide, region: Region) -> None:
         for row in range(0, len(self.rows), 3):
             first, size = self.rows.item(row), 1 << self.rows.item(row + 1)
             with region:
@@ -68,7 +68,7 @@ class NoiseLoop:
     color: int
     key: int
 
-    def cook(self, seed: Wide, region: Region) -> None:
+    def fill(self, seed: Wide, region: Region) -> None:
         size = len(self.out) - 3
         with region:
             noise = Spectrum(size)
@@ -106,7 +106,7 @@ class Taps:
 
     clock: Resampling
 
-    def cook(self, seed: Wide, region: Region) -> None:
+    def fill(self, seed: Wide, region: Region) -> None:
         taps, phases = self.clock.taps, self.clock.phases
         length, width = len(taps) // phases, max(self.clock.up / self.clock.down, 1.0)
         for phase in range(phases):
@@ -127,7 +127,7 @@ class Roots:
     out: Floats
     width: int
 
-    def cook(self, seed: Wide, region: Region) -> None:
+    def fill(self, seed: Wide, region: Region) -> None:
         first, count = 0, 1
         while first < len(self.out):
             filled = max(self.width, count)
@@ -150,7 +150,7 @@ class FadingNoise:
     rate: int
     seed: Wide | None
 
-    def cook(self, seed: Wide, region: Region) -> None:
+    def fill(self, seed: Wide, region: Region) -> None:
         key = hashed(seed if self.seed is None else self.seed).with_name(_REVERB).key
         noise, before = self._damped(key, self.rate, region)
         frames, length = round(self.seconds * self.rate), len(self.out) // 2
@@ -216,7 +216,7 @@ class Spectra:
     end: int
     transform: Transform
 
-    def cook(self, seed: Wide, region: Region) -> None:
+    def fill(self, seed: Wide, region: Region) -> None:
         size, spectra, length = self.section.size, self.section.spectra, len(self.response) // 2
         count = len(spectra) // (4 * size)
         with region:
@@ -245,7 +245,7 @@ class StoredFile:
     loop_start: int  # -1 if it does not loop; it then ends where `pairs` does
     trouble: int
 
-    def cook(self, seed: Wide, region: Region) -> None:
+    def fill(self, seed: Wide, region: Region) -> None:
         self.read(0, self.head)
 
     def read(self, first: int, out: Floats) -> None:

@@ -2,7 +2,7 @@
 
 from synthaudio.runtime.core.controls import Own, Point
 from synthaudio.runtime.core.ramp import NEVER, SHORTEST_FADE, Ramp
-from synthaudio.runtime.cues import NONE, Cut, Step
+from synthaudio.runtime.cues import NONE, Cut, HandoverKind
 from synthaudio.runtime.mixer.mixer import Mixer
 from synthaudio.runtime.roster.limits import MAX_VIRTUAL
 from synthaudio.runtime.roster.played import Played
@@ -13,6 +13,8 @@ _GRACE = 0.25  # seconds for which a voice must go unheard, so that one at the e
 
 
 class Culler:
+    """A culler looks over the roster every `LOOK` frames, to park or wake each voice."""
+
     next_look: int
     virtual: int  # how many there were at the last look, and have been born since
     _roster: Roster
@@ -31,7 +33,7 @@ class Culler:
         self._own = []
 
     def look_soon(self, frame: int) -> None:
-        """Something has happened that could silence a voice, or make one heard."""
+        """Plan a look, since something may have silenced a voice or made one heard."""
         self.next_look = min(self.next_look, frame + -frame % LOOK)
 
     def welcome(self, new: Played) -> None:
@@ -77,7 +79,7 @@ class Culler:
         played.is_virtual, played.parked_at = True, played.age
         if played.nested:
             self._roster.cues.append(Cut(frame, NONE, played.route, played.id))
-        self._roster.hand_over(played, Step.PARK, frame)
+        self._roster.hand_over(played, HandoverKind.PARK, frame)
 
     def _wake(self, played: Played, frame: int) -> None:
         roster, volume = self._roster, played.emitter.volume
@@ -92,15 +94,15 @@ class Culler:
         if played.nested:
             roster.cues.append(played.nested._replace(frame=frame, passed=round(played.age)))
         else:
-            roster.hand_over(played, Step.WAKE, frame)
+            roster.hand_over(played, HandoverKind.WAKE, frame)
         if played.has_own_pace:
-            roster.hand_over(played, Step.SINGLE_OUT, frame)
+            roster.hand_over(played, HandoverKind.SINGLE_OUT, frame)
 
     def _find_ears(self, frame: int) -> None:
         self._ears = self._roster.ears.at(frame), self._roster.ears.at(frame + LOOK)
 
     def _is_silent(self, played: Played, frame: int) -> bool:
-        """Tell whether it is silent now, and will still be after the next look."""
+        """Tell whether a voice is silent now, and will still be at the next look."""
         emitter, (now, soon) = played.emitter, self._ears
         if emitter.volume.to == 0 and emitter.volume.until <= frame:
             return True
@@ -110,5 +112,8 @@ class Culler:
 
 
 def _may_be_virtual(played: Played) -> bool:
-    """A nested preset is opened afresh when it wakes, so it must be light, and have a gate."""
+    """Tell whether a play can be parked.
+
+    A nested preset is opened afresh when it wakes, so it must be quick to open and have a gate.
+    """
     return not played.nested or (played.sound.is_light and played.nested.gate is not None)

@@ -1,4 +1,4 @@
-"""The dispatcher takes each cue past the roster, to the journal and the mixer."""
+"""The dispatcher shows each cue to the roster, and then passes it to the journal and the mixer."""
 
 from synthaudio.runtime.core.controls import Own
 from synthaudio.runtime.core.ramp import NEVER
@@ -11,6 +11,7 @@ from synthaudio.runtime.cues import (
     Event,
     FaderMove,
     Handover,
+    HandoverKind,
     LayerDial,
     ListenerMove,
     NestedCue,
@@ -19,7 +20,6 @@ from synthaudio.runtime.cues import (
     PlayedCue,
     Route,
     SharedCue,
-    Step,
     Stopping,
     VoiceCue,
     VoiceDial,
@@ -36,7 +36,7 @@ NOT_SKIPPING = -NEVER  # for `heard_from`
 
 
 class Dispatcher:
-    """What concerns nested presets it leaves in `for_nested`."""
+    """A dispatcher delivers one performance's cues. Those for nested presets go in `for_nested`."""
 
     roster: Roster
     transport: Transport
@@ -66,7 +66,7 @@ class Dispatcher:
         self.for_nested = []
         self._own = []
 
-    def take(self, cue: Cue) -> None:
+    def receive(self, cue: Cue) -> None:
         if isinstance(cue, Own):
             self._own.append(cue)
         elif isinstance(cue, Claim):
@@ -77,14 +77,14 @@ class Dispatcher:
             self._claim = None
         else:
             self._journal.note(self._number, cue)
-            if not isinstance(cue, PlayedCue) or self.roster.take(cue):
+            if not isinstance(cue, PlayedCue) or self.roster.receive(cue):
                 self._pass_on(cue)
             if self._culler and isinstance(cue, VoiceDial | LayerDial):
                 self._culler.next_look = cue.frame
             self._obey_roster()
 
     def keep_step(self, frame: int) -> int:
-        """Do what has fallen due without a cue, and return when that will next be needed."""
+        """Finish stops and cull voices as they fall due, and return the next frame for that."""
         self.roster.finish_stops(frame)
         if self._culler and self._culler.next_look <= frame:
             self._culler.look(frame)
@@ -121,9 +121,9 @@ class Dispatcher:
         elif isinstance(cue, NestedStart) and not is_virtual:
             self._open(cue)
         if played and is_virtual:
-            self.roster.hand_over(played, Step.PARK, cue.frame)
+            self.roster.hand_over(played, HandoverKind.PARK, cue.frame)
         elif played and played.has_own_pace:
-            self.roster.hand_over(played, Step.SINGLE_OUT, cue.frame)
+            self.roster.hand_over(played, HandoverKind.SINGLE_OUT, cue.frame)
         self._own.clear()
         self._obey_roster()
 
@@ -184,16 +184,16 @@ class Dispatcher:
 
     def _hand_over(self, cue: Handover) -> None:
         channel, played = self._mixer.channel(cue.route), self.roster.played.get(cue.id)
-        if channel and (cue.step == Step.FORGET or not played):
+        if channel and (cue.kind == HandoverKind.FORGET or not played):
             channel.forget(cue.id)
-        elif channel and played and cue.step == Step.SINGLE_OUT:
+        elif channel and played and cue.kind == HandoverKind.SINGLE_OUT:
             channel.single_out(cue.id, played.emitter, cue.frame)
-        elif channel and cue.step == Step.WAKE:
+        elif channel and cue.kind == HandoverKind.WAKE:
             channel.wake(cue.id, self._own, cue.passed, cue.frame)
         elif channel and played:
             channel.park(cue.id, cue.frame)
-            if cue.step == Step.RELEASE:
+            if cue.kind == HandoverKind.RELEASE:
                 channel.virtual.release(cue.id, cue.passed)
             played.ends_at = played.parked_at + channel.virtual.end_of(cue.id, cue.passed)
-        if cue.step == Step.WAKE:
+        if cue.kind == HandoverKind.WAKE:
             self._own.clear()

@@ -22,7 +22,7 @@ def loser_in_group(new: Played, others: list[Played], frame: int) -> Played | No
 
 
 def _worth(played: Played, frame: int) -> tuple[float, float]:
-    """Of two that are worth the same, the older goes."""
+    """Return a value by which to compare voices. The lowest is stolen, or of equals the oldest."""
     steal, emitter, (_, priority) = played.sound.rules.steal, played.emitter, played.rank
     if steal == Steal.QUIETEST:
         return priority, played.velocity * emitter.gain(frame)

@@ -4,12 +4,15 @@ import math
 
 from synthaudio.runtime.core.controls import FIRST_PARAM, LEVEL, PLACED, REACH, Own, X, Y, Z
 from synthaudio.runtime.core.ramp import NEVER, Ramp
+from synthaudio.runtime.core.time import is_held
 from synthaudio.runtime.cues import NONE, Claim, NestedStart, Note, Route
 from synthaudio.runtime.mixer.emitter import Emitter, Path
 from synthaudio.runtime.sequencer.score import Sound
 
 
 class Played:
+    """This records a played sound's place, age and rank. The roster uses each record again."""
+
     id: int
     sound: Sound
     route: Route
@@ -42,7 +45,7 @@ class Played:
             self.route, self.off, self.nested = Route(NONE, cue.layer), claim.off, cue
         standing = 0
         if isinstance(cue, NestedStart) and sound.is_music:
-            standing = 2 if (cue.gate or 0.0) == math.inf else 1
+            standing = 2 if is_held(cue.gate) else 1
         self.rank, self.stops_at = (standing, claim.priority), NEVER
         self.is_cut, self.is_virtual, self.heard_at, self.pace = False, False, cue.frame, 1.0
         self.age, self.parked_at, self.ends_at, self.looked_at = 0.0, 0.0, math.inf, cue.frame
@@ -56,6 +59,7 @@ class Played:
             self.give(each)
 
     def give(self, own: Own) -> None:
+        """Remember a control that this sound has of its own."""
         (control, ramp), emitter = own, self.emitter
         if control == X:
             emitter.path.x, emitter.is_placed = ramp, True
@@ -72,7 +76,7 @@ class Played:
             self.params.append(own)
 
     def list_controls(self, own: list[Own], level: Ramp) -> None:
-        """Append the controls with which it would start now."""
+        """Append the controls with which the sound would start now, as when it wakes."""
         emitter = self.emitter
         for each in self.params:
             own.append(each)

@@ -16,6 +16,7 @@ from synthaudio.runtime.cues import (
     Gate,
     Glide,
     Handover,
+    HandoverKind,
     ListenerMove,
     NestedFollow,
     NestedParam,
@@ -23,7 +24,6 @@ from synthaudio.runtime.cues import (
     NestedStart,
     Note,
     PlayedCue,
-    Step,
     Stopping,
     VoiceDial,
     VoiceMove,
@@ -36,7 +36,10 @@ from synthaudio.runtime.sequencer.score import Sound
 
 
 class Roster:
-    """What it wants done it leaves in `cues`. It may hold sounds that have since finished."""
+    """A roster lists the played sounds, some of which may have finished since.
+
+    It leaves what it wants done in `cues`, for the dispatcher.
+    """
 
     played: Table[Played]  # by id
     cues: list[Cue]
@@ -65,7 +68,7 @@ class Roster:
         return played
 
     def admit(self, new: Played) -> bool:
-        """Say whether it may play. If so, make room for it."""
+        """Say whether a new sound may play, and if so make room for it."""
         rules, frame = new.sound.rules, new.born
         is_too_soon = frame < (self._cool_at.get(rules.name) or 0)
         loser = new if is_too_soon else loser_in_group(new, self.played.values, frame)
@@ -99,19 +102,19 @@ class Roster:
         played.stops_at, played.is_cut = frame, True
         self.cues.append(Cut(frame, NONE, played.route, played.id))
         if played.is_virtual:
-            self.hand_over(played, Step.FORGET, frame)
+            self.hand_over(played, HandoverKind.FORGET, frame)
             self.remove(played.id)
 
-    def hand_over(self, played: Played, step: Step, frame: int) -> None:
+    def hand_over(self, played: Played, kind: HandoverKind, frame: int) -> None:
         passed = round(played.age - played.parked_at + (frame - played.looked_at) * played.pace)
-        self.cues.append(Handover(frame, played.id, played.route, step, passed))
+        self.cues.append(Handover(frame, played.id, played.route, kind, passed))
 
     def remove(self, id: int) -> None:
         if played := self.played.pop(id):
             self._spare.append(played)
 
     def forget(self, sounding: Table[bool], open_at: int = NEVER) -> None:
-        """Drop those that have finished. With `open_at`, one whose gate is open then has not."""
+        """Drop the sounds that have finished. With `open_at`, keep any whose gate is open then."""
         for index in range(len(self.played.keys) - 1, -1, -1):
             played = self.played.values[index]
             is_kept = played.is_virtual or played.nested is not None or played.off > open_at
@@ -125,7 +128,7 @@ class Roster:
         x, y, z, _, _ = cue.listener
         self.ears.head_for(Point(x, y, z), cue.frame, cue.until)
 
-    def take(self, cue: PlayedCue) -> bool:
+    def receive(self, cue: PlayedCue) -> bool:
         """Take note of a cue for one voice, and say whether the mixer needs it too."""
         if not (played := self.played.get(cue.id)):
             return not isinstance(cue, VoiceDial)
@@ -149,7 +152,7 @@ class Roster:
             case Gate():
                 played.off = cue.off
                 if is_virtual:
-                    self.hand_over(played, Step.RELEASE, frame)
+                    self.hand_over(played, HandoverKind.RELEASE, frame)
             case NestedRelease():
                 played.off = frame
                 if is_virtual:
@@ -170,7 +173,7 @@ class Roster:
         else:
             emitter.occlusion = emitter.occlusion.toward(cue.value, frame, until)
         if played.has_own_pace and not played.is_virtual:
-            self.hand_over(played, Step.SINGLE_OUT, frame)
+            self.hand_over(played, HandoverKind.SINGLE_OUT, frame)
 
     def _fade(self, played: Played, volume: float, frame: int, until: int) -> None:
         played.emitter.volume = played.emitter.volume.toward(volume, frame, until)

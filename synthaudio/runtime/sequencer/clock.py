@@ -57,7 +57,7 @@ class Clock:
         return Grid(self.meter, self._bar_line, self._first_bar, self._phrase_bar, self._old_meter)
 
     def go_to(self, frame: int, position: Wide, grid: Grid) -> None:
-        """Make this frame have that position."""
+        """Move the clock so that this frame has that position, on that grid of bars."""
         self.meter, self._bar_line, self._first_bar, self._phrase_bar, self._old_meter = grid
         self._zero = (wide(frame) << _FRAME_BITS) - (position * self._per_tick >> _RATIO_BITS)
 
@@ -123,7 +123,7 @@ class Clock:
         return earliest + (self._bar_line - earliest) % spacing
 
     def next_multiple(self, frame: int, length: Beats) -> Wide:
-        """Do the same for a multiple of so many beats or bars."""
+        """Return the position of the first multiple of a length that falls on `frame` or later."""
         earliest, spacing = self._ticks(frame, -_ROUNDING), max(length.ticks(self.meter), 1)
         origin = self._bar_line
         if length.are_bars:

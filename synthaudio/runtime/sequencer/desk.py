@@ -11,6 +11,8 @@ from synthaudio.runtime.sequencer.transport import Transport
 
 
 class Desk:
+    """A desk is the sequencer's mixing desk. It remembers each setting, and cues its changes."""
+
     transport: Transport
     plays: Plays
     scenes: Scenes

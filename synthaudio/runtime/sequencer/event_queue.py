@@ -15,11 +15,11 @@ REQUESTS, INBOX, BEATS, TEMPOS, METERS = -5, -6, -7, -8, -9
 
 
 class Rank(IntEnum):
-    """The ranks give the order of what falls on one frame."""
+    """Actions that fall on one frame are carried out in the order of their ranks."""
 
     STOP = 0  # what lasted until this frame is over
     COMMAND = 1
-    SCENE = 2  # its timeline comes last, so a game that leaves on this frame cancels it
+    SCENE = 2  # a scene's timeline follows commands, so leaving on this frame cancels it
     END = 3
     NOTE = 4
 
@@ -33,6 +33,8 @@ class TrackEntry(NamedTuple):
 
 
 class NextEntry(NamedTuple):
+    """An entry of a timeline is due. If `queue` is `NONE`, the lone instrument's note is."""
+
     timeline: int
     queue: int
     number: int
@@ -57,6 +59,8 @@ class PassedOn(NamedTuple):
 
 
 class FollowOuter(NamedTuple):
+    """The preset that is playing this one has changed its tempo or key."""
+
     tempo: float | None
     key: float
 
@@ -73,6 +77,8 @@ class Finished(NamedTuple):
 
 
 class End(NamedTuple):
+    """The piece ends. With `only_if_due`, it does so only if it is still waiting for nothing."""
+
     closes_all_gates: bool = False
     only_if_due: bool = False
 
@@ -95,7 +101,7 @@ class _Entry(NamedTuple):
 
 
 class EventQueue:
-    """The queue is a binary heap. `frame` is the present, as far as the sequencer has come."""
+    """The event queue is a binary heap of actions. `frame` is the sequencer's present."""
 
     frame: int
     order: int  # of the action that is being carried out
@@ -115,7 +121,7 @@ class EventQueue:
 
     @property
     def position(self) -> Wide:
-        """Return the present in ticks: exactly on the grid, if what is happening was put there."""
+        """Return the present in ticks. It is exact if the present action had a musical time."""
         moment = self._moment
         if self._clock.frame_of(moment) >= self.frame:
             match moment:
@@ -145,7 +151,7 @@ class EventQueue:
         self.frame, self._moment = frame, frame
 
     def pin(self, position: Wide) -> None:
-        """Say where the present is, as the bars or the clock have moved under it."""
+        """Fix the present position, after the bar lines or the clock have been moved."""
         self._moment = Ticks(position)
 
     def next_before(self, until: int, last_rank: Rank) -> Action | None:
@@ -165,7 +171,7 @@ class EventQueue:
         self._filter(owner, True)
 
     def retime(self) -> None:
-        """Follow a change of tempo or meter."""
+        """Work out each action's frame again, after a change of tempo or meter."""
         for index, entry in enumerate(self._heap):
             frame = max(self._clock.frame_of(entry.moment), self.frame)
             self._heap[index] = entry._replace(frame=frame)

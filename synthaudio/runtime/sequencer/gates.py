@@ -20,6 +20,8 @@ class OpenGate(NamedTuple):
 
 
 class Gates:
+    """This keeps the open gates by their notes' ids, and cues each change to one."""
+
     open: Table[OpenGate]
     _spare: Table[OpenGate]
     _cues: list[Cue]
@@ -33,7 +35,7 @@ class Gates:
         self._cues.append(note)
         self.open.put(note.id, OpenGate(note.id, note.off, note.route, note.track, end))
         if len(self.open.keys) > self._tidy_at:
-            for gate in self._take_all():
+            for gate in self._drain():
                 if gate.off >= note.frame:
                     self._keep(gate)
             self._tidy_at = _LEAST_TO_TIDY + 2 * len(self.open.keys)
@@ -43,22 +45,22 @@ class Gates:
             self._close(gate, frame)
 
     def release_track(self, track: int, frame: int) -> None:
-        for gate in self._take_all():
+        for gate in self._drain():
             if gate.track == track:
                 self._close(gate, frame)
             else:
                 self._keep(gate)
 
     def release_all(self, frame: int, only_held: bool) -> None:
-        for gate in self._take_all():
+        for gate in self._drain():
             if gate.off == NEVER or not only_held:
                 self._close(gate, frame)
             else:
                 self._keep(gate)
 
     def retime(self, clock: Clock, frame: int) -> None:
-        """Follow a change of tempo."""
-        for gate in self._take_all():
+        """Move the ends of notes that follow the tempo, after it has changed."""
+        for gate in self._drain():
             if gate.off >= frame:
                 off = gate.off if gate.end is None else max(clock.frame(gate.end), frame)
                 self._keep(gate._replace(off=off))
@@ -67,7 +69,7 @@ class Gates:
 
     def forget_held(self, sounding: Table[bool]) -> None:
         """Drop the held notes that were stolen before anyone released them."""
-        for gate in self._take_all():
+        for gate in self._drain():
             if gate.off != NEVER or sounding.has(gate.id):
                 self._keep(gate)
 
@@ -75,7 +77,7 @@ class Gates:
         if gate.off > frame:
             self._cues.append(Gate(frame, frame, gate.id, gate.route))
 
-    def _take_all(self) -> list[OpenGate]:
+    def _drain(self) -> list[OpenGate]:
         """Empty the table and return what it held, for the caller to put back what it wants."""
         self.open, self._spare = self._spare, self.open
         self.open.clear()

@@ -33,6 +33,8 @@ from synthaudio.runtime.snapshot import Asker, Coming
 
 
 class Inbox:
+    """The inbox gives each request a slot, and decides what it does when it falls due."""
+
     slots: Slots
     scene_requests: SceneRequests
     _unborn: Table[Slot]  # the plays that are waiting, by voice
@@ -46,7 +48,10 @@ class Inbox:
         self._unborn, self._settings = Table[Slot](), Table[Slot]()
 
     def submit(self, request: Request, is_paused: bool) -> None:
-        """While paused, a setting replaces an earlier one of its subject, so that none pile up."""
+        """Queue a request.
+
+        During a pause, a setting replaces any earlier one of the same thing, so that none pile up.
+        """
         command, at = request.command, request.at
         subject = _subject_of(command, at) if is_paused and isinstance(at, Timing) else NONE
         if earlier := self._settings.get(subject):
@@ -69,13 +74,13 @@ class Inbox:
         self.queue(slot)
 
     def queue(self, slot: Slot) -> None:
-        """A request for a scene is looked at straight away, as it may replace others."""
+        """Queue a request. One for a scene is looked at straight away, as it may replace others."""
         command, at, _ = slot.request
         self.slots.queue(
             slot, self.slots.moment_of(Timing.NOW if isinstance(command, Enter) else at)
         )
 
-    def take(self, slot: Slot) -> Command | None:
+    def pop(self, slot: Slot) -> Command | None:
         """Return the command that has fallen due, unless it has nothing left to act on."""
         command, slots = slot.request.command, self.slots
         self._settings.clear()
@@ -83,7 +88,7 @@ class Inbox:
             slots.free(slot)
             return None
         if isinstance(command, Enter):
-            return self.scene_requests.take(slot, command)
+            return self.scene_requests.advance(slot, command)
         voice = voice_of(command)
         unborn = self._unborn.get(voice)
         amends = unborn is not None and not isinstance(command, Play)
@@ -100,7 +105,7 @@ class Inbox:
         return None if amends else command
 
     def _amend(self, slot: Slot, command: Command) -> None:
-        """A command for a voice that is still to begin changes how it begins, or cancels it."""
+        """Apply a command to a play that is still waiting. A release or a stop cancels the play."""
         play = slot.request.command
         assert isinstance(play, Play)
         sound = self._transport.sound(play.sound)
@@ -117,7 +122,7 @@ class Inbox:
             slot.params.append(Override(control, command.value))
 
     def follow_jump(self, distance: Wide, coming: list[Coming], is_seek: bool) -> None:
-        """The music has jumped so far. What the game has asked for finds its quantum anew."""
+        """Queue the game's requests again after a jump, and cancel the preset's own."""
         slots, scene_requests = self.slots, self.scene_requests
         scene_requests.drop(is_seek)
         for slot in slots.all:

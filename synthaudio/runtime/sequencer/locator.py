@@ -5,17 +5,20 @@ import math
 from synthaudio.runtime.commands import Dial, Fade
 from synthaudio.runtime.core.controls import FIRST_PARAM
 from synthaudio.runtime.sequencer.desk import Desk
+from synthaudio.runtime.sequencer.game_settings import GameSettings
 from synthaudio.runtime.sequencer.inbox import Inbox
 from synthaudio.runtime.sequencer.tempo import Tempo
 from synthaudio.runtime.sequencer.timeline import TimelinePlayer
-from synthaudio.runtime.sequencer.wishes import Wishes
 from synthaudio.runtime.snapshot import Asker, Coming, Cursor, Snapshot
 
 
 class Locator:
-    """What a game has played goes on through a jump. What the piece was playing is let go."""
+    """A locator saves and restores the state of all the sequencer's parts.
 
-    wishes: Wishes
+    Sounds that a game has played go on through a jump. Those of the piece itself are released.
+    """
+
+    settings: GameSettings
     _desk: Desk
     _tempo: Tempo
     _timeline: TimelinePlayer
@@ -28,7 +31,7 @@ class Locator:
 
     def __init__(self, desk: Desk, tempo: Tempo, timeline: TimelinePlayer, inbox: Inbox) -> None:
         self._desk, self._tempo, self._timeline, self._inbox = desk, tempo, timeline, inbox
-        self.wishes = Wishes(desk.transport.score)
+        self.settings = GameSettings(desk.transport.score)
         self._coming = []
         self._cursors = []
         self._params = []
@@ -36,7 +39,10 @@ class Locator:
         self._volumes = []
 
     def snapshot(self) -> Snapshot:
-        """Fades count as finished. The lists last until the next call."""
+        """Return where the piece is, with every fade counted as finished.
+
+        The snapshot's lists last until the next call.
+        """
         desk, transport, scenes = self._desk, self._desk.transport, self._desk.scenes
         self._coming.clear()
         self._cursors.clear()
@@ -67,13 +73,14 @@ class Locator:
             self._params,
             self._faders,
             self._volumes,
-            self.wishes.flags,
+            self.settings.flags,
         )
 
     def go_to(self, snapshot: Snapshot, is_seek: bool) -> None:
+        """Make the piece go on from a snapshot. A seek keeps a game's waiting scene."""
         desk, transport = self._desk, self._desk.transport
         distance = snapshot.position - transport.position
-        self.wishes.adopt(snapshot.wishes)
+        self.settings.adopt(snapshot.kept)
         desk.plays.release_written()
         self._set_mix(snapshot)
         desk.scenes.assume(snapshot.scene)
@@ -85,7 +92,7 @@ class Locator:
         self._inbox.follow_jump(distance, snapshot.coming, is_seek)
 
     def _set_mix(self, snapshot: Snapshot) -> None:
-        """A param that is NaN stays as it is."""
+        """Set the params, faders and volumes. A param that is NaN stays as it is."""
         desk, transport = self._desk, self._desk.transport
         for index, value in enumerate(snapshot.params):
             if not math.isnan(value) and transport.params.ramps[FIRST_PARAM + index].to != value:

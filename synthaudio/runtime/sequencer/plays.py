@@ -1,4 +1,4 @@
-"""Commands start sounds here, and reach them again by the number of their voice."""
+"""This module starts the sounds that commands play, and passes later commands to their voices."""
 
 import math
 import zlib
@@ -19,10 +19,11 @@ from synthaudio.runtime.commands import (
     VoiceCommand,
 )
 from synthaudio.runtime.core.controls import FIRST_PARAM, PLACED, REACH, Own, X
+from synthaudio.runtime.core.formula import Number
 from synthaudio.runtime.core.ramp import NEVER, SHORTEST_FADE, SHORTEST_MOVE, Ramp
 from synthaudio.runtime.core.rng import hashed, nth_key, nth_turn
 from synthaudio.runtime.core.table import Table
-from synthaudio.runtime.core.time import Beats
+from synthaudio.runtime.core.time import Beats, is_held
 from synthaudio.runtime.cues import (
     NONE,
     Claim,
@@ -46,6 +47,8 @@ _FOR_EVER = 1e9  # seconds: a longer gate is held
 
 
 class Playing(NamedTuple):
+    """This is the sequencer's record of one sound that it has played."""
+
     id: int
     route: Route
     scope: Scope
@@ -58,6 +61,8 @@ class Playing(NamedTuple):
 
 
 class Plays:
+    """This keeps the sounds that are playing, by their voice's number or by their id."""
+
     gate: float | None  # for the plays that name none
     named: Table[Playing]  # by voice
     nested: Table[Playing]  # by id
@@ -75,7 +80,7 @@ class Plays:
         self._own = []
 
     def play(self, command: Play, is_written: bool) -> None:
-        """`is_written` says that a timeline asks. A level that has gone plays nothing."""
+        """Start a sound, unless its level has gone. `is_written` says that a timeline plays it."""
         transport, params = self._transport, self._transport.params
         if not (sound := transport.sound(command.sound)):
             return
@@ -93,71 +98,66 @@ class Plays:
                 sound.rules.doppler if doppler is None else doppler,
             )
         )
-        turn = (
-            nth_turn(transport.first_turn, count)
-            if command.seed is None
-            else nth_turn(command.seed, 0)
+        turn = nth_turn(transport.first_turn, count)
+        if command.seed is not None:
+            turn = nth_turn(command.seed, 0)
+        self._give_own_controls(command)
+        note = Note(transport.frame, NEVER, id, route, key, 0, turn=turn)._replace(
+            velocity=params.read(command.velocity) * transport.opening.velocity,
+            pan=Ramp(params.read(command.pan)),
         )
-        self._start(
-            command, sound, Note(transport.frame, NEVER, id, route, key, 0, turn=turn), gate
-        )
-        playing = Playing(id, route, sound.scope, (gate or 0.0) == math.inf, command.follow)
+        if sound.nested:
+            self._start_nested(command, sound, note, gate)
+        else:
+            self._start_note(command, sound, note, gate)
+        playing = Playing(id, route, sound.scope, is_held(gate), command.follow)
         self._keep(command.voice, playing)
         if is_written and playing.is_held:
             self._written.put(id, playing)
 
-    def _start(self, command: Play, sound: Sound, blank: Note, gate: float | None) -> None:
-        transport, params = self._transport, self._transport.params
-        frame, id, route, key = blank.frame, blank.id, blank.route, blank.key
-        pan, pitch = params.read(command.pan), params.optional(command.note)
-        velocity = params.read(command.velocity) * transport.opening.velocity
-        self._give_own_controls(command)
-        params.own, self._own = self._own, params.own  # the sound's defaults read the play's params
-        own_pitch, own_gate = params.read(sound.note), params.read(sound.gate)
-        params.own, self._own = self._own, params.own
-
-        transpose, shift = transport.opening.transpose, self._key_for(command.follow)
-        if sound.nested:
-            transpose += 0 if pitch is None else pitch - own_pitch
-            seed = key if command.seed is None else command.seed
-            start = NestedStart(
-                frame,
-                id,
-                command.sound,
-                route.layer,
-                pan,
-                seed,
-                transpose,
-                velocity,
-                gate,
-                turn=blank.turn,
-            )
-            transport.cues.append(start._replace(tempo=self._tempo_for(command.follow), key=shift))
-            return
-        chance = transport.seed
+    def _start_note(self, command: Play, sound: Sound, note: Note, gate: float | None) -> None:
+        transport, pitch = self._transport, self._transport.params.optional(command.note)
+        chance, key = transport.seed, note.key
         if command.seed is not None:  # as if its preset were rendered with that seed
             chance = hashed(command.seed)
             key = chance.with_name(_PLAY).with_name(sound.local_name).key
-        seconds = own_gate if gate is None else gate
+        seconds = self._read_default(sound.gate) if gate is None else gate
         off = transport.after(seconds) if seconds < math.inf else NEVER
-        shared_key = chance.with_name(sound.local_name).key
-        transpose += own_pitch if pitch is None else pitch
+        semitones = transport.opening.transpose
+        semitones += self._read_default(sound.note) if pitch is None else pitch
         if sound.tuning.moves(pitch is not None or command.follow & FOLLOWS_KEY != 0):
-            transpose += shift
+            semitones += self._key_for(command.follow)
+        shared_key = chance.with_name(sound.local_name).key
         transport.gates.start(
-            Note(
-                frame,
-                off,
-                id,
-                route,
-                key,
-                shared_key,
-                transpose,
-                velocity,
-                Ramp(pan),
-                turn=blank.turn,
-            )
+            note._replace(off=off, key=key, shared_key=shared_key, pitch=semitones)
         )
+
+    def _start_nested(self, command: Play, sound: Sound, note: Note, gate: float | None) -> None:
+        transport, pitch = self._transport, self._transport.params.optional(command.note)
+        transpose = 0 if pitch is None else pitch - self._read_default(sound.note)
+        start = NestedStart(
+            frame=note.frame,
+            id=note.id,
+            sound=command.sound,
+            layer=note.route.layer,
+            pan=note.pan.to,
+            seed=note.key if command.seed is None else command.seed,
+            transpose=transport.opening.transpose + transpose,
+            velocity=note.velocity,
+            gate=gate,
+            tempo=self._tempo_for(command.follow),
+            key=self._key_for(command.follow),
+            turn=note.turn,
+        )
+        transport.cues.append(start)
+
+    def _read_default(self, number: Number) -> float:
+        """Read a sound's default note or gate, which may depend on the params of this play."""
+        params = self._transport.params
+        params.own, self._own = self._own, params.own
+        value = params.read(number)
+        params.own, self._own = self._own, params.own
+        return value
 
     def _gate_of(self, command: Play, sound: Sound) -> float | None:
         if command.gate is None:
@@ -195,7 +195,7 @@ class Plays:
                 self.release(former)
             self.named.put(voice, playing)
 
-    def reach(self, command: VoiceCommand) -> None:
+    def control_voice(self, command: VoiceCommand) -> None:
         """Carry out a command for one voice, unless that has finished."""
         if not (playing := self.named.get(command.voice)):
             return
@@ -242,6 +242,7 @@ class Plays:
             self._transport.gates.release(playing.id, self._transport.frame)
 
     def release_written(self) -> None:
+        """Release the notes and presets that timelines are holding."""
         for playing in self._written.values:
             self.release(playing)
         self._written.clear()
@@ -278,10 +279,10 @@ class Plays:
 
     def forget(self, sounding: Table[bool]) -> None:
         """Drop the names of voices that have finished."""
-        self.named = self._still(self.named, sounding)
-        self._written = self._still(self._written, sounding)
+        self.named = self._only_sounding(self.named, sounding)
+        self._written = self._only_sounding(self._written, sounding)
 
-    def _still(self, table: Table[Playing], sounding: Table[bool]) -> Table[Playing]:
+    def _only_sounding(self, table: Table[Playing], sounding: Table[bool]) -> Table[Playing]:
         kept, self._spare = self._spare, table
         kept.clear()
         for index, playing in enumerate(table.values):
@@ -290,6 +291,6 @@ class Plays:
         return kept
 
     def forget_all(self) -> None:
-        """Keep nothing, as nothing is heard."""
+        """Drop every record of a sound. A scout does this, since nothing that it plays is heard."""
         self.nested.clear()
         self._written.clear()

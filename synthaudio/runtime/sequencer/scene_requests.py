@@ -1,4 +1,4 @@
-"""A request for a scene replaces those that it overrules, waits, and may cross a bridge."""
+"""Requests for scenes wait here for their time, and for any transition that leads to them."""
 
 from typing import NamedTuple
 
@@ -20,9 +20,9 @@ class _Waiting(NamedTuple):
 
 
 class SceneRequests:
-    """Each request comes here as soon as it is sent, in its turn among other commands.
+    """This keeps the requests for scenes that are waiting, in the order of their times.
 
-    Those that wait are in the order of their times, and all but the last wait for a set time.
+    A request comes here as soon as it is sent. All but the last are waiting for a set time.
     """
 
     _waiting: list[_Waiting]
@@ -34,8 +34,8 @@ class SceneRequests:
         self._transport, self._slots, self._scenes = transport, slots, scenes
         self._waiting = []
 
-    def take(self, slot: Slot, command: Enter) -> Enter | None:
-        """Take a request one stage further, and return the scene to enter now, if any."""
+    def advance(self, slot: Slot, command: Enter) -> Enter | None:
+        """Move a request one stage further, and return the scene to enter now, if any."""
         index = self._index_of(slot)
         if index == NONE:
             self._receive(slot, command)
@@ -83,7 +83,7 @@ class SceneRequests:
         return self._transport.score.transitions[waiting.transition].at
 
     def _add(self, new: _Waiting, moment: Moment) -> None:
-        """Only a request for a set time that comes first is left alone."""
+        """Queue a request. It replaces all others, except those for a set time before its own."""
         clock = self._transport.clock
         while self._waiting:
             last = self._waiting[-1]
@@ -108,12 +108,16 @@ class SceneRequests:
             coming.append(Coming(command.scene, plain, due, wait, slot.asker))
 
     def drop(self, keeps_games: bool) -> None:
+        """Cancel every request that waits, or with `keeps_games` only the preset's own."""
         for index in range(len(self._waiting) - 1, -1, -1):
             if not (keeps_games and self._waiting[index].slot.asker == Asker.GAME):
                 self._slots.cancel(self._waiting.pop(index).slot)
 
     def moment_after_jump(self, slot: Slot, distance: Wide) -> Moment:
-        """A quantum is found anew, and a bridge plays for as long as it had left."""
+        """Return when a request is due after a jump.
+
+        One for a beat or a bar waits for the next, and a bridge plays for as long as it had left.
+        """
         index, moment = self._index_of(slot), slot.moment
         if index == NONE or self._waiting[index].wait == Wait.TIME:
             return moment

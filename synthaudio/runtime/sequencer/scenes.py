@@ -14,10 +14,12 @@ from synthaudio.runtime.sequencer.tracks import TrackPlayer
 from synthaudio.runtime.sequencer.transport import Transport
 from synthaudio.runtime.snapshot import Progress
 
-_WEIGHT = 40  # an entry counts as so many notes, so that a loop which takes no time is soon stopped
+_WEIGHT = 40  # entering counts as so many notes, so that scenes which loop at once are stopped
 
 
 class Scenes:
+    """This knows the present scene and the faders, and makes each change of scene."""
+
     present: int
     faders: list[Ramp]
     timeline: TimelinePlayer
@@ -59,7 +61,10 @@ class Scenes:
         return NONE
 
     def enter(self, number: int, fade: Span = 0.0, is_chained: bool = False) -> None:
-        """`is_chained` says that the present scene's timeline asks, which may start it again."""
+        """Enter a scene.
+
+        `is_chained` says that the present scene's own timeline asks. Only that can restart it.
+        """
         if number == self.present and not is_chained:
             return
         transport, ending = self._transport, self._ending
@@ -119,7 +124,7 @@ class Scenes:
             self._plays.tell_followers()
 
     def assume(self, number: int) -> None:
-        """Be in a scene without entering it. `resume` then starts its timeline."""
+        """Make a scene the present one, with no fades. `resume` then starts its timeline."""
         self._transport.queue.cancel(SCENE_TIMELINE)
         self._ending.finish(SCENE_TIMELINE)
         self._adopt(number)

@@ -14,7 +14,10 @@ from synthaudio.runtime.patterns.sources import Pattern
 
 @dataclass(eq=False)
 class Scope:
-    """A scope lists what one preset names, in its own order, as the outer preset numbers it."""
+    """A scope lists a used preset's params, scenes and layers by the outer preset's numbers.
+
+    Each list is in the used preset's own order, so an index in it is that preset's own number.
+    """
 
     names: Ints  # of its params
     controls: Ints
@@ -58,6 +61,8 @@ class Rules:
 
 
 class Tuning(NamedTuple):
+    """A tuning says whether a sound is pitched, as far as its MIDI settings tell."""
+
     is_drum: bool
     has_program: bool
 
@@ -89,6 +94,8 @@ class Sound:
 
 @dataclass(eq=False)
 class Track:
+    """A track is an instrument with the patterns that it plays, and the settings of its notes."""
+
     sound: Sound
     route: Route
     tuning: Tuning
@@ -116,14 +123,14 @@ class TimelineEntry(NamedTuple):
 
 @dataclass(eq=False)
 class Timeline:
-    """Entries wait in queues whose order no param, tempo or meter can upset.
+    """A timeline holds its entries in queues, whose order no param, tempo or meter can change.
 
-    Only the head of each is in the event queue, so a change of tempo is cheap.
+    Only the head of each queue is in the event queue, so a change of tempo is cheap.
     """
 
     queues: list[list[TimelineEntry]]
     entries: int
-    held: list[list[TimelineEntry]]  # for each voice that is ever held, all that starts or ends it
+    held: list[list[TimelineEntry]]  # for each voice that is ever held, its plays and releases
     has_formulas: bool  # among its times
 
 
@@ -145,7 +152,7 @@ class Scene:
 
 @dataclass(eq=False)
 class Transition:
-    """With no scenes listed, any will do."""
+    """A transition says how to get from some scenes to others. An empty list means any scene."""
 
     sources: Ints
     targets: Ints
@@ -171,6 +178,8 @@ class Length(NamedTuple):
 
 @dataclass(eq=False)
 class Score:
+    """A score is a preset's sounds, tracks, timelines and scenes, with every name as a number."""
+
     rate: int
     tempo: Number
     meter: Meter
@@ -182,7 +191,7 @@ class Score:
     lone_play: Play | None  # for a preset that has one instrument and nothing to play it
     tracks: list[Track]
     timeline: Timeline
-    requests: Timeline  # a seek does not move it
+    requests: Timeline  # a take's commands, which a seek does not move
     scenes: list[Scene]
     transitions: list[Transition]
     first_scene: int

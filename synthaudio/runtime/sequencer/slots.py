@@ -28,6 +28,8 @@ class Slot:
 
 
 class Slots:
+    """This is a pool of slots, which are used again once they are free."""
+
     all: list[Slot]
     waiting: int
     _free: list[int]
@@ -57,7 +59,7 @@ class Slots:
         self._transport.queue.add(moment, Rank.COMMAND, RequestDue(slot.index), INBOX, slot.order)
 
     def cancel(self, slot: Slot) -> None:
-        """The event queue still has the slot, which is freed when it falls due."""
+        """Cancel a request. Its slot stays in the event queue, and is freed when it falls due."""
         self.waiting -= slot.is_waiting
         slot.is_waiting = False
 
@@ -84,7 +86,7 @@ class Slots:
         return clock.frames(at)
 
     def report(self, slot: Slot, is_deferred: bool) -> None:
-        """Tell a take what has become of a request."""
+        """Cue the news that a request has been obeyed, which a take needs."""
         transport, moment = self._transport, slot.moment
         time: BarBeat | None = None
         if isinstance(moment, BarBeat) and transport.clock.frame_of(moment) == transport.frame:

@@ -1,9 +1,9 @@
-"""Tempo, meter and the beat are changed here, and all that follows them is told."""
+"""This module changes the tempo and the meter, and tells all that follows them."""
 
 from synthaudio.compiler.subset.library import Wide
 from synthaudio.runtime.commands import Span
 from synthaudio.runtime.core.controls import BAR, BEAT
-from synthaudio.runtime.core.maths import log2
+from synthaudio.runtime.core.maths import LN_2, log2
 from synthaudio.runtime.core.ramp import Ramp
 from synthaudio.runtime.core.time import QUARTER, Beats, Meter, Ticks, exact, share_of
 from synthaudio.runtime.cues import EventKind, ParamChange, TempoChange
@@ -23,11 +23,10 @@ from synthaudio.runtime.snapshot import Grid, Tempos
 # A ramp is a stair, as it must be in MIDI. Each step takes exactly as long as the slope would.
 _STEP = QUARTER // 24
 _ECHO_GLIDE = 0.05  # seconds, in which a musical time in an effect follows a change
-_LN_2 = 0.6931471805599453
 
 
 class Tempo:
-    """A ramp changes the tempo by the same amount on each beat."""
+    """This keeps the tempo and its ramp, which changes it by the same amount on each beat."""
 
     usual: float  # to which it returns from a scene that has its own
     goal: float
@@ -52,7 +51,7 @@ class Tempo:
                 transport.announce(EventKind.BEAT, 0)
                 self._await_beat(action.position + transport.clock.meter.beat)
             case NextTempo():
-                self._take_step(action.position)
+                self._begin_stair(action.position)
             case MeterChange():
                 self._next_meter = None
                 transport.clock.set_meter(action.bar_line, action.meter)
@@ -60,7 +59,7 @@ class Tempo:
                 self._announce(action.bar_line, 0)
 
     def count_beats(self) -> None:
-        """Have an event for each beat from now on, if a game is there to hear of it."""
+        """Start an event on each beat, if the piece is endless and so has a game to hear them."""
         transport = self._transport
         transport.queue.cancel(BEATS)
         if transport.opening.is_endless:
@@ -75,7 +74,7 @@ class Tempo:
         if transport.opening.tempo:  # it follows the outer preset's
             return 0.0
         self.usual = self.usual if self.is_borrowed else goal
-        present = self._on_line(position)
+        present = self._tempo_at(position)
         pace = _mean(present, goal) / 60
         if isinstance(fade, Beats):
             length = fade.ticks(transport.clock.meter)
@@ -85,6 +84,7 @@ class Tempo:
         return length / QUARTER / pace
 
     def follow(self, tempo: float | None) -> None:
+        """Follow the outer preset's tempo, if one is given, and tell nested presets."""
         if tempo is None:
             self._plays.tell_followers()
         else:
@@ -117,7 +117,7 @@ class Tempo:
         return Tempos(self._from, self.goal, self._start, self._end, self.usual, self._next_meter)
 
     def go_to(self, position: Wide, grid: Grid, tempos: Tempos) -> None:
-        """Put this frame at another place in the music."""
+        """Move the present frame to another place in the music."""
         transport = self._transport
         self._from, self.goal, self._start, self._end, self.usual, self._next_meter = tempos
         transport.queue.cancel(METERS)
@@ -134,14 +134,14 @@ class Tempo:
         self._transport.queue.cancel(TEMPOS)
         self._set_pace(start)
 
-    def _on_line(self, position: Wide) -> float:
+    def _tempo_at(self, position: Wide) -> float:
         if position >= self._end or self._end <= self._start:
             return self.goal
         share = (position - self._start) / (self._end - self._start)
         return self._from + (self.goal - self._from) * max(share, 0.0)
 
-    def _take_step(self, position: Wide) -> None:
-        self._from, self._start = self._on_line(position), position
+    def _begin_stair(self, position: Wide) -> None:
+        self._from, self._start = self._tempo_at(position), position
         self._set_pace(position)
 
     def _set_pace(self, position: Wide) -> None:
@@ -149,7 +149,7 @@ class Tempo:
         transport, tempo, start = self._transport, self.goal, self._start
         if start < self._end:
             following = min(start - start % _STEP + _STEP, self._end)
-            tempo = _mean(self._from, self._on_line(following))
+            tempo = _mean(self._from, self._tempo_at(following))
             transport.queue.add(Ticks(following), Rank.STOP, NextTempo(following), TEMPOS)
         transport.clock.set_tempo(position, tempo)
         transport.queue.retime()
@@ -170,4 +170,4 @@ def _mean(first: float, last: float) -> float:
     """Return the steady tempo that takes as long as a ramp between these two."""
     if abs(last - first) < 1e-6 * first:
         return (first + last) / 2
-    return (last - first) / (log2(last / first) * _LN_2)
+    return (last - first) / (log2(last / first) * LN_2)

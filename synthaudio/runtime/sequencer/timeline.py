@@ -1,15 +1,13 @@
 """A timeline player hands over a timeline's commands as they fall due."""
 
-import math
-
 from synthaudio.runtime.commands import Command, Play, Restore, Seek
 from synthaudio.runtime.core.formula import Formula
-from synthaudio.runtime.core.time import BarBeat, Moment
+from synthaudio.runtime.core.time import BarBeat, Moment, is_held
 from synthaudio.runtime.cues import NONE
 from synthaudio.runtime.sequencer.ending import Ending
 from synthaudio.runtime.sequencer.event_queue import REQUESTS, SCENE_TIMELINE, NextEntry, Rank
 from synthaudio.runtime.sequencer.plays import Plays
-from synthaudio.runtime.sequencer.reading import Reading
+from synthaudio.runtime.sequencer.saved_params import SavedParams
 from synthaudio.runtime.sequencer.score import Timeline, TimelineEntry
 from synthaudio.runtime.sequencer.transport import Transport
 from synthaudio.runtime.snapshot import Progress
@@ -18,11 +16,11 @@ AFTER_ANY_TIMELINE = 2**40  # the order of a request, among what falls on one fr
 
 
 class TimelinePlayer:
-    """A timeline counts from the moment at which it begins."""
+    """A timeline player puts entries in the event queue. Their times count from `begin`."""
 
     last_frame: int  # where it will end if the tempo holds
     _first_beat: BarBeat
-    _began_with: Reading  # of the params, which its times may depend on
+    _began_with: SavedParams  # of the params, which its times may depend on
     _first_frame: int
     _owner: int
     _transport: Transport
@@ -33,7 +31,7 @@ class TimelinePlayer:
     def __init__(self, owner: int, transport: Transport, ending: Ending) -> None:
         self._owner, self._transport, self._ending, self.last_frame = owner, transport, ending, 0
         self._first_frame, self._first_beat = transport.frame, BarBeat(1, 0)
-        self._began_with = Reading(transport.params)
+        self._began_with = SavedParams(transport.params)
 
     def progress(self) -> Progress:
         seconds = (self._transport.frame - self._first_frame) / self._transport.clock.rate
@@ -43,19 +41,19 @@ class TimelinePlayer:
         transport, clock = self._transport, self._transport.clock
         self._timeline, self._left, self.last_frame = timeline, timeline.entries, 0
         self._first_frame, self._first_beat = transport.frame, clock.bar_beat(transport.position)
-        self._began_with.take(len(transport.score.ranges) * timeline.has_formulas)
+        self._began_with.save(len(transport.score.ranges) * timeline.has_formulas)
         transport.tally(timeline.entries // 100)
         for index, queue in enumerate(timeline.queues):
             self._offer(index, 0)
             self.last_frame = max(self.last_frame, self._frame_of(queue[-1]))
 
     def resume(self, timeline: Timeline, progress: Progress, plays: Plays) -> None:
-        """Go on as if it had begun so long ago. Sounds that it would be holding begin now."""
+        """Start a timeline partway through. Sounds that it would be holding by then begin now."""
         transport = self._transport
         transport.queue.cancel(self._owner)
         self._first_frame = transport.frame - transport.clock.frames(progress.seconds)
         self._timeline, self._first_beat, self._left = timeline, progress.first_beat, 0
-        self._began_with.take(len(transport.score.ranges) * timeline.has_formulas)
+        self._began_with.save(len(transport.score.ranges) * timeline.has_formulas)
         self._began_with.amend(progress.params)
         for index, queue in enumerate(timeline.queues):
             if (first := self._first_to_come(queue)) < len(queue):
@@ -63,7 +61,7 @@ class TimelinePlayer:
                 self._offer(index, first)
         for entries in timeline.held:
             last = self._last_past(entries)
-            if isinstance(last, Play) and (transport.params.optional(last.gate) or 0.0) == math.inf:
+            if isinstance(last, Play) and is_held(transport.params.optional(last.gate)):
                 plays.play(last, is_written=True)
         if self._left:
             self._ending.wait_for(self._owner)
@@ -71,7 +69,7 @@ class TimelinePlayer:
             self._ending.finish(self._owner)
 
     def opens_with_jump(self) -> bool:
-        """Tell whether it has a seek or a restore on its first frame."""
+        """Tell whether the timeline has a seek or a restore on its first frame."""
         for queue in self._timeline.queues:
             for entry in queue:
                 if self._frame_of(entry) > self._first_frame:
@@ -105,7 +103,8 @@ class TimelinePlayer:
     def _frame_of(self, entry: TimelineEntry) -> int:
         return self._transport.clock.frame_of(self._moment_of(entry))
 
-    def take(self, due: NextEntry) -> Command:
+    def pop(self, due: NextEntry) -> Command:
+        """Return the command that has fallen due, and queue the one after it."""
         queue = self._timeline.queues[due.queue]
         self._transport.tally()
         self._left -= 1
@@ -126,5 +125,5 @@ class TimelinePlayer:
         if isinstance(entry.at, Formula):
             self._began_with.apply()
         moment = self._transport.moment_after(entry.at, self._first_frame, self._first_beat)
-        self._began_with.lift()
+        self._began_with.unapply()
         return moment

@@ -13,7 +13,7 @@ from synthaudio.runtime.cues import NONE, Cut, Glide, Note
 from synthaudio.runtime.patterns.sources import Source, source_for
 from synthaudio.runtime.patterns.steps import CUT, ControlChange, Pass, Step, Tone
 from synthaudio.runtime.sequencer.event_queue import Finished, NextStep, Rank, TrackEntry
-from synthaudio.runtime.sequencer.reading import Reading
+from synthaudio.runtime.sequencer.saved_params import SavedParams
 from synthaudio.runtime.sequencer.score import Track
 from synthaudio.runtime.sequencer.swing import Swing
 from synthaudio.runtime.sequencer.transport import Transport
@@ -24,7 +24,10 @@ _MOST_TO_CATCH_UP = 1_000_000  # steps, which is the most that one pass may have
 
 
 class TrackPlayer:
-    """It starts now, or at its `at`. It finishes after one pass, or all if they are counted."""
+    """A track player turns a track's steps into cues, from now or from the track's `at`.
+
+    For the piece's ending, it has finished after `repeat` passes, or after one if it is endless.
+    """
 
     _number: int
     _track: Track
@@ -39,7 +42,7 @@ class TrackPlayer:
     _next: Step | None  # None between passes
     _passes: int
     _cursor: Cursor  # at the pass that was begun last
-    _drawn_with: Reading  # the params at that point, if it is generated
+    _drawn_with: SavedParams  # the params at that point, if it is generated
     _entry: Moment | None  # until it has entered
     _is_catching_up: bool
     _repeat: int
@@ -60,7 +63,7 @@ class TrackPlayer:
             seed = seed.with_name(name)
         self._key, self._own_pan = seed.key, Ramp(transport.params.read(track.pan))
         self._is_catching_up = False
-        self._drawn_with = Reading(transport.params)
+        self._drawn_with = SavedParams(transport.params)
         self._await_entry(transport.position)
 
     def rewind(self) -> None:
@@ -93,6 +96,7 @@ class TrackPlayer:
             self.go_to(self._cursor_at(line)._replace(passes=passes, notes=self._notes))
 
     def cursor(self) -> Cursor:
+        """Return the track's place, for a snapshot."""
         if self._entry is None:
             return self._cursor._replace(next_step=self._written, next_start=self._start)
         return self._cursor._replace(entry=self._transport.due_of(self._entry))
@@ -104,7 +108,7 @@ class TrackPlayer:
         return Cursor(origin, origin, 0, 0, is_off_grid, clock.meter, values, None)
 
     def _read_params(self) -> None:
-        self._drawn_with.take(len(self._transport.score.ranges) * self._track.is_generated)
+        self._drawn_with.save(len(self._transport.score.ranges) * self._track.is_generated)
 
     def go_to(self, cursor: Cursor) -> None:
         """Go through the steps from a cursor to the present. Notes still held begin now."""
@@ -174,7 +178,7 @@ class TrackPlayer:
             self._swing, self._swing_share = swing if share else None, share
 
     def _schedule(self) -> None:
-        """A new pass is not drawn before its time, as params and the meter may yet change."""
+        """Queue the next step. A pass is not drawn before its time, as params may yet change."""
         queue, number, moment = self._transport.queue, self._number, Ticks(self._start)
         if self._next is None:
             if self._passes == (1 if self._repeat == NEVER else self._repeat):
@@ -189,7 +193,7 @@ class TrackPlayer:
         return Pass(key, self._written - self._origin, meter, home, params)
 
     def _begin_pass(self) -> Step:
-        """The pass at which a cursor points is drawn again just as it was."""
+        """Draw a pass and return its first step. A cursor's pass is drawn again just as it was."""
         track, meter = self._track, self._transport.clock.meter
         if self._is_catching_up and self._passes == self._cursor.passes:
             self._drawn_with.apply()
@@ -200,7 +204,7 @@ class TrackPlayer:
             )
         seed = hashed(self._key if track.seed is None else track.seed)
         self._source.begin(self._pass(seed.with_number(self._passes if track.evolves else 0).key))
-        self._drawn_with.lift()
+        self._drawn_with.unapply()
         self._passes += 1
         return self._source.next_step() or Step(None, 0)
 
@@ -296,7 +300,7 @@ class TrackPlayer:
             self._glide(control, value, transport.after(SHORTEST_FADE))
 
     def follow(self, control: int, until: int) -> None:
-        """A param is on its way to a new value, and the track's pan may have to go along."""
+        """Glide the track's pan, if it depends on a param that is on its way to a new value."""
         pan, params = self._track.pan, self._transport.params
         if not isinstance(pan, Formula):
             return

@@ -19,6 +19,8 @@ MAX_DENSITY = 20_000  # notes and commands in one second
 
 
 class Transport:
+    """A transport holds the clock, the event queue, the params and the cues of one performance."""
+
     score: Score
     scores: Table[Score]  # by bank: the preset's own, and those of its levels
     unloaded: Table[Score]  # those of levels whose voices are still fading out
@@ -60,6 +62,10 @@ class Transport:
     def position(self) -> Wide:
         return self.queue.position
 
+    def move_to(self, frame: int) -> None:
+        self.queue.move_to(frame)
+        self.params.frame = frame
+
     def sound(self, number: int) -> Sound | None:
         """Return a sound, unless it belongs to a level that has been unloaded."""
         score = self.scores.get(bank_of(number))
@@ -72,6 +78,7 @@ class Transport:
         return score.sounds[index_in_bank(number)]
 
     def prepare_for(self, command: Command) -> None:
+        """Make the mixer keep step from now on, if this command needs that."""
         self.is_stepwise |= is_stepwise(command)
         if isinstance(command, Play) and (sound := self.sound(command.sound)):
             self.is_stepwise |= sound.rules.is_stepwise
@@ -95,7 +102,7 @@ class Transport:
         return self.params.read(span)
 
     def moment_after(self, at: Number | BarBeat, frame: int, beat: BarBeat) -> Moment:
-        """Return the moment of a written time that counts from that frame, which is that beat."""
+        """Return the moment of a written time, counted from a start at that frame and beat."""
         if isinstance(at, BarBeat):
             return BarBeat(at.bar + beat.bar - 1, at.beats + beat.beats)
         return frame + self.clock.frames(self.params.read(at))
@@ -116,7 +123,7 @@ class Transport:
         return self.frame + self.clock.frames(seconds)
 
     def fade_end(self, seconds: float) -> int:
-        """Return the end of a fade that begins now. Before the first frame, nothing can click."""
+        """Return the end of a fade that begins now. Only on the first frame may it take no time."""
         return self.after(max(seconds, 0 if self.frame == self.opening.origin else SHORTEST_FADE))
 
     def new_id(self) -> int:
@@ -124,6 +131,7 @@ class Transport:
         return self.next_id - 1
 
     def announce(self, kind: EventKind, name: int) -> None:
+        """Cue an event for the game, at the present time."""
         self.cues.append(Event(self.frame, kind, name, self.clock.bar_beat(self.position)))
 
     def tally(self, things: int = 1) -> None:

@@ -1,4 +1,4 @@
-"""A reading keeps the params as they were, so that what was worked out from them can be redone."""
+"""Params are saved here, so that what was worked out from them can be worked out again later."""
 
 import math
 
@@ -7,7 +7,9 @@ from synthaudio.runtime.core.formula import Params
 from synthaudio.runtime.core.ramp import Ramp
 
 
-class Reading:
+class SavedParams:
+    """These are the values that the params had when a track's pass or a timeline began."""
+
     values: list[float]
     _params: Params
 
@@ -15,22 +17,22 @@ class Reading:
         self._params = params
         self.values = []
 
-    def take(self, count: int) -> None:
-        """Keep the present values of so many params."""
+    def save(self, count: int) -> None:
+        """Save the present values of the first `count` params."""
         self.values.clear()
         for control in range(FIRST_PARAM, FIRST_PARAM + count):
             self.values.append(self._params.ramps[control].at(self._params.frame))
 
     def amend(self, saved: list[float]) -> None:
-        """Take over those of a snapshot's values that are not NaN."""
+        """Replace the values with a snapshot's, except where those are NaN."""
         for index in range(min(len(saved), len(self.values))):
             if not math.isnan(saved[index]):
                 self.values[index] = saved[index]
 
     def apply(self) -> None:
-        """Have formulas read these values, until `lift`."""
+        """Have formulas read these values, until `unapply`."""
         for index, value in enumerate(self.values):
             self._params.own.append(Own(FIRST_PARAM + index, Ramp(value)))
 
-    def lift(self) -> None:
+    def unapply(self) -> None:
         self._params.own.clear()

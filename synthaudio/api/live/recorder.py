@@ -1,4 +1,4 @@
-"""A recording keeps a player's commands, and learns from the runtime when each took effect."""
+"""A recorder keeps a player's commands, and learns from the runtime when each took effect."""
 
 from collections import defaultdict
 from itertools import accumulate, groupby
@@ -15,7 +15,9 @@ from synthaudio.runtime.engine import Engine
 from synthaudio.runtime.sequencer.score import Opening
 
 
-class Recording:
+class TakeRecorder:
+    """A take recorder matches the commands that were sent with those that were obeyed."""
+
     LONGEST = 500_000  # commands
 
     def __init__(self, plan: Plan, opening: Opening) -> None:
@@ -82,7 +84,7 @@ class Recording:
 
 
 def _in_order_of_sending(heard: list[Obeyed]) -> list[Obeyed]:
-    """That is their order on any one frame, but what a jump has made due stays after the jump."""
+    """Sort requests as they were sent, except that what a jump made due stays after the jump."""
     ranked: list[tuple[int, Obeyed]] = []
     for _, together in groupby(heard, key=lambda each: each.frame):
         group = list(together)

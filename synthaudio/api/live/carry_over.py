@@ -22,12 +22,13 @@ def carry_over(old: Engine, banks: Sequence[Catalogue], new: Controls) -> None:
     """
     sequencer = old.performance.sequencer
     if any(
-        s.is_waiting and isinstance(s.request.command, Restore) for s in sequencer.inbox.slots.all
+        s.is_waiting and isinstance(s.request.command, Restore)
+        for s in sequencer.player.inbox.slots.all
     ):
         old.snapshot()  # which carries it out
     for command in _settings(old, banks, new):
         _send(command, "now", banks, new)
-    waiting = [slot for slot in sequencer.inbox.slots.all if slot.is_waiting]
+    waiting = [slot for slot in sequencer.player.inbox.slots.all if slot.is_waiting]
     for slot in sorted(waiting, key=lambda slot: slot.serial):
         (command, at, _), rate = slot.request, new._plan.rate
         frame = round(at * rate) if isinstance(at, float) else 0
@@ -37,13 +38,13 @@ def carry_over(old: Engine, banks: Sequence[Catalogue], new: Controls) -> None:
 
 def _settings(old: Engine, banks: Sequence[Catalogue], new: Controls) -> list[Command]:
     sequencer, plan = old.performance.sequencer, new._plan
-    ramps, scene = sequencer.transport.params.ramps[:], sequencer.scenes.present
+    ramps, scene = sequencer.transport.params.ramps[:], sequencer.player.scenes.present
     settings: list[Command] = [] if scene == NONE else [commands.Enter(scene, 0)]
-    tempo = sequencer.tempo
-    for layer, fader in enumerate(sequencer.scenes.faders):
+    tempo = sequencer.player.tempo
+    for layer, fader in enumerate(sequencer.player.scenes.faders):
         if fader.to != 1 or scene != NONE:
             settings.append(commands.Fade(layer, fader.to, 0))
-    for dial, values in enumerate(sequencer.desk.dials):
+    for dial, values in enumerate(sequencer.player.desk.dials):
         usual = float(dial != Dial.PAUSE)
         turned = ((layer, value) for layer, value in enumerate(values) if value != usual)
         settings += [commands.TurnLayer(layer, Dial(dial), value, 0) for layer, value in turned]

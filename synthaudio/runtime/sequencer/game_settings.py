@@ -7,8 +7,8 @@ from synthaudio.runtime.sequencer.score import Score
 from synthaudio.runtime.snapshot import FIRST_FADER, SCENE, TEMPO, Asker
 
 
-class Wishes:
-    """A wish is a setting that the game has made, and that the preset has not changed since."""
+class GameSettings:
+    """This flags each setting that the game has made, and that the preset has not changed since."""
 
     flags: list[bool]  # as a snapshot has them
     _score: Score
@@ -35,14 +35,15 @@ class Wishes:
         return NONE
 
     def note(self, command: Command, asker: Asker, present: int) -> None:
-        """Hear of a command that is about to be carried out in the `present` scene."""
+        """Update the flags for a command that is about to be obeyed in the `present` scene."""
         if (index := self._index_of(command, asker)) != NONE:
             self.flags[index] = asker == Asker.GAME
         if isinstance(command, Enter) and command.scene != present:
             for layer, _ in self._score.scenes[command.scene].faders:
                 self.flags[FIRST_FADER + layer] = False
 
-    def overrule(self, command: Command, asker: Asker) -> bool:
+    def overrules(self, command: Command, asker: Asker) -> bool:
+        """Tell whether the game has made the setting that this command would change."""
         index = self._index_of(command, asker)
         return index != NONE and self.flags[index]
 
