@@ -75,7 +75,7 @@ def in_own_process(test):
     @wraps(test)
     def outside(**fixtures):
         name = os.environ["PYTEST_CURRENT_TEST"].removesuffix(" (call)")
-        program = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", name]
+        program = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-m", "", name]
         options = {"cwd": ROOT, "env": {**os.environ, "IN_OWN_PROCESS": "1"}, "text": True}
         result = subprocess.run(program, capture_output=True, timeout=4 * PATIENCE, **options)
         assert result.returncode == 0, result.stdout + result.stderr

@@ -2,6 +2,12 @@ import pytest
 from live_tools import GAME, Card
 
 
+def pytest_itemcollected(item):
+    """A test that plays on the virtual card takes real time, so it is marked as slow."""
+    if "plug_in" in item.fixturenames:
+        item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture
 def plug_in(tmp_path, monkeypatch):
     """Makes a fresh virtual card the only device of every process that is started from now on."""

@@ -140,7 +140,7 @@ def windows(monkeypatch):
 
 
 def opened(device=None):
-    stream = devices.open_stream(devices.Choice(device, 44_100, 0.015), 0, 0)
+    stream = devices.open_stream(devices.CardSettings(device, 44_100, 0.015), 0, 0)
     return stream.device, stream.extra_settings
 
 

@@ -4,7 +4,11 @@ import math
 
 import pytest
 from live_tools import Cardless
-from support import RATE, lone
+from support import RATE, ROOT, lone
+
+import synthaudio as sa
+from synthaudio.api.exported.library import this_platform
+from synthaudio.api.live.stream import Stream
 
 PRESET = lone("level", params={"level": 0.4}).replace(scenes={"a": {}, "b": {}})
 SETTINGS = [
@@ -68,6 +72,38 @@ def test_settings_for_a_later_time_wait_as_long_as_they_had_left(at):
     player.render(RATE * 9 // 10 - 1)
     assert state(player) == BEFORE
     assert state(player) == AFTER
+
+
+@pytest.mark.parametrize(
+    "entry", [{"fader": "main", "value": "level / 2"}, {"scene": "b", "fade": "level"}]
+)
+def test_a_timelines_waiting_formula_is_asked_for_again(entry):
+    preset = PRESET.replace(timeline=[{"at": 0.01, "sync": "1:2", **entry}])
+    fresh, reopened = Cardless(preset), Cardless(preset)
+    reopened.render(2000)
+    reopened.reopen()
+    for player in fresh, reopened:
+        player.render(RATE)
+    level, *clock = state(fresh)
+    assert state(reopened) == (level.expected, *clock) != BEFORE
+
+
+def test_an_export_keeps_its_device_after_a_wrong_one_is_refused(monkeypatch):
+    asked = []
+
+    def start(stream, settings):
+        asked.append(settings.device)
+        if settings.device == "wrong":
+            raise sa.DeviceError("there is no such device")
+
+    if this_platform() != "linux-x86_64":
+        pytest.skip("the stored library is for another system or CPU")
+    monkeypatch.setattr(Stream, "start", start)
+    with sa.Player(ROOT / "tests" / "promises" / "exported-1", device="right") as player:
+        with pytest.raises(sa.DeviceError):
+            player.reopen("wrong")
+        player.reopen()
+    assert asked == ["right", "wrong", "right"]
 
 
 def test_the_listener_still_faces_the_same_way():

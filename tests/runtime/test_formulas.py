@@ -6,7 +6,7 @@ import random
 import pytest
 from sequencing import Performance, piece
 
-from synthaudio.dsp.graph.functions import FUNCTIONS, OPERATORS
+from synthaudio.dsp.graph.functions import FUNCTIONS, LOOK_UP, OPERATORS
 from synthaudio.dsp.graph.signal import evaluate, parse
 from synthaudio.plan.formulas import Formulas
 from synthaudio.preset.commands import KNOB
@@ -21,11 +21,11 @@ def calls():
     for name, function in FUNCTIONS.items():
         yield f"{name}({', '.join(NAMES[: min(function.most, 3)])})"
     for symbol in OPERATORS:
-        yield f"a {symbol} b"
+        yield "[b, 5, c][a]" if symbol == LOOK_UP else f"a {symbol} b"
     yield from ("min(sqrt(a), 1)", "max(1, log2(a))", "floor(a / b)", "pi * a", "a")
 
 
-@pytest.mark.parametrize("text", calls())
+@pytest.mark.parametrize("text", list(calls()))
 def test_every_function_and_operator_gives_what_numpy_gives(text):
     dice, signal = random.Random(text), parse(text)
     formula = Formulas({name: n for n, name in enumerate(NAMES)}).number(signal, KNOB)

@@ -20,15 +20,12 @@ def carry_over(old: Engine, banks: Sequence[Catalogue], new: Controls) -> None:
     A setting that was waiting for a beat or bar takes effect at once. One that was waiting for a
     time waits for as long as it had left.
     """
-    sequencer = old.performance.sequencer
-    if any(
-        s.is_waiting and isinstance(s.request.command, Restore)
-        for s in sequencer.player.inbox.slots.all
-    ):
+    slots = old.performance.sequencer.player.inbox.slots.all
+    if any(slot.is_waiting and isinstance(slot.request.command, Restore) for slot in slots):
         old.snapshot()  # which carries it out
     for command in _settings(old, banks, new):
         _send(command, "now", banks, new)
-    waiting = [slot for slot in sequencer.player.inbox.slots.all if slot.is_waiting]
+    waiting = [slot for slot in slots if slot.is_waiting]
     for slot in sorted(waiting, key=lambda slot: slot.serial):
         (command, at, _), rate = slot.request, new._plan.rate
         frame = round(at * rate) if isinstance(at, float) else 0
@@ -65,6 +62,8 @@ def _settings(old: Engine, banks: Sequence[Catalogue], new: Controls) -> list[Co
 def _send(command: Command, at: At, banks: Sequence[Catalogue], new: Controls) -> None:
     fields: Any = command
     fade, layers = 0 if at == "now" else getattr(command, "fade", 0), list(banks[0].layers)
+    if not all(isinstance(n, int | float | Beats) for n in (fade, getattr(command, "value", 0))):
+        return  # only a timeline has formulas, and it will ask again as it begins anew
     if isinstance(fade, Beats):
         fade = f"{fade.number} {'bars' if fade.are_bars else 'beats'}"
     match command:

@@ -61,15 +61,14 @@ class ExportedPlayer(ExportedControls):
         super().__init__(source, rate, seed, params, scene, is_player=True)
         if record:
             raise self._export.error("a take extends a preset's file, so play that to record one")
-        self._settings = devices.card_settings(device, rate, latency)
-        self._start()
+        self._start(devices.card_settings(device, rate, latency))
 
-    def _start(self) -> None:
+    def _start(self, settings: devices.CardSettings) -> None:
         output: Any = _Output(self._port, self._pause_row())
         self._output, self._stream = output, Stream(output, [], Loans(), lambda output: output)
         self._measured = time.monotonic(), self._port.count(library.NANOSECONDS), 0.0
-        self._stream.start(self._settings)
-        self._lag = round(self._stream.latency * self.rate)
+        self._stream.start(settings)
+        self._settings, self._lag = settings, round(self._stream.latency * self.rate)
 
     def _send(self, row: Sequence[float]) -> None:
         if not self._port.send(row):
@@ -115,11 +114,8 @@ class ExportedPlayer(ExportedControls):
     def reopen(self, device: int | str | None = None) -> None:
         """Go on, on this device or else the same. It is no longer paused."""
         self.close()
-        self._settings = (
-            self._settings if device is None else self._settings._replace(device=device)
-        )
         self.resume()
-        self._start()
+        self._start(self._settings if device is None else self._settings._replace(device=device))
 
     def take(self, *_: object) -> None:
         raise PresetError("a take extends a preset's file, so an export keeps none")
