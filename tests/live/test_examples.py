@@ -47,6 +47,7 @@ class Walkthrough:
             return saving.result()
 
 
+@pytest.mark.slow
 def test_a_walk_to_the_roof_uses_the_whole_mixer_and_its_take_is_what_was_heard(tmp_path):
     walk = Walkthrough(tmp_path)
     game = walk.game
@@ -105,6 +106,7 @@ def test_the_game_runs_in_a_window_on_the_sound_card(card, monkeypatch, tmp_path
     assert abs(card.recording()).max() > 0.01
 
 
+@pytest.mark.slow
 def test_a_games_own_mixer_plays_what_the_engine_renders(tmp_path, monkeypatch):
     monkeypatch.setenv("SDL_AUDIODRIVER", "disk")
     monkeypatch.setenv("SDL_DISKAUDIOFILE", str(tmp_path / "out.raw"))

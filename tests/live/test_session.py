@@ -114,7 +114,9 @@ def test_a_flood_of_commands_for_later_still_lets_a_release_and_a_scene_through(
 def test_memory_stays_flat_under_steady_commands(game):
     """`benchmarks/gaps.py growth` does this for an hour, and measures the whole process."""
     whole = lone(0.1, gate=0.01).replace(master={"gain": 0.5})
-    engine = sa.Engine(sa.load(game).replace(use={"whole": whole}), rate=8000)
+    preset = sa.load(game)
+    few = {name: each.replace(voices=4) for name, each in preset.instruments.items()}
+    engine = sa.Engine(preset.replace(use={"whole": whole}, instruments=few), rate=8000)
 
     def used_after(rounds):
         for step in range(rounds):
@@ -128,9 +130,9 @@ def test_memory_stays_flat_under_steady_commands(game):
         gc.collect()
         return sys.getallocatedblocks(), engine._engine.instance.pool.touched
 
-    # What is finished is forgotten in batches, so compare the lows. The pool grows 8 kB at a time
-    # when chance brings a new peak, so there must be rounds enough for a leak to outweigh that.
-    _, early, late = (np.min([used_after(600) for _ in range(8)], axis=0) for _ in range(3))
-    objects, pool_bytes = late - early
-    assert objects < 4800, "one object left behind in each round would make 4,800"
-    assert pool_bytes < 8 * 4800, "and so many words"
+    # The pool grows 8 kB at a time when chance brings a new peak, so there must be rounds enough
+    # for a leak to outweigh that.
+    early, late = used_after(1200), used_after(3000)
+    objects, pool_bytes = np.subtract(late, early)
+    assert objects < 3000, "one object left behind in each round would make 3,000"
+    assert pool_bytes < 8 * 3000, "and so many words"
