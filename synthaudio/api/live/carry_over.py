@@ -20,14 +20,12 @@ def carry_over(old: Engine, banks: Sequence[Catalogue], new: Controls) -> None:
     A setting that was waiting for a beat or bar takes effect at once. One that was waiting for a
     time waits for as long as it had left.
     """
-    sequencer = old.performance.sequencer
-    if any(
-        s.is_waiting and isinstance(s.request.command, Restore) for s in sequencer.inbox.slots.all
-    ):
+    slots = old.performance.sequencer.player.inbox.slots.all
+    if any(slot.is_waiting and isinstance(slot.request.command, Restore) for slot in slots):
         old.snapshot()  # which carries it out
     for command in _settings(old, banks, new):
         _send(command, "now", banks, new)
-    waiting = [slot for slot in sequencer.inbox.slots.all if slot.is_waiting]
+    waiting = [slot for slot in slots if slot.is_waiting]
     for slot in sorted(waiting, key=lambda slot: slot.serial):
         (command, at, _), rate = slot.request, new._plan.rate
         frame = round(at * rate) if isinstance(at, float) else 0
@@ -37,13 +35,13 @@ def carry_over(old: Engine, banks: Sequence[Catalogue], new: Controls) -> None:
 
 def _settings(old: Engine, banks: Sequence[Catalogue], new: Controls) -> list[Command]:
     sequencer, plan = old.performance.sequencer, new._plan
-    ramps, scene = sequencer.transport.params.ramps[:], sequencer.scenes.present
+    ramps, scene = sequencer.transport.params.ramps[:], sequencer.player.scenes.present
     settings: list[Command] = [] if scene == NONE else [commands.Enter(scene, 0)]
-    tempo = sequencer.tempo
-    for layer, fader in enumerate(sequencer.scenes.faders):
+    tempo = sequencer.player.tempo
+    for layer, fader in enumerate(sequencer.player.scenes.faders):
         if fader.to != 1 or scene != NONE:
             settings.append(commands.Fade(layer, fader.to, 0))
-    for dial, values in enumerate(sequencer.desk.dials):
+    for dial, values in enumerate(sequencer.player.desk.dials):
         usual = float(dial != Dial.PAUSE)
         turned = ((layer, value) for layer, value in enumerate(values) if value != usual)
         settings += [commands.TurnLayer(layer, Dial(dial), value, 0) for layer, value in turned]
@@ -64,6 +62,8 @@ def _settings(old: Engine, banks: Sequence[Catalogue], new: Controls) -> list[Co
 def _send(command: Command, at: At, banks: Sequence[Catalogue], new: Controls) -> None:
     fields: Any = command
     fade, layers = 0 if at == "now" else getattr(command, "fade", 0), list(banks[0].layers)
+    if not all(isinstance(n, int | float | Beats) for n in (fade, getattr(command, "value", 0))):
+        return  # only a timeline has formulas, and it will ask again as it begins anew
     if isinstance(fade, Beats):
         fade = f"{fade.number} {'bars' if fade.are_bars else 'beats'}"
     match command:
