@@ -1,1 +1,1 @@
-"""The `synthaudio` command is a set of thin wrappers over the Python API."""
+"""This package is the `synthaudio` command: a module for each subcommand, and what they share."""

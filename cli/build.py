@@ -8,9 +8,8 @@ from synthaudio.io.builds.batch import Build
 from synthaudio.io.builds.manifest import PAGE
 from synthaudio.preset.options import EXTENSIONS
 
-from .options import export_options
+from .options import add_export_options, export_options
 from .progress import progress_bar
-from .render import add_export
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--force", action="store_true", help="also render what is up to date")
     add("--prune", action="store_true", help="delete what was built before and is no longer made")
     add("--extension", metavar="|".join(EXTENSIONS), help="the format (wav)")
-    add_export(parser)
+    add_export_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:

@@ -4,7 +4,7 @@ import argparse
 import os
 
 from synthaudio.api.cut_voices import warn_of_cut_voices
-from synthaudio.io.builds.jobs import Location, expand_wildcards, presets_in
+from synthaudio.io.builds.sources import Location, expand_wildcards, presets_in
 from synthaudio.plan.patch import Style
 from synthaudio.plan.plan import Plan
 from synthaudio.preset.checks.bar_lines import warn_of_bar_lines

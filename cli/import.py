@@ -7,6 +7,7 @@ from pathlib import Path
 
 from synthaudio.io.importing import preset_text
 from synthaudio.io.importing.parsing import LONGEST_SOURCE
+from synthaudio.preset.finding import new_preset_path
 from synthaudio.schema.errors import Mistake, PresetError
 from synthaudio.schema.files import replacing
 
@@ -24,11 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    out: Path = args.out if args.out.suffix else Path(f"{args.out}.toml")
-    if out.suffix.lower() != ".toml":
-        raise PresetError(f"{out}: a preset's name ends in .toml")
-    if os.path.lexists(out):
-        raise PresetError(f"{out} is there already; name another file")
+    out = new_preset_path(args.out)
     if os.path.exists(args.source) or (args.source and not _SETTINGS.search(args.source)):
         text = _from_file(args.source)
     else:

@@ -5,7 +5,8 @@ import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from synthaudio.io.export.plot import check_plot
+from synthaudio.io.figures import check_plot
+from synthaudio.preset.finding import new_preset_path
 from synthaudio.preset.loading.loader import load
 from synthaudio.preset.options import Export
 from synthaudio.schema.errors import at_key
@@ -42,8 +43,7 @@ def run(args: argparse.Namespace) -> None:
 
     with at_key("time"):
         seconds = _TIME.read(args.time)
-    out: Path = args.out if args.out.suffix else Path(f"{args.out}.toml")
-    writing.check_output(out)
+    out = new_preset_path(args.out)
     writing.check_writable(out)
     preset, target = load(args.preset), Target(args.target)
     if args.plot:

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from synthaudio.preset.finding import find, is_bundled
+from synthaudio.preset.finding import find, is_bundled, new_preset_path
 from synthaudio.preset.loading.loader import load
 from synthaudio.schema.errors import PresetError
 from synthaudio.schema.files import replacing
@@ -18,12 +18,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     source = find(args.preset)
-    out: Path = args.out or Path(source.name)
-    out = out if out.suffix else out.with_name(f"{out.name}.toml")
-    if source.suffix.lower() != ".toml" or out.suffix.lower() != ".toml":
+    if source.suffix.lower() != ".toml":
         raise PresetError("new copies one .toml file to another")
-    if out.exists():
-        raise PresetError(f"{out} is there already; name another file")
+    out = new_preset_path(args.out or Path(source.name))
     beside = [
         file.name for file in load(source).files() - {source.absolute()} if not is_bundled(file)
     ]

@@ -39,7 +39,7 @@ _HOMES = {
     "api.voice": "Voice",
     "api.levels": "Level",
     "api.events": "Event Position",
-    "io.export.saving": "save",
+    "io.rendering.saving": "save",
     "io.builds.batch": "build",
     "io.midi.writing": "save_midi",
     "api.live.player": "Player",

@@ -52,8 +52,8 @@ from synthaudio.dsp.nodes.shapers import Crush as Crush
 from synthaudio.dsp.nodes.shapers import Drive as Drive
 from synthaudio.dsp.nodes.wavetable import Wavetable as Wavetable
 from synthaudio.io.builds.batch import build as build
-from synthaudio.io.export.saving import save as save
 from synthaudio.io.midi.writing import save_midi as save_midi
+from synthaudio.io.rendering.saving import save as save
 from synthaudio.music.generators import Arpeggio as Arpeggio
 from synthaudio.music.generators import Bassline as Bassline
 from synthaudio.music.generators import Euclid as Euclid

@@ -1,1 +1,1 @@
-"""This package connects the engine to the outside: sound files, builds, MIDI files and OSC."""
+"""This package connects the engine to the outside: files, builds, MIDI, OSC and other tools."""

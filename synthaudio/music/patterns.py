@@ -8,8 +8,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from synthaudio.music.chord_symbols import Chord
-from synthaudio.schema.errors import PresetError
+from synthaudio.schema.errors import PresetError, at_key, dependency_order
 
+MAX_STEPS = 1_000_000  # in one pass of a track
+MAX_PHRASE_CHAIN = 12
 MAX_TRANSPOSITION = 128  # semitones
 _TRANSPOSED = re.compile(r"(.+)([-+][0-9]{1,9}(?:\.[0-9]{1,20})?)")
 
@@ -162,3 +164,24 @@ class Phrase(Pattern):
 
     def phrase_names(self, known: Container[str] = ()) -> set[str]:
         return {self.meaning(known)[0]}
+
+
+def phrase_extents(phrases: Mapping[str, Pattern]) -> dict[str, Extent]:
+    """Return the extent of each phrase. Raises `PresetError` for a cycle, or past a limit."""
+    inserted = {name: phrase.phrase_names(phrases) for name, phrase in phrases.items()}
+    extents: dict[str, Extent] = {}
+    depths: dict[str, int] = {}
+    for name in dependency_order(inserted):
+        with at_key(name):
+            depths[name] = 1 + max((depths[inner] for inner in inserted[name]), default=0)
+            if depths[name] > MAX_PHRASE_CHAIN:
+                raise PresetError(f"phrases may insert each other {MAX_PHRASE_CHAIN} deep")
+            extents[name] = checked_extent(phrases[name], extents)
+    return extents
+
+
+def checked_extent(pattern: Pattern, phrases: Mapping[str, Extent]) -> Extent:
+    """Return a pattern's extent. Raises `PresetError` if a pass could have too many notes."""
+    if (extent := pattern.extent(phrases)).steps > MAX_STEPS:
+        raise PresetError(f"this expands to more than {MAX_STEPS:,} notes a pass")
+    return extent

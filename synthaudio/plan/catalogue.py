@@ -8,7 +8,6 @@ from typing import NamedTuple, TypeVar
 
 from synthaudio.plan.formulas import Formulas
 from synthaudio.preset.arrangement import MAIN, Track
-from synthaudio.preset.checks.references import layer_order
 from synthaudio.preset.commands import Play
 from synthaudio.preset.contents import Contents
 from synthaudio.preset.names import (
@@ -19,6 +18,7 @@ from synthaudio.preset.names import (
     is_lone_instrument,
     playable_names,
 )
+from synthaudio.preset.routing import layer_order
 from synthaudio.runtime.core.controls import FIRST_PARAM
 from synthaudio.runtime.cues import BANK, NONE, Route
 from synthaudio.schema.errors import PresetError

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from synthaudio.dsp.effects.effect import Effect
 from synthaudio.dsp.graph.node import Processor
 from synthaudio.plan.catalogue import within
-from synthaudio.preset.checks.references import layer_order, sidechain_keys
 from synthaudio.preset.contents import Contents
 from synthaudio.preset.names import instruments
+from synthaudio.preset.routing import layer_order, sidechain_keys
 
 
 class Latencies:

@@ -13,10 +13,10 @@ from synthaudio.music.generators.tonal import PhraseGenerator, TonalGenerator
 from synthaudio.music.harmony import SCALES, fitting_scale
 from synthaudio.music.midi.channels import CONTROLS
 from synthaudio.music.midi.pattern import WHEEL_PARAM, WHEEL_ROW, MidiPattern
+from synthaudio.music.patterns import phrase_extents
 from synthaudio.plan.formulas import Formulas
 from synthaudio.plan.times import ticks
 from synthaudio.preset.arrangement import Track
-from synthaudio.preset.checks.references import phrase_extents
 from synthaudio.preset.commands import KNOB
 from synthaudio.preset.contents import Contents
 from synthaudio.preset.names import find_instrument

@@ -6,9 +6,9 @@ import numpy as np
 
 from synthaudio.plan.catalogue import Catalogue
 from synthaudio.plan.patterns import checksum
-from synthaudio.preset.checks.references import layer_order
 from synthaudio.preset.instrument import Midi
 from synthaudio.preset.names import ResolvedName, instruments
+from synthaudio.preset.routing import layer_order
 from synthaudio.runtime.cues import NONE
 from synthaudio.runtime.sequencer.score import Rules, Scope, Score, Sound, Steal, Tuning
 

@@ -43,3 +43,15 @@ def find(source: str | os.PathLike[str]) -> Path:
         if not name or not os.path.exists(path):
             raise PresetError(unknown("preset", name, bundled))
     return ordinary_file(path)
+
+
+def new_preset_path(given: Path) -> Path:
+    """Return the file for a new preset, with .toml added if it has no suffix. It must be free."""
+    if given.name in ("", ".."):
+        raise PresetError(f"{given} is a folder; name a file in it")
+    path = given if given.suffix else given.with_name(f"{given.name}.toml")
+    if path.suffix.lower() != ".toml":
+        raise PresetError(f"{path}: a preset's name ends in .toml")
+    if os.path.lexists(path):
+        raise PresetError(f"{path} is there already; name another file")
+    return path

@@ -28,10 +28,8 @@ MAX_VOICES = 1024
 GATE = NumberKind(When.FIXED, (0, math.inf), "s")
 PAN = (-1, 1)
 _SETTINGS = ("pan", "post", "stop", "tail")  # the keys that can read its nodes
-_SIDES = (
-    "#left",
-    "#right",
-)  # nodes that are written within `out` get their chance from these names
+# Nodes that are written within `out` get their chance from these names.
+_SIDES = ("#left", "#right")
 
 
 class Midi(Record):

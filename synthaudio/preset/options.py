@@ -7,9 +7,9 @@ from synthaudio.dsp.graph.node import SEED, fixed
 from synthaudio.dsp.graph.signal import Number
 from synthaudio.music.pitch import Pitch
 from synthaudio.music.time import TEMPO_SPAN
-from synthaudio.preset.params import dotted
+from synthaudio.preset.params import DottedTable
 from synthaudio.schema.errors import Mistake, PresetError
-from synthaudio.schema.kinds import Choice, Flag, ListOf, LiteralNumber, TableOf, Text
+from synthaudio.schema.kinds import Choice, Flag, ListOf, LiteralNumber, Text
 from synthaudio.schema.record import Kind, Record, Schema, field
 
 LONGEST_RENDER = 24 * 3600
@@ -32,10 +32,7 @@ def check_one_length(record: Record) -> None:
         raise PresetError(Mistake("give duration or bars, not both", ("bars",)))
 
 
-class _ParamValues(TableOf):
-    def read(self, value: Any) -> dict[str, Any]:
-        return super().read(dict(dotted(value)) if isinstance(value, Mapping) else value)
-
+class _ParamValues(DottedTable):
     def schema(self, definitions: Schema) -> Schema:
         return {"type": "object", "additionalProperties": {"type": ["number", "object"]}}
 
@@ -51,12 +48,9 @@ class _NumberOrText(Kind):
         return "number or name"
 
 
-class _Matrix(TableOf):
+class _Matrix(DottedTable):
     def __init__(self) -> None:
         super().__init__(ListOf(_NumberOrText(), 1, MAX_VARIATIONS), 32)
-
-    def read(self, value: Any) -> dict[str, Any]:
-        return super().read(dict(dotted(value)) if isinstance(value, Mapping) else value)
 
     def schema(self, definitions: Schema) -> Schema:
         values = {"anyOf": [self.item.schema(definitions), {"type": "object"}]}
@@ -119,6 +113,9 @@ class Export(Record):
         check_one_length(self)
         if self.bits not in (16, 24, 32):
             raise PresetError(Mistake(f"expected 16, 24 or 32, not {self.bits}", ("bits",)))
+
+    def seed_or(self, usual: int) -> int:
+        return usual if self.seed is None else self.seed
 
     def overridden(self, **options: Any) -> "Export":
         """Return a copy with these options changed.

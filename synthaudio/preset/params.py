@@ -44,14 +44,18 @@ class _OneParam(Nested):
             raise PresetError(*error.mistakes, salvaged=Param.blank()) from None
 
 
-class Params(TableOf):
-    """The value is a table of params. TOML nests `footstep.weight = 1`; here it is one name."""
-
-    def __init__(self) -> None:
-        super().__init__(_OneParam(Param))
+class DottedTable(TableOf):
+    """The value is a table by param. TOML nests `footstep.weight = 1`; here it is one name."""
 
     def read(self, value: Any) -> dict[str, Any]:
         return super().read(dict(dotted(value)) if isinstance(value, Mapping) else value)
+
+
+class Params(DottedTable):
+    """The value is a table that declares params."""
+
+    def __init__(self) -> None:
+        super().__init__(_OneParam(Param))
 
     def schema(self, definitions: Schema) -> Schema:
         table = {"$ref": "#/$defs/params"}
@@ -91,8 +95,7 @@ def settings(params: Mapping[str, Param], given: Mapping[str, Any] | None) -> di
     values, mistakes = {name: param.default for name, param in params.items()}, Mistakes()
     for name, value in (given or {}).items():
         with mistakes.at("params", name):
-            values[normalize_name(name)] = find_param(params, normalize_name(name)).range.read(
-                value
-            )
+            name = normalize_name(name)
+            values[name] = find_param(params, name).range.read(value)
     mistakes.raise_if_any()
     return values

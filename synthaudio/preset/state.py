@@ -41,7 +41,7 @@ class Exact(Text):
         return number
 
 
-class Fade(LiteralNumber):
+class FadeLength(LiteralNumber):
     """The value is seconds, or such as "2 bars"."""
 
     def read(self, value: Any) -> Any:
@@ -81,7 +81,7 @@ class ComingScene(Record):
     """This is a scene that has been asked for."""
 
     scene: str = field(Text(), "The scene")
-    fade: float | Beats = field(Fade(0, 1e8, unit="s"), "Its fade")
+    fade: float | Beats = field(FadeLength(0, 1e8, unit="s"), "Its fade")
     due: Due = field(Nested(Due), "The end of its present wait")
     waits_for: str = field(Choice(WAITS, "wait"), "What it is waiting for")
     asked_by: str = field(Choice(ASKERS, "asker"), "Who has asked")

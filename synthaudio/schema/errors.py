@@ -1,8 +1,9 @@
 """Preset errors say what is wrong, and at which file, line and key."""
 
 import heapq
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from graphlib import CycleError, TopologicalSorter
 from typing import Any, NamedTuple, Self
 
 KeyPath = tuple[str | int, ...]
@@ -158,3 +159,12 @@ def unknown(what: str, name: str, known: Iterable[str]) -> str:
     else:
         hint = "there are none"
     return f"unknown {what} {shown(name)}; {hint}"
+
+
+def dependency_order(needs: Mapping[str, Iterable[str]]) -> list[str]:
+    """Return the names, each after those that it needs. Raises `PresetError` for a cycle."""
+    try:
+        return list(TopologicalSorter(needs).static_order())
+    except CycleError as error:
+        loop = error.args[1]
+        raise PresetError(cycle(loop)).under(loop[0]) from None

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 from synthaudio.dsp.graph.node import current
 from synthaudio.dsp.graph.signal import Signal, names_in
-from synthaudio.io.export.saving import save
 from synthaudio.io.midi.performance import MidiScore
 from synthaudio.io.midi.ticks import TickMap
 from synthaudio.io.midi.writing import save_midi
+from synthaudio.io.rendering.saving import save
 from synthaudio.plan.catalogue import within
 from synthaudio.plan.plan import Plan
 from synthaudio.preset.loading.loader import Preset

@@ -7,9 +7,10 @@ from synthaudio.plan.catalogue import Catalogue
 from synthaudio.plan.patterns import checksum
 from synthaudio.plan.plan import Plan
 from synthaudio.plan.troubles import described
-from synthaudio.preset.checks.references import layer_order, played_whole
+from synthaudio.preset.checks.references import played_whole
 from synthaudio.preset.loading.loader import Preset, load
 from synthaudio.preset.names import ResolvedName
+from synthaudio.preset.routing import layer_order
 from synthaudio.runtime.core.faults import FIRST_KERNEL
 from synthaudio.runtime.core.time import QUARTER, BarBeat
 from synthaudio.runtime.cues import Event, EventKind

@@ -16,12 +16,12 @@ A name or a table says whether a name that the preset lacks is a mistake, or is 
 from typing import Any
 
 from synthaudio.music.time import MeterKind
-from synthaudio.preset.state import Exact, Fade, State
+from synthaudio.preset.state import Exact, FadeLength, State
 from synthaudio.schema.kinds import Choice, Flag, ListOf, LiteralNumber, Nested, TableOf
 from synthaudio.schema.record import Kind, Record
 
 _TABLES = {"scene": "scenes", "faders": "layers", "volumes": "layers"}
-_PLAIN: dict[type, str] = {Exact: "ticks", MeterKind: "meter", Fade: "length", Flag: "flag"}
+_PLAIN: dict[type, str] = {Exact: "ticks", MeterKind: "meter", FadeLength: "length", Flag: "flag"}
 
 
 def _layout(kind: Kind, key: str, is_strict: bool) -> list[Any]:

@@ -110,7 +110,7 @@ def test_mistakes_are_named_and_no_file_is_read(connect, game):
 
 
 def test_a_held_voice_that_loses_its_name_is_released(connect, monkeypatch):
-    monkeypatch.setattr(routes, "MAX_VOICES", 3)
+    monkeypatch.setattr("synthaudio.io.osc.remote.MAX_VOICES", 3)
     engine = sa.Engine(lone(0.125))
     send = connect(engine)
     for name in ("a", "a", "b", "c", "d", "e"):

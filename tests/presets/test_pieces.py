@@ -7,7 +7,7 @@ import pytest
 from support import RATE, db, difference_db, peak_db, pull
 
 import synthaudio as sa
-from synthaudio.preset.checks.references import phrase_extents
+from synthaudio.music.patterns import phrase_extents
 from synthaudio.preset.finding import bundled_names
 
 KNOBS = {

@@ -11,22 +11,14 @@ from typing import Any, TypeVar
 
 from synthaudio.api.cut_voices import warn_of_cut_voices
 from synthaudio.io.builds.inputs import quoted_files
-from synthaudio.io.builds.jobs import (
-    BuildJob,
-    Location,
-    PresetPlan,
-    claim,
-    expand_wildcards,
-    is_partial,
-    plan_preset,
-    presets_in,
-)
+from synthaudio.io.builds.jobs import BuildJob, PresetPlan, claim, plan_preset
 from synthaudio.io.builds.manifest import Manifest, is_intact, read_manifest, update_manifest
 from synthaudio.io.builds.page import Entry
 from synthaudio.io.builds.pool import LocalPool, Results, Task, cores, run_on_executor
 from synthaudio.io.builds.pruning import prune_folder
+from synthaudio.io.builds.sources import Location, expand_wildcards, is_helper, presets_in
 from synthaudio.io.builds.tasks import max_loudness, write_variation
-from synthaudio.io.export.variations import (
+from synthaudio.io.rendering.variations import (
     Variation,
     duplicate_warnings,
     match_loudness,
@@ -93,34 +85,37 @@ class Build:
         self.pruned: list[str] = []
         self._due: list[PresetPlan] = []
         self._formats: dict[str, Collection[str]] = {}  # the extensions that each preset makes
-        owners: dict[str, Path] = {}
+        self._owners: dict[str, Path] = {}  # the preset that writes each path
         found, presets = self._find(list(sources)), list[tuple[str, Path, Preset]]()
         self._has_all = not self.errors  # or else a mistyped folder would look like an emptied one
         for name, path in found:
             with self._catching(name):
                 presets.append((name, path, self._load(name, path)))
+        turned = flags.get("set", {})
         # A knob that no preset has is left in, so that each reports it.
-        known = {knob for _, _, preset in presets for knob in preset.knobs}
+        unknown = turned.keys() - {knob for _, _, preset in presets for knob in preset.knobs}
         for name, path, preset in presets:
+            own = {k: value for k, value in turned.items() if k in preset.knobs or k in unknown}
             with self._catching(name):
-                knobs = {
-                    k: v
-                    for k, v in flags.get("set", {}).items()
-                    if k in preset.knobs or k not in known
-                }
-                plan = plan_preset(name, path, preset, self.folder, {**flags, "set": knobs})
-                self._formats[name] = {preset.export.extension, plan.job.options.extension}
-                claim(owners, [self.folder / name, *plan.targets], path)
-                key = name, plan.job.options.extension
-                old = {} if force else self._earlier.sounds.get(key, {})
-                if old.get("inputs") == plan.job.fingerprint and is_intact(old, self.folder):
-                    self.skipped.append(name)
-                    self._changes.sounds[key] = old
-                    continue
-                if not (plan.job.options.loop or plan.job.options.parts):
-                    warn_of_cut_voices(preset, plan.job.options.set)
-                self._due.append(plan)
+                self._schedule(name, path, preset, {**flags, "set": own}, force)
         self._protect_inputs()
+
+    def _schedule(
+        self, name: str, path: Path, preset: Preset, flags: Mapping[str, Any], force: bool
+    ) -> None:
+        """Reserve a preset's outputs, and queue it unless they are up to date."""
+        plan = plan_preset(name, path, preset, self.folder, flags)
+        options = plan.job.options
+        self._formats[name] = {preset.export.extension, options.extension}
+        claim(self._owners, [self.folder / name, *plan.outputs], path)
+        old = {} if force else self._earlier.sounds.get((name, options.extension), {})
+        if old.get("inputs") == plan.job.fingerprint and is_intact(old, self.folder):
+            self.skipped.append(name)
+            self._changes.sounds[name, options.extension] = old
+            return
+        if not (options.loop or options.parts):
+            warn_of_cut_voices(preset, options.set)
+        self._due.append(plan)
 
     def _find(self, sources: Sequence[Location]) -> list[tuple[str, Path]]:
         found: dict[tuple[str, Path], Path] = {}
@@ -130,7 +125,7 @@ class Build:
                     with self._catching(os.fspath(match)):
                         found |= {(name, path.resolve()): path for name, path in presets_in(match)}
         is_asked_for = len(found) == 1 and any(map(os.path.isfile, sources))
-        return [(n, path) for (n, _), path in found.items() if is_asked_for or not is_partial(path)]
+        return [(n, path) for (n, _), path in found.items() if is_asked_for or not is_helper(path)]
 
     def _load(self, name: str, path: Path) -> Preset:
         """Load a preset, and record which files it reads, even if it is broken."""
@@ -147,7 +142,10 @@ class Build:
         return preset
 
     def _was_plain(self, name: str, song: Path) -> bool:
-        """Tell whether the folder has this MIDI file without the orchestra, as it then stays."""
+        """Tell whether an earlier build played this MIDI file without the orchestra.
+
+        Such a file keeps its plain sounds, unless the orchestra is asked for.
+        """
         source = (self._earlier.reads.get(name) or [song])[0]  # release 0.1 recorded none
         built = [sound for (own, _), sound in self._earlier.sounds.items() if own == name]
         return source.name == song.name and bool(built) and not built[0].get("orchestra")
@@ -160,7 +158,7 @@ class Build:
         due, self._due = self._due, []
         for plan in due:
             with self._catching(plan.job.name):
-                for path in plan.targets:
+                for path in plan.outputs:
                     if (reader := readers.get(identity(path))) is not None:
                         cause = f'"{reader}" reads this file, so "{plan.job.name}" may not replace'
                         cause += " it; rename one, or build into another folder"
@@ -191,7 +189,7 @@ class Build:
         with at_key("jobs"):
             jobs = cores() if jobs is None else _JOBS.read(jobs)
         jobs = min(jobs, sum(len(plan.variations) for plan in self._due))
-        folders = {Path(os.path.realpath(p)).parent for plan in self._due for p in plan.targets}
+        folders = {Path(os.path.realpath(p)).parent for plan in self._due for p in plan.outputs}
         pruning = None
         try:
             if jobs > 1 and not executor:

@@ -12,8 +12,8 @@ from pathlib import Path
 from synthaudio import __version__
 from synthaudio.io.builds.inputs import digest
 from synthaudio.io.builds.page import Entry, page
-from synthaudio.io.export.normalize import decibels
-from synthaudio.io.export.render_job import RenderJob
+from synthaudio.io.rendering.normalize import decibels
+from synthaudio.io.rendering.render_job import RenderJob
 from synthaudio.preset.finding import BUNDLED
 from synthaudio.schema.files import locked, replacing
 
@@ -45,14 +45,14 @@ def picture_path(sound_path: str) -> str:
     return f"pictures/{sound_path}.png"
 
 
-def file_entry(job: RenderJob, part: int, folder: Path) -> Entry:
+def file_entry(job: RenderJob, bus: int, folder: Path) -> Entry:
     """Describe a written file for the manifest, with its levels before encoding."""
-    path, layer, encoding, peak = job.files[part]
-    gain, name = job.gains[part], path.relative_to(folder).as_posix()
+    path, layer, encoding, peak = job.files[bus]
+    gain, name = job.gains[bus], path.relative_to(folder).as_posix()
     levels = {
-        "loudness": job.loudness(part).lufs(gain),
+        "loudness": job.loudness(bus).lufs(gain),
         "peak": decibels(peak),
-        "true_peak": decibels(gain * job.true_peak(part)),
+        "true_peak": decibels(gain * job.true_peak(bus)),
     }
     return {
         "path": name,

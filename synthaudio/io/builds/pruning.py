@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from synthaudio.io.builds.inputs import digest
-from synthaudio.io.builds.jobs import is_partial
 from synthaudio.io.builds.manifest import Manifest, picture_path
+from synthaudio.io.builds.sources import is_helper
 from synthaudio.io.sound_files.godot import settings_path
 from synthaudio.schema.files import identity
 
@@ -15,7 +15,7 @@ from synthaudio.schema.files import identity
 def prune_folder(
     manifest: Manifest, folder: Path, formats: Mapping[str, Collection[str]]
 ) -> list[str]:
-    """Delete from the disk and from the manifest, and return the sounds' paths.
+    """Delete stale sounds from the disk and from the manifest, and return their paths.
 
     `formats` has the extensions that each preset of this build still makes.
     """
@@ -44,7 +44,7 @@ def prune_folder(
 
 
 def _is_gone(preset: Path) -> bool:
-    return is_partial(preset) or not os.path.exists(preset)
+    return is_helper(preset) or not os.path.exists(preset)
 
 
 def _is_within(path: Path, folder: Path) -> bool:

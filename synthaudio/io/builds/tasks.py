@@ -10,9 +10,9 @@ from synthaudio.io.builds.jobs import BuildJob
 from synthaudio.io.builds.manifest import file_entry
 from synthaudio.io.builds.page import Entry
 from synthaudio.io.builds.thumbnail import COLUMNS, ROWS, thumbnail
-from synthaudio.io.export.overview import overview
-from synthaudio.io.export.render_job import RenderJob, rendered
-from synthaudio.io.export.variations import Variation
+from synthaudio.io.rendering.overview import overview
+from synthaudio.io.rendering.render_job import RenderJob, rendered
+from synthaudio.io.rendering.variations import Variation
 from synthaudio.io.sound_files.progress import no_progress
 from synthaudio.preset.loading.loader import Preset, load
 from synthaudio.schema.files import replacing
@@ -36,17 +36,17 @@ def write_variation(job: BuildJob, variation: Variation) -> BuildResult:
     """Render a variation, and write its sound files and their pictures."""
     with _rendered(job, variation) as render:
         render.write()
-        files = [_described(each, part, job) for each in render.sections for part in each.files]
+        files = [_described(part, bus, job) for part in render.parts for bus in part.files]
         for file in files:
             file["matrix"] = dict(variation.choices)
         messages = [f"{files[0]['path']} {warning}" for warning in render.warnings]
         return BuildResult(files, messages, render.checksum())
 
 
-def _described(render: RenderJob, part: int, job: BuildJob) -> Entry:
+def _described(render: RenderJob, bus: int, job: BuildJob) -> Entry:
     """Draw a written file's picture, and return its entry for the manifest."""
-    entry = file_entry(render, part, job.folder)
-    view = overview(render.spool, part, render.gains[part], job.options.rate, COLUMNS, ROWS)
+    entry = file_entry(render, bus, job.folder)
+    view = overview(render.spool, bus, render.gains[bus], job.options.rate, COLUMNS, ROWS)
     picture = job.folder / entry["picture"]
     picture.parent.mkdir(parents=True, exist_ok=True)
     with replacing(picture) as file:

@@ -5,7 +5,7 @@ import zlib
 
 import numpy as np
 
-from synthaudio.io.export.overview import RANGE_DB, Overview
+from synthaudio.io.rendering.overview import RANGE_DB, Overview
 
 COLUMNS, ROWS = 240, 64
 _WAVE_ROWS = 33

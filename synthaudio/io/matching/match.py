@@ -45,8 +45,7 @@ class Match:
             params = settings(preset.knobs, self.options.set)
         self.knobs, self.holds_seed = knobs_of(preset, given.set), given.seed is not None
         self._kernels = SharedKernels()
-        seed = preset.seed if self.options.seed is None else self.options.seed
-        self._begin(target, Setting(params, seed))
+        self._begin(target, Setting(params, self.options.seed_or(preset.seed)))
 
     def excerpt(self, frames: int) -> Self:
         """Return a match of its own with just the start of the target, whose trials are quicker."""

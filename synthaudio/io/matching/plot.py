@@ -1,18 +1,17 @@
 """This module draws a target beside its match, each as a waveform above a spectrogram."""
 
-import warnings
 from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 
 from synthaudio.dsp.graph.maths import Samples
-from synthaudio.io.export.overview import RANGE_DB, Overview, overview
-from synthaudio.io.export.plot import COLUMNS, ROWS
+from synthaudio.io.figures import save_figure
 from synthaudio.io.matching.match import Match
 from synthaudio.io.matching.target import RATE
+from synthaudio.io.rendering.overview import Overview, overview
+from synthaudio.io.rendering.plot import COLUMNS, ROWS, draw_panels
 from synthaudio.io.sound_files.spool import Spool
-from synthaudio.schema.files import replacing
 
 
 def draw(match: Match, path: Path) -> None:
@@ -28,19 +27,12 @@ def draw(match: Match, path: Path) -> None:
     figure = Figure(figsize=(14, 6), layout="constrained")
     axes = figure.subplots(2, 2, sharex=True, sharey="row", height_ratios=(1, 2))
     for view, title, (wave, spectrum) in zip(views, titles, axes.T, strict=True):
-        times = np.linspace(0, view.seconds, view.levels.shape[1] + 1)
-        wave.fill_between((times[:-1] + times[1:]) / 2, view.lows[0], view.highs[0], color="C0")
-        wave.set_title(title.encode(errors="replace").decode(), parse_math=False)
-        colours = {"vmin": top - RANGE_DB, "vmax": top, "cmap": "magma", "rasterized": True}
-        mesh = spectrum.pcolormesh(times, view.edges, view.levels, **colours)
-        spectrum.set(yscale="log", xlabel="seconds", ylim=(None, match.target.highest_hz))
-        spectrum.yaxis.set_major_formatter("{x:g}")
-    axes[0, 0].set(ylabel="amplitude")
-    axes[1, 0].set(ylabel="Hz")
+        mesh = draw_panels(view, title, top, wave, spectrum)
+        spectrum.set(ylim=(None, match.target.highest_hz))
+        wave.label_outer()
+        spectrum.label_outer()
     figure.colorbar(mesh, label="dB")
-    with replacing(path) as file, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
-        figure.savefig(file, format=path.suffix[1:].lower())
+    save_figure(figure, path)
 
 
 def _overview(sound: Samples, gain: float, path: Path) -> Overview:

@@ -1,6 +1,5 @@
 """A match is saved as a preset that extends the one whose params were turned."""
 
-import os
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -10,20 +9,12 @@ import tomli_w
 from synthaudio.api.live.takes import reference_to
 from synthaudio.io.matching.match import Match
 from synthaudio.io.matching.target import RATE
-from synthaudio.schema.errors import Mistake, PresetError
+from synthaudio.preset.finding import new_preset_path
 from synthaudio.schema.files import replacing
 
 
 class _Discard(Exception):
     """This leaves a file unwritten."""
-
-
-def check_output(path: Path) -> None:
-    """Raise unless `path` names a new preset file."""
-    if path.suffix.lower() != ".toml":
-        raise PresetError(Mistake("the output is a preset; end its name in .toml", file=str(path)))
-    if os.path.lexists(path):
-        raise PresetError(f"{path} is there already; name another file")
 
 
 def check_writable(path: Path) -> None:
@@ -33,7 +24,7 @@ def check_writable(path: Path) -> None:
 
 
 def save(match: Match, path: Path) -> None:
-    check_output(path)  # the search has taken a while
+    new_preset_path(path)  # a file may have appeared during the search
     text = tomli_w.dumps(_table(match, path))
     with replacing(path) as file:
         file.write(text.encode(errors="replace"))

@@ -1,17 +1,15 @@
 """The notes of an exported MIDI file can be drawn as a piano roll."""
 
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
+from synthaudio.io.figures import save_figure
 from synthaudio.io.midi.channels import ChannelWriter
 from synthaudio.io.midi.curves import RATE
 from synthaudio.io.midi.performance import MidiPart, MidiScore, PlayedNote
 from synthaudio.music.pitch import MIDI_A4, pitch_name
-from synthaudio.schema.errors import PresetError, shown
-from synthaudio.schema.files import replacing
+from synthaudio.schema.errors import shown
 
-_FORMATS = (".png", ".svg", ".pdf")
 _FAINTEST = 0.07
 _NARROWEST = 0.002  # of the width
 _MOST_LABELS = 24
@@ -19,16 +17,11 @@ _MOST_LABELS = 24
 
 def draw_piano_roll(score: MidiScore, channels: Sequence[ChannelWriter], path: Path) -> None:
     """Save a piano roll. Each note is as opaque as it is loud, so that scenes are visible."""
-    if path.suffix.lower() not in _FORMATS:
-        raise PresetError(f"{path}: the name of a plot ends in {', '.join(_FORMATS)}")
-    try:
-        from matplotlib import colormaps
-        from matplotlib.collections import PolyCollection
-        from matplotlib.figure import Figure
-        from matplotlib.patches import Patch
-        from matplotlib.ticker import MultipleLocator
-    except ImportError:
-        raise PresetError("plots need matplotlib: pip install matplotlib") from None
+    from matplotlib import colormaps
+    from matplotlib.collections import PolyCollection
+    from matplotlib.figure import Figure
+    from matplotlib.patches import Patch
+    from matplotlib.ticker import MultipleLocator
 
     figure = Figure(figsize=(14, 6), layout="constrained")
     axes = figure.subplots()
@@ -60,9 +53,7 @@ def draw_piano_roll(score: MidiScore, channels: Sequence[ChannelWriter], path: P
         legend = figure.legend(patches, list(map(_label, labelled)), loc="outside right upper")
         for text in legend.get_texts():
             text.set_parse_math(False)
-    with replacing(path) as file, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(file, format=path.suffix[1:].lower(), dpi=110)
+    save_figure(figure, path, dpi=110)
 
 
 def _strength(note: PlayedNote) -> float:

@@ -8,8 +8,10 @@ from pathlib import Path
 import mido
 
 from synthaudio.api.sender import Source
+from synthaudio.io.figures import check_plot
 from synthaudio.io.midi.channels import ChannelWriter, assign
 from synthaudio.io.midi.performance import MidiScore
+from synthaudio.io.midi.piano_roll import draw_piano_roll
 from synthaudio.io.midi.ticks import TickMap
 from synthaudio.music.midi.controllers import gain_of
 from synthaudio.preset.loading.loader import load
@@ -38,6 +40,8 @@ def save_midi(
     preset, path = load(preset), Path(path)
     if path.suffix.lower() not in (".mid", ".midi"):
         raise PresetError(f"{path}: the name of a MIDI file ends in .mid or .midi")
+    if plot is not None:
+        check_plot(Path(plot))
     protect_inputs(preset.files(), [path, *([Path(plot)] if plot else [])])
     options = preset.export.overridden(
         seed=seed, set=params or {}, scene=scene, duration=duration, bars=bars
@@ -51,16 +55,16 @@ def save_midi(
         for number, parts in assign(score.parts).items()
     ]
     with preset.locating_errors():
-        song = _song(score, tick_map, channels)
+        song = _midi_file(score, tick_map, channels)
     with replacing(path) as file:
         song.save(file=file)
         if plot is not None:
-            from synthaudio.io.midi.piano_roll import draw_piano_roll
-
             draw_piano_roll(score, channels, Path(plot))
 
 
-def _song(score: MidiScore, tick_map: TickMap, channels: Sequence[ChannelWriter]) -> mido.MidiFile:
+def _midi_file(
+    score: MidiScore, tick_map: TickMap, channels: Sequence[ChannelWriter]
+) -> mido.MidiFile:
     # Volume has only 4 dB to spare, so a mix that needs more is turned down as a whole.
     loudest = max((gain for channel in channels for gain in channel.gains.values()), default=0)
     scale = gain_of(127) / max(loudest, gain_of(127))
@@ -76,12 +80,12 @@ def _song(score: MidiScore, tick_map: TickMap, channels: Sequence[ChannelWriter]
     if last > _LAST_TICK:
         raise PresetError(f"a MIDI file holds {_LAST_TICK // tick_map.resolution:,} beats at most")
     song = mido.MidiFile(type=1, ticks_per_beat=tick_map.resolution)
-    song.tracks.append(_track(score.title, _map(score, tick_map, last), end))
+    song.tracks.append(_track(score.title, _tempo_track(score, tick_map, last), end))
     song.tracks += [_track(name, events, end) for (name, _), events in tracks.items()]
     return song
 
 
-def _map(score: MidiScore, tick_map: TickMap, last: int) -> list[_Timed]:
+def _tempo_track(score: MidiScore, tick_map: TickMap, last: int) -> list[_Timed]:
     meta = mido.MetaMessage
     events = [(tick, meta("set_tempo", tempo=length)) for tick, length in tick_map.tempos(last)]
     events += [

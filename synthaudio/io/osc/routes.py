@@ -1,7 +1,5 @@
-"""From OSC packets to a player's commands. Nothing here can name a file."""
+"""OSC packets are parsed here into routes and named values. No route can name a file."""
 
-import json
-from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -9,15 +7,9 @@ from pythonosc.osc_bundle import OscBundle
 from pythonosc.osc_message import OscMessage, ParseError
 from pythonosc.parsing import osc_types
 
-from synthaudio.api.engine import Engine
-from synthaudio.api.levels import Level
-from synthaudio.api.live.player import Player
-from synthaudio.api.voice import Voice
-from synthaudio.preset.checks.references import check_name
 from synthaudio.schema.errors import PresetError, at_key, shown, unknown
-from synthaudio.schema.kinds import Text, expected
+from synthaudio.schema.kinds import expected
 
-MAX_VOICES = 4096  # names; past it, the one that has been left alone longest is forgotten
 MAX_TEXT = 256
 _LONGEST_STATE = 2**16
 _BUNDLE_HEAD = 16
@@ -28,7 +20,7 @@ Value = int | float | str
 
 
 class Route(NamedTuple):
-    """Its arguments come first, in order. Each option is its name, and then its values."""
+    """A route lists the arguments that come first, and the options that may follow by name."""
 
     arguments: tuple[str, ...] = ()
     options: tuple[str, ...] = ()
@@ -67,7 +59,7 @@ ROUTES = {
 
 
 def messages(packet: bytes) -> Iterator[bytes]:
-    """Bundles are opened here, as python-osc goes round for ever on a negative length."""
+    """Yield the messages of a packet. python-osc would loop for ever on a negative length."""
     pending = [packet]
     while pending:
         packet = pending.pop()
@@ -85,7 +77,7 @@ def messages(packet: bytes) -> Iterator[bytes]:
 
 
 def read(message: bytes) -> tuple[str, dict[str, Any] | None]:
-    """Return the route and its values by name, or None for those if a button has been let go."""
+    """Return a message's route and its values by name. A button that is let go gives None."""
     try:
         address, end = osc_types.get_string(message, 0)
         if message[end:] and not _TYPES.issuperset(osc_types.get_string(message, end)[0]):
@@ -129,57 +121,3 @@ def _option(route: Route, key: Value) -> str:
     if key not in route.options:
         raise PresetError(unknown("option", key, route.options))
     return key
-
-
-class Remote:
-    """Calls the method that a route names. It keeps the voices that senders have given names."""
-
-    def __init__(self, controls: Engine | Player) -> None:
-        self.controls, self.has_quit = controls, False
-        self._levels: dict[str, Level] = {}
-        self._voices: OrderedDict[Value, Voice] = OrderedDict()
-
-    def obey(self, address: str, named: dict[str, Any]) -> None:
-        verb, name = address[1:], named.pop("voice", None)
-        with at_key(address):
-            if verb in ("load", "unload"):
-                self._change_level(verb, **named)
-            elif verb == "quit":
-                self.has_quit = True
-            elif verb == "restore":
-                self.controls.restore(_parsed(named["state"]))
-            elif name is None:
-                getattr(self.controls, verb)(**named)
-            elif verb == "volume" and "layer" in named:
-                raise PresetError("a volume is for either a layer or a voice")
-            elif verb == "play":
-                self._remember(name, self.controls.play(**named))
-            elif name in self._voices:
-                self._voices.move_to_end(name)
-                getattr(self._voices[name], verb)(**named)
-            else:
-                raise PresetError(f"there is no voice {shown(name)}; name one in /play")
-
-    def _change_level(self, verb: str, name: Any, **options: Any) -> None:
-        """A sender may load only what the preset lists in `levels`."""
-        known = self.controls._preset.levels if verb == "load" else self._levels
-        check_name("level", name := Text().read(name), known)
-        if verb == "load":
-            self._levels[name] = self.controls._load_level(name)
-        else:
-            self._levels[name].unload(**options)
-
-    def _remember(self, name: Value, voice: Voice) -> None:
-        """A held voice that loses its name could never be released, so that is done now."""
-        if name in self._voices:
-            self._voices.pop(name).release()
-        self._voices[name] = voice
-        if len(self._voices) > MAX_VOICES:
-            self._voices.popitem(last=False)[1].release()
-
-
-def _parsed(text: Value) -> Any:
-    try:
-        return json.loads(str(text))
-    except (ValueError, RecursionError):
-        raise expected("a state as JSON", text) from None

@@ -1,4 +1,4 @@
-"""OSC over UDP: commands in, and events out to those who ask."""
+"""The OSC server takes commands over UDP, and sends events to those who subscribe."""
 
 import json
 import socket
@@ -13,7 +13,8 @@ from synthaudio.api.engine import Engine
 from synthaudio.api.events import Event
 from synthaudio.api.live.errors import DeviceError
 from synthaudio.api.live.player import Player
-from synthaudio.io.osc.routes import Remote, Value, messages, read
+from synthaudio.io.osc.remote import Remote
+from synthaudio.io.osc.routes import Value, messages, read
 from synthaudio.schema.errors import PresetError
 
 MAX_SUBSCRIBERS = 8
@@ -22,6 +23,8 @@ _LONGEST_REPLY = 65_000  # characters, as UDP carries little more
 
 
 class Server:
+    """A server owns one UDP socket, and remembers its last few subscribers."""
+
     def __init__(self, host: str, port: int) -> None:
         self._socket = socket.socket(
             socket.AF_INET6 if ":" in host else socket.AF_INET, socket.SOCK_DGRAM
@@ -39,7 +42,10 @@ class Server:
         self._socket.close()
 
     def serve(self, controls: Engine | Player, patience: float) -> Iterator[list[str]]:
-        """Pauses after each packet, or `patience` seconds without one, and says what was wrong."""
+        """Obey packets until told to quit, and yield the mistakes in each.
+
+        After `patience` seconds without a packet it yields an empty list.
+        """
         remote = Remote(controls)
         self._socket.settimeout(patience)
         while not remote.has_quit:

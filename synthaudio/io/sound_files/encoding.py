@@ -20,7 +20,7 @@ from synthaudio.schema.files import replacing
 def encode(
     spool: Spool, paths: dict[int, Path], gains: list[float], encoding: Encoding, progress: Progress
 ) -> None:
-    """Write each part that has a path. No file is replaced until all are complete."""
+    """Write each bus that has a path. No file is replaced until all are complete."""
     written = encoding
     if encoding.engine == "godot" and encoding.extension == "wav" and encoding.loop:
         # Godot plays the frame at a loop's end in place of its first, so that must be there again.
@@ -36,17 +36,17 @@ def _write(
     gain = np.array(gains, np.float64).reshape(-1, 1, 1)
     with ExitStack() as files, ExitStack() as writers:
         writes = {}
-        for part, path in reversed(paths.items()):  # the last one opened is blamed for a full disk
+        for bus, path in reversed(paths.items()):  # the last one opened is blamed for a full disk
             file = files.enter_context(replacing(path))
             writers.callback(file.flush)
-            writes[part] = writers.enter_context(_writer(file, encoding))
+            writes[bus] = writers.enter_context(_writer(file, encoding))
         for start, block in with_progress(spool, spool.frames, "writing", progress):
             if encoding.integers:
                 block = _quantized(block, gain, start, encoding)
             elif any(gain != 1):
                 block = (block * gain).astype(np.float32)
-            for part, write in writes.items():
-                write(interleaved(block[part]))
+            for bus, write in writes.items():
+                write(interleaved(block[bus]))
 
 
 def _writer(file: BinaryIO, encoding: Encoding) -> AbstractContextManager[Write]:
@@ -63,8 +63,8 @@ def _quantized(
     """Round to integers. Stems are rounded as running totals, so their errors cannot add up."""
     full_scale = 2 ** (encoding.bits - 1)
     totals = block.copy()
-    for part in range(2, len(totals)):
-        totals[part] += totals[part - 1]
+    for bus in range(2, len(totals)):
+        totals[bus] += totals[bus - 1]
     steps = totals * (gain * full_scale)
     if encoding.bits == 16:
         steps += _dither(encoding.seed, start, *block.shape[1:]) * (totals != 0)

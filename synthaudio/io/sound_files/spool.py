@@ -24,16 +24,16 @@ def interleaved(block: Samples) -> Samples:
 
 
 class Spool:
-    """This buffer holds float frames of the mix, then each stem. Each of those is a part.
+    """A spool holds float frames of several buses: the mix, and then each stem.
 
-    Blocks are shaped (part, channel, frame). The buffer overflows into `folder`, as the system's
+    Blocks are shaped (bus, channel, frame). The buffer overflows into `folder`, as the system's
     temporary folder may itself be in memory.
     """
 
-    def __init__(self, folder: Path, parts: int, channels: int, expected: int, loop: bool) -> None:
+    def __init__(self, folder: Path, buses: int, channels: int, expected: int, loop: bool) -> None:
         self.channels, self.frames, self.loop = channels, 0, loop
-        self.peaks = np.zeros(parts)
-        self._folder, self._frame_size, self._expected = folder, 4 * parts * channels, expected
+        self.peaks = np.zeros(buses)
+        self._folder, self._frame_size, self._expected = folder, 4 * buses * channels, expected
         self._file: IO[bytes] = io.BytesIO()
         self._whole: tuple[Spool, int] | None = None  # for a section: its source and its start
 

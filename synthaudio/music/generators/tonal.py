@@ -8,9 +8,7 @@ from typing import Any, ClassVar
 from synthaudio.dsp.graph.node import fixed
 from synthaudio.dsp.graph.signal import Number
 from synthaudio.music.generators.base import Generator
-from synthaudio.music.harmony import (
-    SCALES,
-)
+from synthaudio.music.harmony import SCALES
 from synthaudio.music.notation import Length
 from synthaudio.music.pitch import Pitch
 from synthaudio.schema.kinds import Choice, ListOf, Text, expected

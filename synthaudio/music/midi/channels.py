@@ -99,9 +99,8 @@ class ChannelStates:
 
         def parameter(number: int, initial: int) -> tuple[Column, Column]:
             coarse, fine = ((rpn == 0) & (rpn_fine == number) & entry for entry in entries)
-            return self._latest(coarse, second, initial), self._latest(
-                coarse | fine, second * fine, 0
-            )
+            high = self._latest(coarse, second, initial)
+            return high, self._latest(coarse | fine, second * fine, 0)
 
         semitones, cents = parameter(cc.BEND_RANGE, cc.USUAL_BEND_RANGE)
         positions = 128 * second + self._first

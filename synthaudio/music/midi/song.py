@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from synthaudio.music.midi import chunks as midi_file
+from synthaudio.music.midi import chunks
 from synthaudio.music.midi.channels import ChannelStates
 from synthaudio.music.midi.controllers import DRUM_CHANNEL, MICROSECONDS_A_MINUTE
 from synthaudio.music.midi.event_tables import Column, EventTable, Runs
@@ -107,7 +107,7 @@ class Song:
     def __init__(self, content: bytes) -> None:
         _FILES.spend(1)
         _PARSED.spend(len(content))
-        events, self.tick, sequential, timecode = midi_file.parse(content)
+        events, self.tick, sequential, timecode = chunks.parse(content)
         self._top, self._bottom = (16 * self.tick).as_integer_ratio()  # a tick, in 64th notes
         self.tempos, self.markers = {0: USUAL_TEMPO}, list[tuple[int, bytes]]()
         self.bars = [_MeterRun(0, 1, USUAL_METER)]
@@ -137,7 +137,7 @@ class Song:
             self.bars.append(_MeterRun(start, first, Meter(data[0], 2 ** data[1])))
 
     def _name(self, track: int) -> str:
-        return normalize_name(midi_file.text_of(self._names[track])) if track in self._names else ""
+        return normalize_name(chunks.text_of(self._names[track])) if track in self._names else ""
 
     def _parts(self, events: Events) -> list[SongPart]:
         """Return the parts. Each has its track's name, if that has one and no other part."""

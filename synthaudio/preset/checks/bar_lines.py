@@ -6,10 +6,9 @@ from fractions import Fraction
 from itertools import islice, pairwise
 
 from synthaudio.music.harmony import Progression
-from synthaudio.music.patterns import Extent, Series, Step
+from synthaudio.music.patterns import Extent, Series, Step, phrase_extents
 from synthaudio.music.time import Meter
 from synthaudio.preset.checks.lint import warn
-from synthaudio.preset.checks.references import phrase_extents
 from synthaudio.preset.commands import SetMeter
 from synthaudio.preset.contents import Contents
 from synthaudio.schema.errors import Mistake

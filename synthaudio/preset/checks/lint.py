@@ -102,9 +102,8 @@ def _in_instrument(
     steady |= {mark + name: value for name, value in params.items() for mark in ("", PARAM)}
     steady = {name: value for name, value in steady.items() if name not in graph.steps}
     for name in graph.order:
-        if (value := _steady_value(graph.steps[name], steady)) is not None and not graph.is_sum(
-            name
-        ):
+        value = _steady_value(graph.steps[name], steady)
+        if value is not None and not graph.is_sum(name):
             steady[name] = value
     timed = set() if "time" in params else graph.depending_on(["time"], nodes_move=False)
     for key in dict.fromkeys(graph.hidden_indices):

@@ -3,14 +3,11 @@
 They also run on a preset that was salvaged, where whatever could not be read is `None`.
 """
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from graphlib import CycleError, TopologicalSorter
+from collections.abc import Collection, Mapping
 from typing import Any
 
-from synthaudio.dsp.effects.dynamics import Compressor
 from synthaudio.dsp.graph.signal import Signal
-from synthaudio.music.patterns import Extent, Pattern
+from synthaudio.music.patterns import Pattern, checked_extent, phrase_extents
 from synthaudio.music.pitch import Pitch
 from synthaudio.preset import commands
 from synthaudio.preset.arrangement import ANY_SCENE, MAIN
@@ -19,21 +16,12 @@ from synthaudio.preset.contents import Contents
 from synthaudio.preset.names import ResolvedName, find_instrument, find_playable
 from synthaudio.preset.options import Export
 from synthaudio.preset.params import Param, find_param
-from synthaudio.schema.errors import (
-    KeyPath,
-    LimitError,
-    Mistakes,
-    PresetError,
-    at_key,
-    cycle,
-    unknown,
-)
+from synthaudio.preset.routing import layer_order, sidechain_keys
+from synthaudio.schema.errors import KeyPath, LimitError, Mistakes, PresetError, at_key, unknown
 from synthaudio.schema.kinds import Text
 from synthaudio.schema.limits import PARTS
 
 MAX_LAYERS = 128
-MAX_STEPS = 1_000_000  # in one pass of a track
-MAX_PHRASE_CHAIN = 12
 
 
 def check_references(preset: Contents) -> None:
@@ -89,34 +77,6 @@ def check_name(what: str, name: str | None, known: Collection[str]) -> None:
         raise PresetError(unknown(what, name, known))
 
 
-def in_order(needs: Mapping[str, Iterable[str]]) -> list[str]:
-    try:
-        return list(TopologicalSorter(needs).static_order())
-    except CycleError as error:
-        loop = error.args[1]
-        raise PresetError(cycle(loop)).under(loop[0]) from None
-
-
-def phrase_extents(phrases: Mapping[str, Pattern]) -> dict[str, Extent]:
-    extents: dict[str, Extent] = {}
-    depths: dict[str, int] = {}
-    for name in in_order({name: each.phrase_names(phrases) for name, each in phrases.items()}):
-        with at_key(name):
-            depths[name] = 1 + max(
-                (depths[inner] for inner in phrases[name].phrase_names(phrases)), default=0
-            )
-            if depths[name] > MAX_PHRASE_CHAIN:
-                raise PresetError(f"phrases may insert each other {MAX_PHRASE_CHAIN} deep")
-            extents[name] = _limited(phrases[name].extent(extents))
-    return extents
-
-
-def _limited(extent: Extent) -> Extent:
-    if extent.steps > MAX_STEPS:
-        raise PresetError(f"this expands to more than {MAX_STEPS:,} notes a pass")
-    return extent
-
-
 def _check_tracks(preset: Contents, mistakes: Mistakes) -> None:
     for index, track in enumerate(preset.tracks):
         if track.instrument is not None:
@@ -138,35 +98,7 @@ def _check_tracks(preset: Contents, mistakes: Mistakes) -> None:
         return mistakes.add_error(error, "phrases")
     for path, pattern in patterns.items():
         with mistakes.at(*path):
-            _limited(pattern.extent(extents))
-
-
-def sidechain_keys(effects: Sequence[Any]) -> Iterator[tuple[int, str]]:
-    """Yield the index and the sidechain layer of each of these effects that ducks under one."""
-    for index, effect in enumerate(effects):
-        if isinstance(effect, Compressor) and effect.key:
-            yield index, effect.key
-
-
-def layer_order(preset: Contents) -> list[str]:
-    """Return the layers, each after those that feed it or that it ducks under."""
-    needs = {
-        name: [key for _, key in sidechain_keys(bus.effects)]
-        for name, bus in preset.all_layers.items()
-    }
-    for name, layer in preset.layers.items():
-        for target in (*layer.sends, *filter(None, [layer.output])):
-            needs[target].append(name)
-    fed = defaultdict[str, set[str | None]](set)
-    for track in preset.tracks:
-        fed[track.instrument].add(track.layer)
-    for _, command in preset.commands():
-        if isinstance(command, commands.Play):
-            fed[command.play].add(command.layer)
-    for name, instrument in preset.instruments.items():
-        for target in sorted({layer or instrument.layer or MAIN for layer in fed[name] or {None}}):
-            needs[target] += [key for _, key in sidechain_keys(instrument.effects)]
-    return in_order(needs)
+            checked_extent(pattern, extents)
 
 
 def _check_routing(preset: Contents, mistakes: Mistakes) -> None:

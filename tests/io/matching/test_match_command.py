@@ -141,7 +141,7 @@ def test_a_search_that_runs_out_of_time_says_so_and_is_plotted(zap, capsys):
         ("zap.toml target.wav out.toml --set powr=1", 'did you mean "power"?'),
         ("zap.toml target.wav out.toml --time nan", "time: "),
         ("zap.toml target.wav zap.toml", "zap.toml is there already"),
-        ("zap.toml target.wav target.wav", "end its name in .toml"),
+        ("zap.toml target.wav target.wav", "name ends in .toml"),
         ("zap.toml target.wav nowhere/out.toml", "there is no folder nowhere"),
         ("zap.toml target.wav out.toml --plot target.wav", "a plot's name must end in"),
         ("zap.toml target.wav out.toml --plot nowhere/a.png", "there is no folder nowhere"),

@@ -269,7 +269,7 @@ def test_names_in_a_piano_roll_stay_text(save, tmp_path):
         ("a.wav", {}, "ends in .mid"),
         ("a.mid", {"scene": "nope"}, 'unknown scene "nope"'),
         ("a.mid", {"bars": 1, "duration": 1}, "not both"),
-        ("a.mid", {"plot": "a.txt"}, "name of a plot"),
+        ("a.mid", {"plot": "a.txt"}, "a plot's name must end"),
         ("a.mid", {"duration": 80_000}, "beats at most"),
     ],
 )

@@ -2,7 +2,7 @@
 
 import math
 
-from synthaudio.io.export.loudness import Loudness
+from synthaudio.io.rendering.loudness import Loudness
 from synthaudio.io.sound_files.formats import Encoding
 from synthaudio.preset.options import Export
 

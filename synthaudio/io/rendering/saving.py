@@ -1,5 +1,6 @@
 """This module writes one preset to sound files, with its variations, stems and plots."""
 
+import errno
 import os
 import warnings
 from collections.abc import Mapping
@@ -8,17 +9,21 @@ from typing import Any
 
 from synthaudio.api.cut_voices import warn_of_cut_voices
 from synthaudio.api.sender import Source
-from synthaudio.io.export.render_job import RenderJob, SavedFile, check_targets, rendered
-from synthaudio.io.export.variations import (
+from synthaudio.io.figures import check_plot
+from synthaudio.io.rendering.overview import overview
+from synthaudio.io.rendering.plot import COLUMNS, ROWS, draw
+from synthaudio.io.rendering.render_job import SavedFile, rendered
+from synthaudio.io.rendering.variations import (
     duplicate_warnings,
     match_loudness,
     needs_matching,
-    targets,
+    sound_paths,
     variations_of,
 )
 from synthaudio.io.sound_files.progress import Progress, no_progress
 from synthaudio.preset.loading.loader import Preset, load
 from synthaudio.preset.options import Export
+from synthaudio.schema.files import protect_inputs
 
 
 def save(
@@ -36,24 +41,28 @@ def save(
     """
     preset = load(preset)
     chosen = preset.export.overridden(**options).overridden(set=params)
-    files = export(preset, chosen, Path(path), None if plot is None else Path(plot), no_progress)
+    files = save_files(
+        preset, chosen, Path(path), None if plot is None else Path(plot), no_progress
+    )
     return [saved.path for saved in files]
 
 
-def export(
+def save_files(
     preset: Preset, options: Export, path: Path, plot: Path | None, progress: Progress
 ) -> list[SavedFile]:
+    """Render and write each variation. Every name is checked before the first file is written."""
     with preset.locating_errors("export"):
         if not (options.variations or options.matrix):
             options = options.replace(name=None)  # a lone file has the name that it was given
         variations = variations_of(preset, options)
-        sounds = targets(options, preset, variations, path)
+        sounds = sound_paths(options, preset, variations, path)
     if plot:
-        from synthaudio.io.export.plot import check_plot
-
         check_plot(plot)
     outputs = sounds + [variation.named(plot) for variation in variations if plot]
-    check_targets(preset, [path, plot or path], outputs)
+    for asked in (path, plot or path):
+        if not asked.parent.is_dir():
+            raise OSError(errno.ENOENT, f"there is no folder {asked.parent}", str(asked))
+    protect_inputs(preset.files(), outputs)
     for folder in {output.parent for output in outputs}:
         folder.mkdir(parents=True, exist_ok=True)
 
@@ -76,23 +85,16 @@ def export(
         seeded, target = variation.applied(preset, options), variation.named(path)
         with rendered(preset, seeded, target, overall("rendering", index)) as job:
             if plot:
-                _plot(job, variation.named(plot))
+                view = overview(job.spool, 0, job.gains[0], options.rate, COLUMNS, ROWS)
+                draw(view, target.name, variation.named(plot))
             job.write()
             checksums += [job.checksum()] if options.variations else []
-        files += [saved for section in job.sections for saved in section.files.values()]
+        files += [saved for part in job.parts for saved in part.files.values()]
         _warn(target, job.warnings)
     _warn(path, duplicate_warnings(options, checksums))
     if not (options.loop or options.parts):
         warn_of_cut_voices(preset, options.set)
     return files
-
-
-def _plot(job: RenderJob, path: Path) -> None:
-    from synthaudio.io.export.overview import overview
-    from synthaudio.io.export.plot import COLUMNS, ROWS, draw
-
-    view = overview(job.spool, 0, job.gains[0], job.options.rate, COLUMNS, ROWS)
-    draw(view, job.files[0].path.name, path)
 
 
 def _warn(path: Path, messages: list[str]) -> None:

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from synthaudio.dsp.graph.maths import Samples
-from synthaudio.io.export.loudness import measure_loudness, true_peaks
-from synthaudio.io.export.normalize import ceiling, ratio
+from synthaudio.io.rendering.loudness import measure_loudness, true_peaks
+from synthaudio.io.rendering.normalize import ceiling, ratio
 from synthaudio.io.sound_files.progress import Progress
 from synthaudio.io.sound_files.spool import Spool
 from synthaudio.preset.options import Export
@@ -34,9 +34,8 @@ def limited(source: Spool, options: Export, folder: Path, progress: Progress) ->
             threshold = float(peaks.peaks[0]) * ratio(-depth)
             result = _below(threshold, source, peaks, options.rate, folder)
             gain = ratio(ceiling(options) - _SPARE_DB) / threshold
-            short = options.loudness - measure_loudness(result, 0, options.rate, progress).lufs(
-                gain
-            )
+            reached = measure_loudness(result, 0, options.rate, progress).lufs(gain)
+            short = options.loudness - reached
             is_stuck = depth == (MOST_LIMITING_DB if short > 0 else 0)
             if abs(short) < _CLOSE_ENOUGH or is_stuck or not attempt:
                 break
@@ -48,6 +47,7 @@ def limited(source: Spool, options: Export, folder: Path, progress: Progress) ->
 
 
 def _below(threshold: float, source: Spool, peaks: Spool, rate: int, folder: Path) -> Spool:
+    """Return a copy of `source` whose mix is limited to a threshold, given its true `peaks`."""
     result = Spool(folder, len(source.peaks), source.channels, source.frames, source.loop)
     margin = round((MOST_LIMITING_DB / _RELEASE + _HOLD + 2 * _ATTACK) * rate)
     for start in range(0, source.frames, _BLOCK):

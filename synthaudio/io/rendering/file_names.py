@@ -1,4 +1,4 @@
-"""The files of an export are named here, by a template such as `sfx_{name}_{weight}_{n:02}`."""
+"""Sound files are named here: by a template such as `{name}_{n:02}`, and by part and stem."""
 
 import os
 import re
@@ -7,6 +7,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from string import Formatter
 
+from synthaudio.preset.loading.loader import Preset
+from synthaudio.preset.options import Export
 from synthaudio.schema.errors import PresetError, shown, unknown
 
 _SPEC = re.compile(r"(0?[1-9])?(d|\.[0-9]f)?")
@@ -14,7 +16,9 @@ _SPEC = re.compile(r"(0?[1-9])?(d|\.[0-9]f)?")
 _FORBIDDEN = re.compile(r'[<>:"|?*\x00-\x1f]')
 _DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com[0-9]|lpt[0-9])(\..*)?")
 _LONGEST = 200  # bytes, which leaves room for a stem's suffix and an extension
+_LONGEST_SUFFIX = 40  # letters of a layer's name
 
+PARTS = ("start", "loop", "end")  # the files of a held sound
 NamePieces = tuple[str, ...]  # the text around each {name}
 
 
@@ -74,3 +78,26 @@ def check_distinct(paths: Iterable[Path]) -> None:
             cause = f"two files would be called {shown(path.name)}"
             raise PresetError(f"{cause}; name each key of `matrix`, and {{n}} for variations")
         seen.add(comparable(path))
+
+
+def suffixed(path: Path, suffix: str) -> Path:
+    return path.with_name(f"{path.stem}_{suffix}{path.suffix}")
+
+
+def paths_for(preset: Preset, options: Export, path: Path) -> list[Path]:
+    """List every sound file that one render to `path` may write."""
+    mixes = [suffixed(path, part) for part in PARTS] if options.parts else [path]
+    return [file for mix in mixes for file in (mix, *stem_paths(preset, options, mix).values())]
+
+
+def stem_paths(preset: Preset, options: Export, path: Path) -> dict[str, Path]:
+    """Give each layer a file of its own beside the mix, whatever the layer is called."""
+    suffixes: dict[str, str] = {}
+    for layer in preset.top_layers if options.stems else ():
+        suffix = plain = re.sub(r"[^\w-]+", "_", layer).strip("_")[:_LONGEST_SUFFIX] or "layer"
+        used, number = {other.casefold() for other in suffixes.values()}, 1
+        while suffix.casefold() in used:
+            number += 1
+            suffix = f"{plain}_{number}"
+        suffixes[layer] = suffix
+    return {layer: suffixed(path, suffix) for layer, suffix in suffixes.items()}

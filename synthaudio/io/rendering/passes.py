@@ -1,46 +1,22 @@
-"""A seamless loop is made by playing a preset repeatedly and keeping a late pass.
-
-Tails, legato and dynamics thus cross the seam as they do any other bar line. What never repeats,
-such as held noise or a chorus, is joined by fading the end into what came just before the start.
-"""
+"""Loops and held sounds are both made from passes: playings of a preset that follow end to end."""
 
 import math
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from synthaudio.api.offline import Rendering
 from synthaudio.dsp.graph.maths import Samples
-from synthaudio.io.export import rhythm
-from synthaudio.io.export.capture import Capture, parts_of
+from synthaudio.io.rendering import rhythm
+from synthaudio.io.rendering.capture import buses_of
 from synthaudio.io.sound_files.progress import Progress, with_progress
 from synthaudio.io.sound_files.spool import Spool
 from synthaudio.runtime.sequencer.score import Length
 
 SETTLE = 10  # seconds, beyond the tail, for attacks to finish and compressors to settle
-SEAM, HELD_SEAM = 0.02, 1.0  # seconds of crossfade
-_DIED_AWAY = 0.01  # of the power
-
-
-@contextmanager
-def capture_loop(
-    rendering: Rendering, layers: list[str], folder: Path, progress: Progress
-) -> Iterator[Capture]:
-    """Render one pass. An ambience is held; if it dies away, each pass starts it again."""
-    plain, energy = plain_pass(rendering, progress)
-    for hold in (True, False) if is_ambience(rendering) else (False,):
-        length, warnings = fitted(rendering, plain) if hold else (plain, [])
-        settling = max(rendering.frames - length, 0) + SETTLE * rendering.rate
-        player = LoopPlayer(rendering, length, hold, layers)
-        spool = Spool(folder, 1 + len(layers), rendering.channels, length, loop=True)
-        with closing(spool):
-            power = record_pass(player, spool, length * -(-settling // length), length, progress)
-            if not hold or (player.holds_sound and power > _DIED_AWAY * energy / plain):
-                yield Capture(spool, warnings)
-                return
+SEAM, _HELD_SEAM = 0.02, 1.0  # seconds of crossfade
+DIED_AWAY = 0.01  # a held sound that falls to this share of its power has died away
 
 
 def plain_pass(rendering: Rendering, progress: Progress) -> tuple[int, float]:
@@ -52,7 +28,7 @@ def plain_pass(rendering: Rendering, progress: Progress) -> tuple[int, float]:
     return (sequencer.ended if is_measured else None) or rendering.frames, energy
 
 
-def fitted(rendering: Rendering, length: int) -> tuple[int, list[str]]:
+def fitted_length(rendering: Rendering, length: int) -> tuple[int, list[str]]:
     """Fit an ambience's length to its own rhythm. If a length was asked for, warn instead."""
     rate, player = rendering.rate, LoopPlayer(rendering, length, True, [])
     step, found = round(rhythm.STEP * rate), [np.empty(0)]
@@ -97,17 +73,19 @@ class LoopPlayer:
         return len(self._engine.loop.held.keys) > 0
 
     def until(self, frame: int) -> Iterator[Samples]:
+        """Yield blocks of every bus, up to that frame."""
         engine, length = self._engine, self._length
         while (now := engine.frame) < frame:
             frames = min(self.rendering.block, frame - now, length - now % length)
             block = self.rendering.next_block(engine, frames)
-            yield parts_of(self.rendering, engine, block, self._layers)
+            yield buses_of(self.rendering, engine, block, self._layers)
             if engine.frame % length == 0:
                 engine.rewind()
 
 
-def seam_for(length: int, rate: int) -> int:
-    return max(1, min(round(HELD_SEAM * rate), length // 2))
+def held_seam(length: int, rate: int) -> int:
+    """Return the frames of crossfade that join a loop of a held sound."""
+    return max(1, min(round(_HELD_SEAM * rate), length // 2))
 
 
 def record_pass(
@@ -116,11 +94,15 @@ def record_pass(
     start: int,
     length: int,
     progress: Progress,
+    *,
     with_start: bool = False,
 ) -> float:
-    """Spool the pass that begins at `start`, and return the power of its second half."""
+    """Spool the pass that begins at `start`, and return the power of its second half.
+
+    With `with_start`, all that comes before the pass is spooled too.
+    """
     rate = player.rendering.rate
-    longest = seam_for(length, rate)
+    longest = held_seam(length, rate)
     for _, block in with_progress(player.until(start - longest), start, "settling", progress):
         if with_start:
             spool.append(block)

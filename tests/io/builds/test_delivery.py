@@ -12,6 +12,7 @@ from soundlab import pitch
 
 import synthaudio as sa
 from synthaudio.cli.main import run
+from synthaudio.io.rendering.variations import sound_paths, variations_of
 
 BEEP = """
 params.weight = { default = 0.5, min = 0, max = 1 }
@@ -105,8 +106,6 @@ def test_a_bad_set_is_refused_before_anything_is_written(tmp_path, table, messag
 
 @pytest.mark.parametrize("seed", range(3))
 def test_no_template_crashes_or_leaves_the_folder(tmp_path, seed):
-    from synthaudio.io.export.variations import targets, variations_of
-
     dice, preset = random.Random(seed), sa.load(write(tmp_path / "beep.toml", BEEP + MATRIX))
     bits = [
         *"{}./\\:! _é\0",
@@ -122,7 +121,7 @@ def test_no_template_crashes_or_leaves_the_folder(tmp_path, seed):
     for _ in range(400):
         options = preset.export.replace(name="".join(dice.choices(bits, k=dice.randint(1, 5))))
         try:
-            files = targets(options, preset, variations_of(preset, options), tmp_path / "a.wav")
+            files = sound_paths(options, preset, variations_of(preset, options), tmp_path / "a.wav")
         except sa.PresetError:
             continue
         accepted += 1

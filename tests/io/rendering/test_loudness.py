@@ -10,7 +10,7 @@ from scipy.signal import resample_poly
 from support import EXAMPLES, RATE, db, lone, peak_db
 
 import synthaudio as sa
-from synthaudio.io.export.loudness import measure_true_peak
+from synthaudio.io.rendering.loudness import measure_true_peak
 from synthaudio.io.sound_files.progress import no_progress
 from synthaudio.io.sound_files.spool import Spool
 

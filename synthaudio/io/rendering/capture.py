@@ -22,11 +22,18 @@ class Capture(NamedTuple):
     loop: tuple[int, int] | None = None
 
 
-def parts_of(rendering: Rendering, engine: Engine, block: Samples, layers: list[str]) -> Samples:
-    """Stack an engine's latest block with its layers' stems, shaped (part, channel, frame)."""
+def buses_of(rendering: Rendering, engine: Engine, block: Samples, layers: list[str]) -> Samples:
+    """Stack an engine's latest block with its layers' stems, shaped (bus, channel, frame)."""
     stems, numbers = engine.performance.stems, rendering.plan.names.layers
-    parts = (block, *(samples_of(stems[numbers[layer]]) for layer in layers))
-    return np.array([rendering.folded(part) for part in parts])
+    buses = (block, *(samples_of(stems[numbers[layer]]) for layer in layers))
+    return np.array([rendering.folded(bus) for bus in buses])
+
+
+def spool_for(
+    rendering: Rendering, layers: list[str], folder: Path, frames: int, loop: bool = False
+) -> Spool:
+    """Return an empty spool for about so many frames of a mix and of these layers' stems."""
+    return Spool(folder, 1 + len(layers), rendering.channels, frames, loop)
 
 
 @contextmanager
@@ -34,9 +41,8 @@ def capture_once(
     rendering: Rendering, layers: list[str], folder: Path, progress: Progress
 ) -> Iterator[Capture]:
     """Render from the start to the end of the tail."""
-    spool = Spool(folder, 1 + len(layers), rendering.channels, rendering.expected, loop=False)
-    with closing(spool):
+    with closing(spool_for(rendering, layers, folder, rendering.expected)) as spool:
         for _, block in with_progress(rendering, rendering.expected, "rendering", progress):
-            spool.append(parts_of(rendering, rendering.engine, block, layers))
+            spool.append(buses_of(rendering, rendering.engine, block, layers))
         spool.frames = rendering.frames
         yield Capture(spool, [])

@@ -11,25 +11,24 @@ from pathlib import Path
 import numpy as np
 
 from synthaudio.api.offline import Rendering
-from synthaudio.io.export.capture import Capture, capture_once
-from synthaudio.io.export.loops import (
+from synthaudio.io.rendering.capture import Capture, capture_once, spool_for
+from synthaudio.io.rendering.passes import (
+    DIED_AWAY,
     SEAM,
     SETTLE,
     LoopPlayer,
     crossfaded,
-    fitted,
+    fitted_length,
+    held_seam,
     is_ambience,
     plain_pass,
     record_pass,
-    seam_for,
 )
 from synthaudio.io.sound_files.progress import Progress
-from synthaudio.io.sound_files.spool import Spool
 from synthaudio.schema.errors import PresetError
 
 _WINDOW = 0.1  # seconds
 _SLACK_DB, _FAINT_DB = 1.5, 40
-_DIED_AWAY = 0.01  # of the power
 
 
 @contextmanager
@@ -41,15 +40,14 @@ def capture_parts(
     warnings, start, blend = list[str](), length, 0
     released = Rendering(rendering.preset, rendering.options)
     if hold := is_ambience(rendering):
-        length, warnings = fitted(rendering, length)
-        start = _settled(rendering, length) + seam_for(length, rendering.rate)
+        length, warnings = fitted_length(rendering, length)
+        start = _settling_frames(rendering, length) + held_seam(length, rendering.rate)
         blend = round(SEAM * rendering.rate)
         released.restart(gate=(start + blend) / rendering.rate)
-    spool = Spool(folder, 1 + len(layers), rendering.channels, start + length, loop=False)
+    spool = spool_for(rendering, layers, folder, start + length)
     with closing(spool), capture_once(released, layers, folder, progress) as (ending, *_):
-        record_pass(
-            LoopPlayer(rendering, length, hold, layers), spool, start, length, progress, True
-        )
+        player = LoopPlayer(rendering, length, hold, layers)
+        record_pass(player, spool, start, length, progress, with_start=True)
         if blend:  # a curve that foresees the release has begun to differ by now
             spool.append(crossfaded(spool.read(start, blend), ending.read(start, blend)))
         for block in ending.section(start + blend, max(ending.frames - start - blend, 1)):
@@ -57,8 +55,8 @@ def capture_parts(
         yield Capture(spool, warnings, (start, start + length))
 
 
-def _settled(rendering: Rendering, length: int) -> int:
-    """Return the frame from which a held sound is, in every octave, as it is much later."""
+def _settling_frames(rendering: Rendering, length: int) -> int:
+    """Return the frames that a held sound takes to reach its steady level in every octave."""
     rate, size = rendering.rate, round(_WINDOW * rendering.rate)
     player, count = LoopPlayer(rendering, length, True, []), round(SETTLE / _WINDOW)
     audio = np.concatenate([block[0].mean(axis=0) for block in player.until(2 * count * size)])
@@ -66,7 +64,7 @@ def _settled(rendering: Rendering, length: int) -> int:
     edges = [round(hertz * _WINDOW) for hertz in 40 * 2 ** np.arange(9) if hertz < rate / 2]
     bands = np.add.reduceat(spectra, edges, axis=1)
     powers = bands.sum(axis=1)
-    if not player.holds_sound or powers[count:].mean() <= _DIED_AWAY * powers[:count].mean():
+    if not player.holds_sound or powers[count:].mean() <= DIED_AWAY * powers[:count].mean():
         cause = "this sound dies away even if it is held, so it has no part to loop"
         raise rendering.preset.source.locate(PresetError(cause).under("export", "parts"))
     levels = 10 * np.log10(bands + bands[count:].max() * 10 ** (-_FAINT_DB / 10))

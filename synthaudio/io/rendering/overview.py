@@ -20,7 +20,7 @@ class Overview(NamedTuple):
     levels: Samples  # the spectrogram in dBFS, shaped (row, column)
 
 
-def overview(spool: Spool, part: int, gain: float, rate: int, columns: int, rows: int) -> Overview:
+def overview(spool: Spool, bus: int, gain: float, rate: int, columns: int, rows: int) -> Overview:
     columns = min(columns, spool.frames)
     lows = np.full((spool.channels, columns), np.inf, np.float32)
     highs = -lows
@@ -28,14 +28,14 @@ def overview(spool: Spool, part: int, gain: float, rate: int, columns: int, rows
         owners = np.arange(start, start + block.shape[2]) * columns // spool.frames
         firsts = np.flatnonzero(np.diff(owners, prepend=-1))
         for ends, extreme in ((lows, np.minimum), (highs, np.maximum)):
-            found = extreme.reduceat(block[part], firsts, axis=1)
+            found = extreme.reduceat(block[bus], firsts, axis=1)
             ends[:, owners[firsts]] = extreme(ends[:, owners[firsts]], found)
 
     # A window of 20 to 85 ms: short sounds need detail in time, and long ones in pitch.
     size = 1 << round(np.log2(np.clip(spool.frames / 24, 0.02 * rate, 0.085 * rate)))
     window = np.hanning(size).astype(np.float32)
     centres = (2 * np.arange(columns) + 1) * spool.frames // (2 * columns)
-    slices = np.array([spool.read(centre - size // 2, size)[part] for centre in centres.tolist()])
+    slices = np.array([spool.read(centre - size // 2, size)[bus] for centre in centres.tolist()])
     padded = max(size, 1 << (8 * rows).bit_length())  # so that the low rows are not blocks
     spectra = abs(np.fft.rfft(slices * window, padded)).max(axis=1) * (2 * gain / window.sum())
     edges = np.geomspace(LOWEST_HZ, rate / 2, rows + 1).astype(np.float32)

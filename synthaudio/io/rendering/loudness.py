@@ -45,8 +45,8 @@ class Loudness(NamedTuple):
         return gain
 
 
-def measure_loudness(spool: Spool, part: int, rate: int, progress: Progress) -> Loudness:
-    """Meter one part. A loop repeats for ever; silence pads any other sound under 400 ms."""
+def measure_loudness(spool: Spool, bus: int, rate: int, progress: Progress) -> Loudness:
+    """Meter one bus. A loop repeats for ever; silence pads any other sound under 400 ms."""
     step = round(rate / 10)
     window = _WINDOW_STEPS * step
     if spool.loop:
@@ -58,7 +58,7 @@ def measure_loudness(spool: Spool, part: int, rate: int, progress: Progress) -> 
         frames, grain = max(spool.frames // step * step, window), step
         starts = np.arange(0, frames - window + 1, step, dtype=np.float64)
     edges = np.append(np.arange(0, frames, grain), frames)
-    totals = np.append(0, _weighted_energies(spool, part, rate, edges, progress).cumsum())
+    totals = np.append(0, _weighted_energies(spool, bus, rate, edges, progress).cumsum())
     passes, ends = np.divmod(starts + window, frames)
     energies = (
         passes * totals[-1] + np.interp(ends, edges, totals) - np.interp(starts, edges, totals)
@@ -67,7 +67,7 @@ def measure_loudness(spool: Spool, part: int, rate: int, progress: Progress) -> 
 
 
 def _weighted_energies(
-    spool: Spool, part: int, rate: int, edges: NDArray[np.int64], progress: Progress
+    spool: Spool, bus: int, rate: int, edges: NDArray[np.int64], progress: Progress
 ) -> NDArray[np.float64]:
     """Return the K-weighted energy between each frame in `edges` and the next."""
     from scipy.signal import sosfilt  # this import takes a second
@@ -79,24 +79,24 @@ def _weighted_energies(
     for first in range(0, len(edges) - 1, stride):
         progress("measuring", first / len(edges))
         bounds = edges[first : first + stride + 1]
-        block = spool.read(int(bounds[0]), int(bounds[-1] - bounds[0]))[part].astype(np.float64)
+        block = spool.read(int(bounds[0]), int(bounds[-1] - bounds[0]))[bus].astype(np.float64)
         weighted, state = sosfilt(sections, block + _DENORMAL_GUARD, zi=state)
         energies.append(np.add.reduceat(np.square(weighted).sum(axis=0), bounds[:-1] - bounds[0]))
     return np.concatenate(energies)[1:]
 
 
-def measure_true_peak(spool: Spool, part: int, progress: Progress) -> float:
-    """Return the highest value of one part at four times its rate."""
-    return max(float(block.max()) for block in true_peaks(spool, part, progress))
+def measure_true_peak(spool: Spool, bus: int, progress: Progress) -> float:
+    """Return the highest value of one bus at four times its rate."""
+    return max(float(block.max()) for block in true_peaks(spool, bus, progress))
 
 
-def true_peaks(spool: Spool, part: int, progress: Progress) -> Iterator[NDArray[np.float64]]:
+def true_peaks(spool: Spool, bus: int, progress: Progress) -> Iterator[NDArray[np.float64]]:
     """Yield, in blocks, the highest value of any channel from each frame up to the next."""
     half = _TAPS // 2
     for start in range(0, spool.frames, _BLOCK):
         progress("measuring", start / spool.frames)
         frames = min(_BLOCK, spool.frames - start)
-        block = spool.read(start - _TAPS, frames + 2 * _TAPS)[part].astype(np.float64)
+        block = spool.read(start - _TAPS, frames + 2 * _TAPS)[bus].astype(np.float64)
         peaks = abs(block[:, half - 1 : -half]).max(axis=0)
         for channel in block:
             for taps in _INTERPOLATORS:
