@@ -14,7 +14,10 @@ _RESEND = 0.01  # seconds
 
 
 class _Interrupt(KeyboardInterrupt):
-    """This stands in for KeyboardInterrupt, which sets the exit status if it passes an `eval`."""
+    """This is raised in place of KeyboardInterrupt.
+
+    If that very class passes through an `eval`, Python overrides the process's exit status.
+    """
 
 
 def run_interruptibly(command: Callable[[], int]) -> int:

@@ -35,11 +35,14 @@ COMMANDS = {
 
 
 class _ArgumentParser(argparse.ArgumentParser):
+    """This parser reports a mistake in one line, without the usage text."""
+
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"error: {message} (see {self.prog} --help)\n")
 
 
 def parser_for(command: str | None) -> argparse.ArgumentParser:
+    """Return the parser. Only this command's module is imported, so that it starts quickly."""
     parser = _ArgumentParser(
         prog="synthaudio", description="Sound files, game audio and MIDI from small text files."
     )

@@ -81,6 +81,14 @@ def test_a_copy_of_any_bundled_preset_loads(said, name):
     assert sa.load("mine.toml").knobs.keys() == sa.load(name).knobs.keys()
 
 
+@pytest.mark.parametrize("out", [".", "..", "link.toml"])
+def test_new_needs_a_free_name(said, tmp_path, out):
+    (tmp_path / "link.toml").symlink_to("elsewhere.toml")
+    status, _, error = said("new", "kick", out)
+    assert (status, error.split()[1]) == (2, out)
+    assert [path.name for path in tmp_path.iterdir()] == ["link.toml"]
+
+
 def test_new_will_not_part_a_preset_from_its_files(said, tmp_path):
     status, _, error = said("new", EXAMPLES / "crypt.toml")
     assert (status, list(tmp_path.iterdir())) == (2, [])

@@ -1,1 +1,1 @@
-"""The music package handles pitch, time and patterns in exact fractions, and makes no audio."""
+"""This package reads pitches, times, chords, notes and MIDI files. It makes no audio."""

@@ -16,7 +16,7 @@ class Chord(NamedTuple):
 
     @property
     def classes(self) -> set[int]:
-        """Return all that sounds, with a slash bass that is foreign to the chord."""
+        """Return the pitch classes that sound, including a slash bass outside the chord."""
         return {*self.tones, self.bass} if self.tones else set()
 
 

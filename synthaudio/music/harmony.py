@@ -51,6 +51,8 @@ class Progression(NamedTuple):
 
 
 class Chords(Text):
+    """The value is a progression, written as chord symbols and lengths in turn."""
+
     def read(self, value: Any) -> Any:
         if isinstance(value, Progression):
             return value

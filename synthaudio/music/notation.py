@@ -127,6 +127,8 @@ def _read_tones(word: str) -> tuple[Tone, ...]:
 
 
 class _NoteParser:
+    """A parser reads one note string by recursive descent."""
+
     def __init__(self, text: str, read_tones: Callable[[str], tuple[Tone, ...]]) -> None:
         self.read_tones = read_tones
         self.tokens = _TOKEN.findall(normalize_name(text).replace("−", "-"))
@@ -210,6 +212,8 @@ def _word(item: Any) -> str:
 
 
 class Notes(Kind):
+    """The value is pitches and lengths in turn, as a string or a flat list."""
+
     def read(self, value: Any) -> Pattern:
         if isinstance(value, Pattern):
             return value
@@ -238,6 +242,8 @@ class ChordChart(Text):
 
 
 class Length(Kind):
+    """The value is a note length, such as "Q." or 8. It is read as quarter notes."""
+
     def read(self, value: Any) -> Fraction:
         return value if isinstance(value, _Quarters) else read_length(_word(value).strip())
 
@@ -249,6 +255,8 @@ class Length(Kind):
 
 
 class Grid(Text):
+    """The value is a drum grid, with a character for each step."""
+
     def read(self, value: Any) -> str:
         cells = re.sub(r"[\s|]", "", super().read(value)).replace("…", "...")
         if not cells or set(cells) - {*_HITS, ".", "-"}:

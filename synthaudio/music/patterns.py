@@ -60,7 +60,7 @@ class Pattern:
 
 
 class Series(Pattern):
-    """A series plays its parts one after another. `bar_lines` counts those before each."""
+    """A series plays its parts in turn. `bar_lines` has the number of parts before each line."""
 
     def __init__(self, parts: "list[Step | Pattern]", bar_lines: Sequence[int] = ()) -> None:
         self.parts, self.bar_lines = parts, bar_lines

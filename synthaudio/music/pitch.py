@@ -18,6 +18,7 @@ class _Named(float):
 
 
 def in_fourth_octave(letter: str, accidentals: str) -> int:
+    """Return the pitch that a letter and its accidentals have in the octave of middle C."""
     return _LETTERS[letter.lower()] + sum(1 if sign in "#♯" else -1 for sign in accidentals)
 
 
@@ -55,6 +56,8 @@ def hertz(pitch: float) -> float:
 
 
 class Pitch(NumberKind):
+    """The value is the name of a pitch, a number of semitones from A4, or an expression."""
+
     def __init__(self) -> None:
         super().__init__(When.FIXED, PITCH_SPAN, "semitones from A4")
 

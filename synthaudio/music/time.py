@@ -33,6 +33,8 @@ class Meter(NamedTuple):
 
 
 class MeterKind(Text):
+    """The value is a time signature, such as "7/8"."""
+
     def read(self, value: Any) -> Any:
         match = re.fullmatch(r"\s*([1-9][0-9]?)\s*/\s*(1|2|4|8|16|32|64)\s*", str(value))
         if not match:
@@ -74,7 +76,7 @@ class Time(NumberKind):
 
 
 class Beats(NamedTuple):
-    """This is a length of so many beats, or bars."""
+    """A musical length is a number of beats, or of bars."""
 
     number: float
     are_bars: bool
@@ -84,7 +86,7 @@ class Beats(NamedTuple):
 
 
 class Duration(NumberKind):
-    """The value is a length, written in seconds or such as "2 bars"."""
+    """The value is a length in seconds, or a musical one such as "2 bars"."""
 
     def __init__(self) -> None:
         super().__init__(When.FIXED, (0, LONGEST), "s")

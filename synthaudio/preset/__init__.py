@@ -1,1 +1,1 @@
-"""The preset package reads TOML and MIDI files into checked, immutable objects."""
+"""This package reads TOML and MIDI files into checked, immutable presets."""

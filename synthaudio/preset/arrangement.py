@@ -120,6 +120,8 @@ class Scene(Record):
 
 
 class _Scenes(ListOf):
+    """The value is the name of a scene, or a list of them."""
+
     def __init__(self) -> None:
         super().__init__(Text(), 1, 1024)
 

@@ -249,6 +249,8 @@ def voice_of(command: Command) -> str | None:
 
 
 class _AnyCommand(Nested):
+    """The value is a table that is read as the command whose verb is among its keys."""
+
     def read(self, value: Any) -> Any:
         if isinstance(value, Command):
             return value
@@ -274,6 +276,8 @@ class _AnyCommand(Nested):
 
 
 class _CommandList(ListOf):
+    """The value is a timeline, whose entries count towards a limit of their own."""
+
     def read(self, value: Any) -> tuple[Any, ...]:
         if isinstance(value, list):
             TIMELINE_ENTRIES.spend(sum(isinstance(entry, dict) for entry in value))

@@ -37,7 +37,10 @@ MAX_TRACKS = 1024
 
 
 class Used(NamedTuple):
-    """`owner` is the entry in the outer preset's own `use` through which this one comes."""
+    """This is a preset that is used, directly or through another, with the rules for playing it.
+
+    `owner` is the alias in the outermost preset's `use` through which it comes.
+    """
 
     preset: "Contents"
     rules: Rules
@@ -46,6 +49,8 @@ class Used(NamedTuple):
 
 
 class _AsWritten(Kind):
+    """The value is kept unread."""
+
     def read(self, value: Any) -> Any:
         return value
 
@@ -67,7 +72,7 @@ class _Modules(TableOf):
 
 
 class Contents(Record):
-    """The base class of `Preset` holds all that the checks and the engine need of it."""
+    """This base class of `Preset` holds all that the checks and the engine need of a preset."""
 
     source: SourceFile
     # `Preset` declares these keys, as reading them may open files.
@@ -128,7 +133,7 @@ class Contents(Record):
 
     @cached_property
     def all_uses(self) -> dict[str, Used]:
-        """Return what it uses, and then under dotted names what those use in turn."""
+        """Return the presets that this one uses, and under dotted names those that they use."""
         entries = self.use.entries
         found = {a: Used(used, entries[a], a, entries[a].layer) for a, used in self.use.items()}
         for owner, used in self.use.items():
@@ -140,7 +145,7 @@ class Contents(Record):
         return found
 
     def buses(self) -> dict[KeyPath, Master | Layer | Instrument]:
-        """Return all that can have effects, by key."""
+        """Return the master, the layers and the instruments, which can all have effects, by key."""
         buses: dict[KeyPath, Master | Layer | Instrument] = {("master",): self.master}
         buses |= {("layers", name): layer for name, layer in self.layers.items()}
         return buses | {("instruments", name): each for name, each in self.instruments.items()}
@@ -171,15 +176,22 @@ class Contents(Record):
 
     def files(self) -> set[Path]:
         """Return every file on which the preset's sound depends."""
-        others = [*self.use.with_libraries().values(), *filter(None, [vars(self)["_base"]])]
-        own = {self.source.path, *_paths(self), *(e.file for e in self.use.entries.values())}
-        return {path for path in own if path}.union(*(other.files() for other in others))
+        return set(self.files_in_order())
+
+    def files_in_order(self) -> Iterator[Path]:
+        """Yield a file each time that it is named, so that the order says which is read where."""
+        yield from filter(None, [self.source.path, *(e.file for e in self.use.entries.values())])
+        yield from _files_in(self)
+        if base := vars(self)["_base"]:
+            yield from base.files_in_order()
 
 
-def _paths(record: Record) -> Iterator[Path]:
+def _files_in(record: Record) -> Iterator[Path]:
     for leaf in record.leaves():
-        if isinstance(leaf.value, Path):
-            yield leaf.value
-        elif isinstance(leaf.value, Signal):
-            for term in terms(leaf.value):
-                yield from _paths(term) if isinstance(term, Record) else ()
+        for value in terms(leaf.value) if isinstance(leaf.value, Signal) else [leaf.value]:
+            if isinstance(value, Path):
+                yield value
+            elif isinstance(value, Contents):
+                yield from value.files_in_order()
+            elif isinstance(value, Record):
+                yield from _files_in(value)

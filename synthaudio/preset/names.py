@@ -32,6 +32,7 @@ class ResolvedName(NamedTuple):
 
 
 def instruments(preset: Contents) -> Iterator[ResolvedName]:
+    """Yield each instrument of a preset, and then those of the presets that it uses."""
     for alias, owner in [("", preset), *((a, used.preset) for a, used in preset.all_uses.items())]:
         for name in owner.instruments:
             yield ResolvedName(alias, owner, name)
@@ -66,6 +67,7 @@ def _meanings(preset: Contents) -> dict[str, list[ResolvedName]]:
 
 
 def find_instrument(preset: Contents, name: str) -> ResolvedName:
+    """Return the instrument that a track's name means. Raises if there is not exactly one."""
     matches = _meanings(preset).get(name)
     if not matches and name in preset.all_uses:
         raise PresetError(f'"{name}" has no instrument of its own; `play` it from a timeline')
@@ -78,6 +80,7 @@ def find_instrument(preset: Contents, name: str) -> ResolvedName:
 
 
 def find_playable(preset: Contents, name: str) -> ResolvedName:
+    """Return the instrument or the whole used preset that the name in a `play` means."""
     if name not in preset.instruments and name in preset.all_uses:
         return ResolvedName(name, preset.all_uses[name].preset)
     if name not in _meanings(preset):

@@ -33,11 +33,15 @@ def check_one_length(record: Record) -> None:
 
 
 class _ParamValues(DottedTable):
+    """The value is a table of a number for each param."""
+
     def schema(self, definitions: Schema) -> Schema:
         return {"type": "object", "additionalProperties": {"type": ["number", "object"]}}
 
 
 class _NumberOrText(Kind):
+    """The value is a number, or the name of a note or a scene."""
+
     def read(self, value: Any) -> Any:
         return (Text() if isinstance(value, str) else LiteralNumber()).read(value)
 
@@ -49,6 +53,8 @@ class _NumberOrText(Kind):
 
 
 class _Matrix(DottedTable):
+    """The value is a table of a list of values for each param, or for `note` or `scene`."""
+
     def __init__(self) -> None:
         super().__init__(ListOf(_NumberOrText(), 1, MAX_VARIATIONS), 32)
 
@@ -58,6 +64,8 @@ class _Matrix(DottedTable):
 
 
 class _Variations(LiteralNumber):
+    """The value is a count, or false for none."""
+
     def read(self, value: Any) -> Any:
         return value if value is False else super().read(value)
 
@@ -66,6 +74,8 @@ class _Variations(LiteralNumber):
 
 
 class _Extension(Choice):
+    """The value is a format's extension, with or without its dot."""
+
     def read(self, value: Any) -> str:
         return super().read(value.strip().removeprefix(".") if isinstance(value, str) else value)
 

@@ -32,6 +32,8 @@ class Param(Record):
 
 
 class _OneParam(Nested):
+    """The value is a param's table, or just its default."""
+
     def read(self, value: Any) -> Any:
         try:
             table = (
@@ -65,6 +67,7 @@ class Params(DottedTable):
 
 
 def dotted(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Yield the entries of nested tables under dotted names. A param's own table stays whole."""
     for name, value in table.items():
         if isinstance(value, Mapping) and value and Param.fields.keys().isdisjoint(value):
             yield from dotted(value, f"{prefix}{name}.")

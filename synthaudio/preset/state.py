@@ -42,7 +42,7 @@ class Exact(Text):
 
 
 class FadeLength(LiteralNumber):
-    """The value is seconds, or such as "2 bars"."""
+    """The value is a length in seconds, or a musical one such as "2 bars"."""
 
     def read(self, value: Any) -> Any:
         length = value if isinstance(value, Beats) else musical_length(value)
@@ -66,7 +66,7 @@ class Moment(Record):
 
 
 class Due(Record):
-    """This is when something is due, in one of three ways."""
+    """A due time is a bar and beat, a position, or a number of seconds from now."""
 
     time: Moment | None = field(Nested(Moment), "A bar and beat", None)
     position: Fraction | None = field(_EXACT, "Or the quarter notes since the start", None)
@@ -78,7 +78,7 @@ class Due(Record):
 
 
 class ComingScene(Record):
-    """This is a scene that has been asked for."""
+    """A coming scene has been asked for, and is waiting for its time."""
 
     scene: str = field(Text(), "The scene")
     fade: float | Beats = field(FadeLength(0, 1e8, unit="s"), "Its fade")
@@ -88,7 +88,7 @@ class ComingScene(Record):
 
 
 class TempoRamp(Record):
-    """This is what is left of a ramp."""
+    """A tempo ramp is the part of a gradual change of tempo that is still to come."""
 
     tempo: float = field(_TEMPO, "The tempo at its start")
     start: Fraction = field(_EXACT, "That position")
@@ -96,7 +96,7 @@ class TempoRamp(Record):
 
 
 class TimelineState(Record):
-    """This says how far a timeline has come."""
+    """A timeline's state says how far that timeline has come."""
 
     seconds: float = field(_SECONDS, "The time since it began")
     began: Moment = field(Nested(Moment), "Where that was")
@@ -104,7 +104,7 @@ class TimelineState(Record):
 
 
 class TrackState(Record):
-    """This marks the start of a track's present pass."""
+    """A track's state says where its present pass began, and what it plays next."""
 
     origin: Fraction = field(_EXACT, "Where the track began, in quarter notes")
     start: Fraction = field(_EXACT, "Where the pass began")
@@ -123,7 +123,7 @@ class TrackState(Record):
 
 
 class Kept(Record):
-    """These are the settings that the game has made, which a seek keeps."""
+    """The kept settings are those that the game has made, which a seek leaves alone."""
 
     scene: bool = field(Flag(), "Whether the scene is among them")
     tempo: bool = field(Flag(), "Whether the tempo is")
@@ -179,7 +179,7 @@ class State(Record):
     def check_names(
         self, scenes: Collection[str], params: Collection[str], layers: Collection[str]
     ) -> None:
-        """What a preset has gained since is no mistake, but what it lacks is."""
+        """Raise if this names a scene, param or layer that the preset lacks. It may have more."""
         mistakes = Mistakes()
         if self.scene is not None and self.scene not in scenes:
             mistakes.add(unknown("scene", self.scene, scenes), "scene")
@@ -199,6 +199,8 @@ class State(Record):
 
 
 class StateKind(Nested):
+    """The value is a saved state, from a file or from a game's own data."""
+
     def __init__(self) -> None:
         super().__init__(State)
 
@@ -222,7 +224,7 @@ def read_state(
 
 
 def _with_text_keys(value: Any, depth: int = 6) -> Any:
-    """A game's data may have keys of any kind, which a file's cannot."""
+    """Return the data with every key as text. A game's tables may have keys of any type."""
     if isinstance(value, list) and depth:
         return [_with_text_keys(item, depth - 1) for item in value]
     if isinstance(value, Mapping) and depth:

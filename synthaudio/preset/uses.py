@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 
 class Rules(Record):
-    """The base class of `Use` holds all its keys but `preset`, as reading that opens files."""
+    """The rules of an entry in `use` are all its keys but `preset`, which the loader adds."""
 
     preset: Any
 
@@ -53,9 +53,9 @@ class Rules(Record):
 
 
 class Uses(dict[str, T], Generic[T]):
-    """This maps each alias to its preset, and in `entries` to all that was written of it.
+    """This dictionary has the preset of each alias in `use`, and `entries` has its rules.
 
-    Presets that give only their modules are not among them, but in `libraries`.
+    Presets that give only their modules are left out, and are in `libraries`.
     """
 
     def __init__(

@@ -1,1 +1,1 @@
-"""Records declare each key once, for reading TOML and Python, errors, the schema and the docs."""
+"""This package has records whose keys are declared once, errors, limits and safe writing."""

@@ -12,7 +12,7 @@ _MOST_CHOICES = 32
 
 
 class Within(str):
-    """In a key path, this leads into the module of that name. `source` is its file, if another."""
+    """This step of a key path enters the module of that name. `source` is the file that has it."""
 
     source: Any
 
@@ -71,7 +71,7 @@ class LimitError(PresetError):
 
 
 class Mistakes(list[Mistake]):
-    """The list collects mistakes, so that one reading of a preset reports them all."""
+    """A list of mistakes is collected as a preset is read, so that all are reported at once."""
 
     def add(self, cause: str, *path: str | int) -> None:
         self.add_error(PresetError(cause), *path)

@@ -31,6 +31,8 @@ def keyword(word: str) -> str:
 
 
 class Text(Kind):
+    """The value is text. Spaces around it, and the spelling of its accents, are ignored."""
+
     def read(self, value: Any) -> str:
         if not isinstance(value, str):
             raise expected("text in quotes", value)
@@ -44,6 +46,8 @@ class Text(Kind):
 
 
 class Flag(Kind):
+    """The value is true or false."""
+
     def read(self, value: Any) -> bool:
         if not isinstance(value, bool):
             raise expected("true or false, without quotes", value)
@@ -93,6 +97,8 @@ class LiteralNumber(Kind):
 
 
 class Choice(Text):
+    """The value is one of some words, in any case and with any spaces or hyphens."""
+
     def __init__(self, options: Iterable[str], what: str = "choice") -> None:
         self.options, self.what = options, what
 
@@ -113,7 +119,7 @@ class Choice(Text):
 
 
 class TextWithFolder(str):
-    """Text from a preset file remembers that file's folder, where relative paths start."""
+    """This is text from a preset file. It remembers that file's folder, where its paths start."""
 
     __slots__ = ("folder",)
     folder: Path
@@ -149,6 +155,8 @@ def ordinary_file(path: Path) -> Path:
 
 
 class File(Text):
+    """The value is the path of a file that exists."""
+
     def read(self, value: Any) -> Any:
         if not isinstance(value, str | os.PathLike):
             raise expected("a path in quotes", value)
@@ -159,6 +167,8 @@ class File(Text):
 
 
 class ListOf(Kind):
+    """The value is a list whose entries are all of one kind."""
+
     def __init__(self, item: Kind, least: int = 0, most: int = 100_000) -> None:
         self.item, self.least, self.most = item, least, most
 

@@ -45,6 +45,8 @@ class Leaf(NamedTuple):
 
 
 class Field(NamedTuple):
+    """A field declares one key of a record: its kind, its line in the docs and its default."""
+
     kind: Kind
     doc: str
     default: Any

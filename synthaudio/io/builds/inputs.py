@@ -1,20 +1,17 @@
-"""This module finds the files that a preset reads, to protect them and to notice changes."""
+"""A build hashes the files that a preset reads, and guesses them if the preset is broken."""
 
 import hashlib
 import os
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from synthaudio import __version__
-from synthaudio.dsp.graph.signal import Signal, terms
 from synthaudio.preset.loading.loader import Preset
 from synthaudio.preset.options import Export
 from synthaudio.schema.errors import PresetError
 from synthaudio.schema.files import identity
 from synthaudio.schema.kinds import TextWithFolder, resolve_path
-from synthaudio.schema.record import Record
 
 _MOST_SCANNED = 2**22  # characters, which is more than a preset may hold
 # Text between quotes of either kind, and single words in case a quote is missing.
@@ -28,24 +25,12 @@ def digest(path: Path) -> str:
 
 def fingerprint(preset: Preset, options: Export) -> str:
     """Hash all that decides a preset's output. No folder is in it, so a project can be moved."""
-    paths = list(_files_in_order(preset))
+    paths = list(preset.files_in_order())
     digests = {path: digest(path) for path in set(paths)}
     inputs = [(path.name, digests[path]) for path in paths]
     settings = {key: getattr(options, key) for key in options.fields}
     settings |= {"orchestra": True} if preset.orchestra else {}
     return hashlib.sha256(repr((__version__, inputs, settings)).encode()).hexdigest()
-
-
-def _files_in_order(record: Record) -> Iterator[Path]:
-    """Yield a file each time that it is named, so that the order says which is read where."""
-    if isinstance(record, Preset):
-        yield from (source.path for source in record.source.chain() if source.path)
-    for leaf in record.leaves():
-        for value in terms(leaf.value) if isinstance(leaf.value, Signal) else [leaf.value]:
-            if isinstance(value, Path):
-                yield value
-            elif isinstance(value, Record):
-                yield from _files_in_order(value)
 
 
 def quoted_files(source: Path) -> list[Path]:

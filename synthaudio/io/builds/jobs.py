@@ -14,7 +14,7 @@ from synthaudio.schema.errors import PresetError
 
 
 class BuildJob(NamedTuple):
-    """This tells a worker how to render one preset. It is small, as each task carries it."""
+    """A job tells a worker how to render one preset. It is small, as each task carries it."""
 
     name: str
     source: Path
@@ -29,7 +29,7 @@ class BuildJob(NamedTuple):
 
 
 class PresetPlan(NamedTuple):
-    """This holds a preset's job, its variations, and every sound and picture it may write."""
+    """A plan holds a preset's job, its variations, and every sound and picture it may write."""
 
     job: BuildJob
     description: str

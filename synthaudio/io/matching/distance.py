@@ -19,10 +19,11 @@ _BLURRED_COLUMNS, _BLURRED_BANDS = 16, 10
 
 
 class Difference(NamedTuple):
-    """Each array holds differences in dB, scaled so that its norm is their root mean square.
+    """A difference between two spectrograms is held in dB, at three levels of detail.
 
-    `pitches` is blurred in time, so that beats and noise do not roughen it. `outline` is blurred in
-    pitch too, so it still points the way where no partials meet.
+    Each array is scaled so that its norm is its root mean square. `pitches` is blurred in time, so
+    that beats and noise do not roughen it. `outline` is blurred in pitch too, so it still guides a
+    search when no partials coincide.
     """
 
     detail: Samples

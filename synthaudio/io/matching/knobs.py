@@ -12,6 +12,8 @@ _WIDE = 5  # max over min, from which a knob turns by ratios, as for a pitch or 
 
 
 class Knob(NamedTuple):
+    """A knob maps a turn from 0 to 1 onto the range of a param."""
+
     name: str
     param: Param
 

@@ -19,6 +19,8 @@ from synthaudio.schema.errors import PresetError
 
 
 class Setting(NamedTuple):
+    """A setting is all that a trial may change: the params, the seed and the sample rate."""
+
     params: Mapping[str, float]
     seed: int
     rate: int = RATE
@@ -28,14 +30,17 @@ class Setting(NamedTuple):
 
 
 class Trial(NamedTuple):
+    """A trial is a setting that has been played, with its distance from the target."""
+
     setting: Setting
     distance: float
 
 
 class Match:
-    """`first` is the trial of the preset as it was given, and `best` the nearest of all.
+    """A match compares settings of a preset with a target, and remembers the nearest.
 
-    `given` overrides the preset's `[export]` table. The params and seed in it are held.
+    `first` is the trial of the preset as it was given, and `best` the nearest of all. `given`
+    overrides the preset's `[export]` table, and the params and seed in it are held.
     """
 
     def __init__(self, preset: Preset, target: Target, given: Export) -> None:
@@ -67,7 +72,7 @@ class Match:
         return self.target.aligned(play(self.preset, options, frames, self._kernels), setting.rate)
 
     def attempt(self, setting: Setting) -> Difference:
-        """Try a setting, and keep it if it is the best. One that cannot be played is far away."""
+        """Try a setting, and keep it if it is the best. One that cannot be played scores badly."""
         self.trials += 1
         try:
             with warnings.catch_warnings(action="ignore"):  # the first trial has given them

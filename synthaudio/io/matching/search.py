@@ -81,15 +81,16 @@ class _Search:
 
     def __init__(self, match: Match, spent: Callable[[], float], deadline: float) -> None:
         self._match, self._spent, self._deadline = match, spent, deadline
-        self._dice = np.random.default_rng(0)
+        self._rng = np.random.default_rng(0)
         self._spread = qmc.Halton(len(match.knobs), seed=0)
         self._home = match.first  # the best trial with the preset's own seed and the usual rate
         self._rate_tried_at = np.inf  # the distance at that time
 
     def explore(self) -> None:
+        """Refine, restart and try other seeds, in rounds, until several rounds bring no gain."""
         match, idle = self._match, 0
         self._attempt(match.best.setting._replace(seed=self._home.setting.seed))
-        has_chance = not match.holds_seed and self._hears_seed()
+        has_chance = not match.holds_seed and self._seed_matters()
         for number in count():
             before, reach = match.best.distance, _REACHES[number % len(_REACHES)]
             self._refine(match.best.setting, reach)
@@ -143,7 +144,7 @@ class _Search:
         pairs = zip(self._match.knobs, turns.tolist(), strict=True)
         return base.turned({knob.name: knob.value(turn) for knob, turn in pairs})
 
-    def _hears_seed(self) -> bool:
+    def _seed_matters(self) -> bool:
         setting, distance = self._match.best
         return self._attempt(setting._replace(seed=setting.seed ^ 1)).distance != distance
 
@@ -152,19 +153,19 @@ class _Search:
         return min((self._at(base, t) for t in self._spread.random(_SCATTER)), key=self._cost)
 
     def _refine(self, start: Setting, reach: float) -> None:
-        self._polish(self._crawl(self._sweep(start, reach), reach / 5))
+        self._polish(self._simplex(self._sweep(start, reach), reach / 5))
 
     def _sweep(self, base: Setting, reach: float) -> Setting:
         """Turn each knob alone, and leave it where it was best."""
         for knob in self._match.knobs:
             centre = np.clip(knob.turn(base.params[knob.name]), reach, 1 - reach)
-            turns = centre + reach * (2 * (np.arange(_SWEEP) + self._dice.random()) / _SWEEP - 1)
+            turns = centre + reach * (2 * (np.arange(_SWEEP) + self._rng.random()) / _SWEEP - 1)
             others = [base.turned({knob.name: knob.value(turn)}) for turn in turns.tolist()]
             base = min(base, *others, key=self._cost)
         return base
 
-    def _crawl(self, start: Setting, size: float) -> Setting:
-        """Return where Nelder and Mead's simplex comes to, if it starts at this size."""
+    def _simplex(self, start: Setting, size: float) -> Setting:
+        """Return the setting that a Nelder-Mead search finds, from a simplex of this size."""
         turns = self._turns(start)
         simplex = [turns, *(turns + np.diag(np.where(turns < 0.5, size, -size)))]
         found = minimize(
@@ -188,6 +189,7 @@ class _Search:
             self.descend(setting)
 
     def descend(self, start: Setting) -> None:
+        """Fit by least squares: first the blurred differences, and then the detailed one."""
         self._polish(self._fit(self._fit(start, "outline", 0.02), "pitches", 0.004))
 
     def _polish(self, start: Setting) -> None:
@@ -197,7 +199,7 @@ class _Search:
         self.stop_if_close()
 
     def _try_target_rate(self) -> None:
-        """A sound differs a little from rate to rate, which matters if the target is a render."""
+        """Try the target's own sample rate, which comes nearer if the target is a render."""
         match, kept = self._match, self._match.best
         if match.target.rate not in _RATES or match.target.rate == kept.setting.rate:
             return

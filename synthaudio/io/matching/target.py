@@ -26,7 +26,7 @@ _RING = RATE // 10
 
 
 class Target:
-    """`samples` is the sound in mono at `RATE`, from just before its onset.
+    """A target holds a recording as `samples`: in mono at `RATE`, from just before its onset.
 
     It is compared up to `highest_hz`, and for `length` frames after the onset. `hiss` is a second
     of the recording's noise, and `step` is what its samples were rounded to.

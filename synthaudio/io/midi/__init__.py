@@ -1,1 +1,1 @@
-"""This package writes MIDI files and hears keyboards. Reading files is in `synthaudio.music`."""
+"""This package writes MIDI files and listens to keyboards. `music.midi` reads the files."""

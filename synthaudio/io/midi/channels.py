@@ -29,6 +29,8 @@ class MessageOrder(IntEnum):
 
 
 class ChannelMessage(NamedTuple):
+    """A channel message holds its MIDI bytes, with its tick and the name of its track."""
+
     tick: int
     order: MessageOrder
     track: str

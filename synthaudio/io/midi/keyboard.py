@@ -36,6 +36,8 @@ class Keyboard:
 
 
 class _Channel:
+    """A channel tracks which keys are down, and which still sound under the pedal."""
+
     def __init__(self, strike: Strike) -> None:
         self._strike, self._is_sustained = strike, False
         self._down: set[int] = set()

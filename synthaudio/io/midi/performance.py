@@ -59,6 +59,8 @@ class MidiPart:
 
 @dataclass(slots=True, eq=False)
 class PlayedNote:
+    """A played note is one note of a part, timed in frames."""
+
     part: MidiPart
     start: int
     end: float

@@ -43,7 +43,7 @@ class TickMap:
         return (self._frames[index] / (60 * RATE) + minutes) * MICROSECONDS_A_MINUTE
 
     def meters(self) -> list[tuple[int, Meter]]:
-        """A bar that a scene cuts short has a meter of its own, as near as MIDI can write it."""
+        """Return each meter with its tick. A bar that a scene cuts short gets one of its own."""
         meters, meter = {}, None
         for change in self._changes:
             if change.meter != meter:

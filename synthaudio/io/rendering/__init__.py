@@ -1,1 +1,1 @@
-"""This package renders one preset to its files, with loops, stems, levels and pictures."""
+"""This package renders one preset to sound files, with loops, stems, levels and plots."""

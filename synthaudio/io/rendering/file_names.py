@@ -8,7 +8,7 @@ from pathlib import Path
 from string import Formatter
 
 from synthaudio.preset.loading.loader import Preset
-from synthaudio.preset.options import Export
+from synthaudio.preset.options import EXTENSIONS, Export
 from synthaudio.schema.errors import PresetError, shown, unknown
 
 _SPEC = re.compile(r"(0?[1-9])?(d|\.[0-9]f)?")
@@ -24,8 +24,10 @@ NamePieces = tuple[str, ...]  # the text around each {name}
 
 def filled(template: str, values: Mapping[str, float | str]) -> NamePieces:
     """Fill in all of a template's fields but `{name}`."""
+    if (extension := template.rpartition(".")[2]).lower() in EXTENSIONS and "." in template:
+        raise PresetError(f'leave out ".{extension}": each file gets the extension of its format')
     try:
-        fields = list(Formatter().parse(template))
+        fields = list(Formatter().parse(template.removeprefix("./")))
     except ValueError:
         raise PresetError("its braces do not pair up; write each field as in {n:02}") from None
     pieces = [""]
@@ -35,14 +37,14 @@ def filled(template: str, values: Mapping[str, float | str]) -> NamePieces:
             continue
         if (field := field.strip()) != "name" and field not in values:
             raise PresetError(unknown("field", field, ["name", *values]))
-        value = values.get(field, "") if field != "name" else ""
+        value, spec = "" if field == "name" else values[field], (spec or "").strip()
         if conversion or (spec and (isinstance(value, str) or not _SPEC.fullmatch(spec))):
             cause = "only a number can have a format, such as {n:02} or {weight:.2f}"
             raise PresetError(f'cannot read the format of "{field}": {cause}')
         if field == "name":
             pieces.append("")
         else:
-            pieces[-1] += value if isinstance(value, str) else _number(value, spec or "")
+            pieces[-1] += value if isinstance(value, str) else _number(value, spec)
     return tuple(piece.replace("\\", "/") for piece in pieces)
 
 
@@ -58,7 +60,11 @@ def named(pieces: NamePieces, path: Path) -> Path:
             raise PresetError(f"{shown(name)} would leave the folder, or has an empty part")
         if _FORBIDDEN.search(part) or _DEVICE.fullmatch(part) or part[-1] in ". " or part[0] == ".":
             raise PresetError(f"{shown(name)} cannot be a file's name on every system")
-        if len(os.fsencode(part)) > _LONGEST:
+        try:
+            size = len(os.fsencode(part))
+        except UnicodeEncodeError:
+            raise PresetError(f"this locale cannot spell {shown(name)}; use a UTF-8 one") from None
+        if size > _LONGEST:
             raise PresetError(f"{shown(name)} is too long for a file's name")
     file = path.parent / f"{name}{path.suffix}"
     if "/" in name and not file.parent.resolve().is_relative_to(path.parent.resolve()):

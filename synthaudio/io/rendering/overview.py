@@ -13,6 +13,8 @@ RANGE_DB = 90  # below the strongest
 
 
 class Overview(NamedTuple):
+    """An overview is a waveform and a spectrogram, each with a column for a stretch of time."""
+
     seconds: float
     lows: Samples  # the waveform, shaped (channel, column)
     highs: Samples

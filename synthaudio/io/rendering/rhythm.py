@@ -58,7 +58,7 @@ def _peaks(curve: _Curve, first: int) -> NDArray[np.int64]:
 
 
 def _beat(likeness: _Curve, longest: int) -> int | None:
-    """Return the shortest lag after which it has strayed and come round, twice running."""
+    """Return the period of a rhythm, or None: the first lag that is alike, as is its double."""
     strays = np.flatnonzero(likeness[:longest] < _UNLIKE)
     peaks = _peaks(likeness[:longest], int(strays[0]) if len(strays) else longest)
     again = peaks[np.minimum(likeness[peaks], likeness[2 * peaks]) > _ALIKE]

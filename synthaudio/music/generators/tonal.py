@@ -33,6 +33,8 @@ class TonalGenerator(Generator):
 
 
 class _Form(Text):
+    """The value is a musical form, written as a letter for each phrase."""
+
     def read(self, value: Any) -> str:
         letters = "".join(super().read(value).upper().split())
         if not re.fullmatch("[A-Z]{1,64}", letters):

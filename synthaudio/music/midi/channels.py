@@ -21,7 +21,7 @@ _NOTES_OFF = (cc.NOTES_OFF, cc.OMNI_OFF, cc.OMNI_ON, cc.MONO, cc.POLY, sysex.SYS
 
 
 class ChannelStates:
-    """An instance finds every channel's state at each of its messages, a column at a time."""
+    """This works out each channel's state at every one of its messages, a column at a time."""
 
     def __init__(self, messages: EventTable) -> None:
         self._messages = messages = ordered(messages, "channel", "tick")
@@ -72,7 +72,7 @@ class ChannelStates:
         return self._changes(zip(range(len(CONTROLS)), controls, AT_REST.values(), strict=True))
 
     def amounts(self) -> EventTable:
-        """Return the changes of modulation and the sends likewise. `control` is a controller."""
+        """Return the changes of modulation and sends, as in `moves`. `control` is a CC number."""
         wheel = self._held(cc.MODULATION, 0, self._resets)
         held = {cc.MODULATION: wheel, **{send: self._held(send, 0) for send in cc.SENDS.values()}}
         return self._changes((number, values / 127, 0) for number, values in held.items())

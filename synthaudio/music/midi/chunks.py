@@ -20,6 +20,8 @@ _ENCODINGS = {"utf-8-sig": "", "cp932": "[ぁ-ヶ]", "cp1251": r"\b[А-яЁё]{3
 
 
 class MidiFile(NamedTuple):
+    """A parsed MIDI file has its events, and its header's account of their time."""
+
     events: Events
     tick: Fraction  # in quarter notes
     sequential: bool  # type 2: the tracks follow each other

@@ -24,6 +24,8 @@ _SYSTEM_SIZES = {0xF1: 1, 0xF2: 2, 0xF3: 1}
 
 
 class MetaEvent(NamedTuple):
+    """A meta event is a tempo, a meter, a text or other data that belongs to no channel."""
+
     tick: int
     track: int
     kind: int

@@ -45,7 +45,7 @@ class MidiPattern(Pattern):
         self._unset = sorted(self._controls - _named(controls[self._moves["tick"] == 0]))
 
     def rows(self) -> tuple[Column, ...]:
-        """Return all that happens, in order: its tick, kind, value, velocity, length and strand.
+        """Return the events in order, as columns: tick, kind, value, velocity, length, strand.
 
         A kind is a place in `CONTROLS`, or else `CUT_ROW`, `NOTE_ROW` or `WHEEL_ROW`.
         """
@@ -88,6 +88,8 @@ def _named(controls: Column) -> set[str]:
 
 
 class PartName(Text):
+    """The value chooses a part of a MIDI file, by its name or by its number from 1."""
+
     def read(self, value: Any) -> Any:
         if isinstance(value, bool) or not isinstance(value, str | int):
             raise expected("a name in quotes, or a number from 1", value)

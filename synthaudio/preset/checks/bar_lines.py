@@ -18,7 +18,7 @@ _MOST_IN_A_LINE = 3
 
 
 def warn_of_bar_lines(preset: Contents) -> None:
-    """Check a preset and those that it uses."""
+    """Warn of each bar that is too long or too short, in a preset and in those that it uses."""
     warn(preset, wrong_bars(preset))
     for used in preset.use.values():
         warn_of_bar_lines(used)
@@ -90,14 +90,14 @@ class _Bars:
         return min(fits, key=lambda fit: abs(fit[2]))
 
     def _is_partial(self, stretch: Series, length: Fraction) -> bool:
-        """Tell whether it is part of a bar, or inserts a phrase whose own bar lines may be so."""
+        """Tell whether a stretch is less than a bar, or inserts a phrase that has bar lines."""
         inserted = (self._phrases[name] for name in stretch.phrase_names(self._phrases))
         return length < max(meter.bar for meter in self._meters) or any(
             isinstance(phrase, Series) and phrase.bar_lines for phrase in inserted
         )
 
     def _is_tied_over(self, stretch: Series, length: Fraction, following: Fraction) -> bool:
-        """Tell whether its last note crosses the bar line, and the next bar allows for that."""
+        """Tell whether a stretch's last note crosses the bar line, and the next allows for it."""
         last, over = stretch.parts[-1], length % self._nearest(length)[0].bar
         reaches = isinstance(last, Step) and over < min(last.length, length)
         return reaches and self._is_whole(over + following)

@@ -67,6 +67,8 @@ def _check_param(preset: Contents, name: str, param: Param) -> None:
 
 
 class _Checker:
+    """A checker adds the mistakes in a preset's graphs and expressions to one list."""
+
     def __init__(self, preset: Contents, mistakes: Mistakes) -> None:
         self.preset, self.mistakes = preset, mistakes
         self.params = {name: param.default for name, param in preset.knobs.items()}

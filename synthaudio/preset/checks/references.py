@@ -25,6 +25,7 @@ MAX_LAYERS = 128
 
 
 def check_references(preset: Contents) -> None:
+    """Raise one error with every mistake that shows only when tables are read together."""
     mistakes = Mistakes()
     _check_routing(preset, mistakes)
     check_numbers(preset, mistakes)
@@ -56,6 +57,7 @@ def check_references(preset: Contents) -> None:
 
 
 def check_matrix(preset: Contents, options: Export) -> None:
+    """Raise unless each key of the matrix is a param, `note` or `scene`, with valid values."""
     mistakes = Mistakes()
     for key, values in options.matrix.items():
         if key not in (known := [*preset.knobs, "note", "scene"]):
@@ -73,6 +75,7 @@ def check_matrix(preset: Contents, options: Export) -> None:
 
 
 def check_name(what: str, name: str | None, known: Collection[str]) -> None:
+    """Raise if a name is given and is not among the known ones."""
     if name is not None and name not in known:
         raise PresetError(unknown(what, name, known))
 

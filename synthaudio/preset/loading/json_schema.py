@@ -23,7 +23,7 @@ def json_schema() -> Schema:
 
 
 def _built_in_only() -> Schema:
-    """Return what a file must also be if it has no way to get modules: its types are all known."""
+    """Return the schema that allows only built-in types, for a file that can have no modules."""
     node, effect = (
         {"properties": {"type": {"enum": [*types]}}} for types in (NODE_TYPES, EFFECT_TYPES)
     )

@@ -16,9 +16,9 @@ MAX_DEPTH = 12
 
 
 class ModuleScope:
-    """Each of a preset's own modules is read when it is first needed.
+    """A scope holds the modules that a preset can name, and reads its own when first needed.
 
-    So its mistakes are reported once, together with the first place that uses it.
+    So a module's mistakes are reported once, together with the first place that uses it.
     """
 
     def __init__(self, keys: Mapping[str, Any]) -> None:
@@ -43,7 +43,7 @@ class ModuleScope:
                     self._used[known_as][full] = definition
 
     def module(self, name: str) -> Module | None:
-        """Return one of the preset's own. Only the first call raises its mistakes."""
+        """Return one of the preset's own modules. Only the first call raises its mistakes."""
         if name not in self._read:
             self._open.append(name)
             self._read[name], self._depths[name] = None, 1
@@ -56,7 +56,7 @@ class ModuleScope:
         return self._read[name]
 
     def node(self, table: Mapping[str, Any], kind: Typed) -> ModuleNode | None:
-        """Read a table whose `type` names a module. Return None if it names one of `kind`'s own."""
+        """Read a table whose `type` names a module. Return None if it names a built-in type."""
         # A module may take a built-in's name, so that a later built-in cannot take over its own.
         hidden = set(self._open[-1:]) & kind.types.keys()
         modules = [name for name in (*self._written, *self._used) if name not in hidden]

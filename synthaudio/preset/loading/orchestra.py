@@ -73,7 +73,7 @@ def _on_orchestra(track: dict[str, Any], keys: dict[str, Any], read: UseReader) 
 
 @cache
 def _member(name: str, read: UseReader) -> Uses[Any]:
-    """Load one in a context of its own: a file may need them all, and they count in no limit."""
+    """Load one of the orchestra's presets outside the size limits, as a file may need them all."""
     return Context().run(read, [name])
 
 

@@ -17,7 +17,10 @@ def is_recording(source: object) -> bool:
 
 
 def recording_keys(entry: Rules, alias: str) -> dict[str, Any]:
-    """A short file becomes an instrument. A streamed one has none, as the runtime reads it."""
+    """Return the keys of the preset that stands for a recording.
+
+    A short file becomes an instrument. A streamed one has none, as the runtime reads it.
+    """
     assert entry.file
     with at_key("file"):
         header = read_header(entry.file)

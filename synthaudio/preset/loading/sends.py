@@ -31,10 +31,11 @@ class _Send(NamedTuple):
 
 
 class Sends:
-    """This routes tracks, each given as its family's layer and its pattern.
+    """The sends of a MIDI file's tracks are laid out as layers and params.
 
-    `routes` has a layer for each track. If the channels of a family send alike, that is the
-    family's own. If not, each has a layer that feeds the family's.
+    Each track is given as its family's layer and its pattern, and `routes` has a layer for each. If
+    all the channels of a family send alike, that is the family's own. If not, each channel has a
+    layer that feeds the family's.
     """
 
     def __init__(self, tracks: Sequence[tuple[str, MidiPattern]]) -> None:
@@ -80,7 +81,7 @@ class Sends:
         return name
 
     def timeline(self) -> list[Set]:
-        """Return the sends' moves. Past `MOST_MOVES`, each keeps its last in every few ticks."""
+        """Return the commands that move the sends, thinned out to `MOST_MOVES` at most."""
         ticks, span = [np.array(send.ticks) for send in self._moving], 1
         while True:
             kept = [np.flatnonzero(np.diff(each // span, append=-1)) for each in ticks]

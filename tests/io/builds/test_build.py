@@ -90,6 +90,16 @@ def test_only_what_has_changed_is_built_again(sounds, tmp_path, capsys):
     assert built("--bits", 24) == 3
 
 
+@pytest.mark.parametrize("stream", ["true", "false"])
+def test_a_changed_recording_is_built_again(tmp_path, capsys, stream):
+    entry = f'use.line = {{ file = "line.wav", stream = {stream} }}'
+    preset = write(tmp_path / "say.toml", entry + '\ntimeline = [{ play = "line" }]')
+    for level in (0.5, 0.2):
+        sa.save(tone(level), tmp_path / "line.wav")
+        assert build(capsys, preset, "--out", tmp_path / "out").startswith("1 built")
+        assert read(tmp_path / "out" / "say.wav").max() == pytest.approx(level, abs=0.01)
+
+
 def test_building_one_preset_keeps_the_others_in_the_manifest(sounds, tmp_path):
     everything = sa.build(sounds, tmp_path / "out", jobs=1)
     assert sa.build([sounds / "step.toml"], tmp_path / "out", force=True, jobs=1) == everything
@@ -146,6 +156,7 @@ def test_a_dask_cluster_makes_the_same_bytes(sounds, tmp_path):
     assert contents(tmp_path / "there") == contents(tmp_path / "here")
 
 
+@pytest.mark.slow
 def test_the_page_plays_in_a_browser_and_text_stays_text(sounds, tmp_path):
     playwright = pytest.importorskip("playwright.sync_api")
     if not (chromium := shutil.which("chromium")):

@@ -2,13 +2,17 @@
 
 import configparser
 import json
+import os
 import random
 import struct
+import sys
 
 import numpy as np
+import pyloudnorm
 import pytest
 from export_tools import STEP, chunks, names, read, tone, write
 from soundlab import pitch
+from support import command
 
 import synthaudio as sa
 from synthaudio.cli.main import run
@@ -49,6 +53,51 @@ def test_each_combination_gets_its_own_sound_under_the_studios_name(tmp_path):
     assert times == [(tmp_path / "out" / file["path"]).stat().st_mtime_ns for file in files]
 
 
+DRONE = """
+params.weight = { default = 0.5, min = 0, max = 1 }
+instruments.drone.nodes = { a = { type = "sine" }, out = "a * weight" }
+"""
+DRONE_EXPORT = """
+extends = "_drone.toml"
+[export]
+matrix.weight = [0.05, 0.9]
+name = "amb_{name}_{weight}"
+"""
+
+
+def test_one_build_delivers_thirty_presets_and_a_second_does_nothing(tmp_path, capsys):
+    write(tmp_path / "in" / "_drone.toml", DRONE)
+    for n in range(30):
+        write(tmp_path / "in" / f"d{n}.toml", f"{DRONE_EXPORT}note = {n - 36}")
+    out = tmp_path / "out"
+    flags = "--loop --duration 0.5 --loudness -23 --rate 8000 --jobs 1"
+    arguments = ["build", str(tmp_path / "in"), "--out", str(out), *flags.split()]
+    assert run(arguments) == 0
+    files = [out / f"amb_d{n}_{weight}.wav" for n in range(30) for weight in (0.05, 0.9)]
+    assert sounds_in(out) == sorted(file.name for file in files)
+    for file in files:
+        audio = read(file)[:, 0]
+        assert struct.unpack_from("<2I", chunks(file)["smpl"], 44) == (0, 3999)
+        # Over the seam it bends no more than a sine of its pitch, or than dither makes it.
+        bends = abs(np.diff(np.tile(audio, 2), 2))
+        assert bends[3997:4001].max() <= np.median(bends) * 2 + 6 / 2**15
+        heard = pyloudnorm.Meter(8000).integrated_loudness(np.tile(audio, 20))
+        assert heard == pytest.approx(-23, abs=0.5)
+    times = [file.stat().st_mtime_ns for file in files]
+    assert run(arguments) == 0
+    assert capsys.readouterr().out.endswith("0 built, 30 up to date, 0 failed\n")
+    assert times == [file.stat().st_mtime_ns for file in files]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere, file names are always Unicode")
+def test_a_name_that_the_locale_cannot_spell_is_refused(tmp_path):
+    preset = write(tmp_path / "beep.toml", BEEP + 'variations = 1\nname = "é{n}"')
+    ascii_only = {**os.environ, "LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    done = command("render", preset, tmp_path / "a.wav", env=ascii_only)
+    assert done.returncode == 2
+    assert "beep.toml:7: export.name: " in done.stderr and "UTF-8" in done.stderr
+
+
 @pytest.mark.filterwarnings("ignore:.*all alike")
 @pytest.mark.parametrize(
     ("table", "options", "expected"),
@@ -60,6 +109,7 @@ def test_each_combination_gets_its_own_sound_under_the_studios_name(tmp_path):
             ["a_0.7_3_01", "a_0.7_3_02"],
         ),
         ('matrix.scene = ["calm"]\nname = "{scene}-{weight:.2f}-{seed:03}"', {}, ["calm-0.50-000"]),
+        ('variations = 1\nname = "./{ name }_{ n: 02 }"', {}, ["a_01"]),
         ('variations = 3\nname = "x{n}"', {"variations": False}, ["a"]),
     ],
 )
@@ -87,6 +137,7 @@ def test_names_when_saving_one_preset(tmp_path, table, options, expected):
         ),
         (MATRIX + 'name = "{name.__class__}"', "unknown field"),
         (MATRIX + 'name = "{n:999999999}"', "cannot read the format"),
+        (MATRIX + 'name = "{weight}{note}.WAV"', 'export.name: leave out ".WAV"'),
         (MATRIX + 'name = "{name"', "braces do not pair up"),
         ("matrix.wieght = [1]", r"beep.toml:6: export.matrix.wieght: .* did you mean"),
         ("matrix.weight = [0, 2]", r"export.matrix.weight\[2\]: 2 is out of range"),
