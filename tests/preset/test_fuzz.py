@@ -125,6 +125,6 @@ def test_a_damaged_export_table_gives_a_list_of_files_or_an_error(tmp_path, chan
             path := tmp_path / "it.toml", change(DELIVERY, random.Random(seed)), False
         ):
             with contextlib.suppress(sa.PresetError):
-                assert plan_preset("it", path, sa.load(path), tmp_path, {}).targets
+                assert plan_preset("it", path, sa.load(path), tmp_path, {}).outputs
         outcomes.add(worked)
     assert outcomes == {True, False}

@@ -12,7 +12,13 @@ from typing import Any, TypeVar
 from synthaudio.api.cut_voices import warn_of_cut_voices
 from synthaudio.io.builds.inputs import quoted_files
 from synthaudio.io.builds.jobs import BuildJob, PresetPlan, claim, plan_preset
-from synthaudio.io.builds.manifest import Manifest, is_intact, read_manifest, update_manifest
+from synthaudio.io.builds.manifest import (
+    Manifest,
+    is_intact,
+    read_manifest,
+    sound_entry,
+    update_manifest,
+)
 from synthaudio.io.builds.page import Entry
 from synthaudio.io.builds.pool import LocalPool, Results, Task, cores, run_on_executor
 from synthaudio.io.builds.pruning import prune_folder
@@ -221,13 +227,10 @@ class Build:
             messages = [f"{name} {message}" for message in shared]
             messages += [message for result in results for message in result.warnings]
             self.built.append(name)
-            self._changes.sounds[name, plan.job.options.extension] = {
-                "description": plan.description,
-                "inputs": plan.job.fingerprint,
-                **({"orchestra": True} if plan.job.orchestra else {}),
-                "warnings": messages,
-                "files": [file for result in results for file in result.files],
-            }
+            files = [file for result in results for file in result.files]
+            self._changes.sounds[name, plan.job.options.extension] = sound_entry(
+                plan.description, plan.job.fingerprint, plan.job.orchestra, messages, files
+            )
             for message in messages:
                 warnings.warn(message, stacklevel=4)
 

@@ -25,8 +25,7 @@ _SIGNATURES = {MANIFEST: b'"generator": "synthaudio', PAGE: b'"generator" conten
 class Manifest:
     """This is a folder's manifest, or the changes that one build makes to it."""
 
-    # By name and extension: `description`, `inputs` (the fingerprint), `warnings` and `files`.
-    sounds: dict[tuple[str, str], Entry] = field(default_factory=dict)
+    sounds: dict[tuple[str, str], Entry] = field(default_factory=dict)  # by name and extension
     errors: dict[str, str] = field(default_factory=dict)
     reads: dict[str, list[Path]] = field(default_factory=dict)  # by name; the preset comes first
     # The files that were written but are no longer listed, by path: their `sound` and `sha256`.
@@ -43,6 +42,14 @@ class Manifest:
 
 def picture_path(sound_path: str) -> str:
     return f"pictures/{sound_path}.png"
+
+
+def sound_entry(
+    description: str, inputs: str, orchestra: bool, warnings: list[str], files: list[Entry]
+) -> Entry:
+    """Describe one format of a sound for the manifest. `inputs` is its fingerprint."""
+    played = {"orchestra": True} if orchestra else {}
+    return dict(description=description, inputs=inputs, **played, warnings=warnings, files=files)
 
 
 def file_entry(job: RenderJob, bus: int, folder: Path) -> Entry:
@@ -135,9 +142,9 @@ def _read(folder: Path) -> Manifest:
             for file in sound["files"]:
                 extension = file["path"].rpartition(".")[2]
                 own = sound["formats"][extension] if "formats" in sound else sound  # from 0.1
-                blank = {"description": sound["description"], "files": []}
-                blank |= {"inputs": own["inputs"], "warnings": own["warnings"]}
-                blank |= {"orchestra": True} if own.get("orchestra") else {}
+                blank = sound_entry(
+                    sound["description"], own["inputs"], own.get("orchestra"), own["warnings"], []
+                )
                 entry = manifest.sounds.setdefault((name, extension), blank)
                 entry["files"].append(file | {"sha256": file["sha256"]})
     return manifest

@@ -83,10 +83,11 @@ def test_one_build_delivers_thirty_presets_and_a_second_does_nothing(tmp_path, c
         assert bends[3997:4001].max() <= np.median(bends) * 2 + 6 / 2**15
         heard = pyloudnorm.Meter(8000).integrated_loudness(np.tile(audio, 20))
         assert heard == pytest.approx(-23, abs=0.5)
-    times = [file.stat().st_mtime_ns for file in files]
+    times, manifest = [f.stat().st_mtime_ns for f in files], (out / "manifest.json").read_bytes()
     assert run(arguments) == 0
     assert capsys.readouterr().out.endswith("0 built, 30 up to date, 0 failed\n")
     assert times == [file.stat().st_mtime_ns for file in files]
+    assert manifest == (out / "manifest.json").read_bytes()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere, file names are always Unicode")
