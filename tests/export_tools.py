@@ -1,6 +1,5 @@
 """Tools for the tests of exported files."""
 
-import re
 import shutil
 import struct
 import subprocess
@@ -66,9 +65,3 @@ def chunks(path):
         at += 8 + size + size % 2
     assert at == len(data)
     return found
-
-
-def metered(path):
-    """Return the integrated loudness and the true peak, by ffmpeg."""
-    report = tool("ffmpeg", "-i", path, "-af", "ebur128=peak=true", "-f", "null", "-")
-    return [float(re.findall(rf"{label}: +(\S+)", report)[-1]) for label in ("I", "Peak")]

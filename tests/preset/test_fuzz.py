@@ -99,8 +99,11 @@ def attempt(path, text, render):
 def test_damage_gives_a_sound_or_an_error(tmp_path, sample, change, render, count):
     for name in ("parts.toml", "blip.wav"):
         shutil.copy(FROZEN / name, tmp_path)
-    texts = (change(sample.read_text("utf-8"), random.Random(seed)) for seed in range(count))
-    assert {attempt(tmp_path / "it.toml", text, render) for text in texts} == {True, False}
+    texts = (change(sample.read_text("utf-8"), random.Random(seed)) for seed in range(200))
+    outcomes = (attempt(tmp_path / "it.toml", text, render) for text in texts)
+    seen = set(itertools.islice(outcomes, count))
+    # Most damage is refused, so go on until some has also been played.
+    assert len(seen) == 2 or any(outcome not in seen for outcome in outcomes)
 
 
 DELIVERY = """

@@ -11,7 +11,7 @@ from synthaudio.preset.loading.json_schema import json_schema
 
 SCHEMA = json.loads(json.dumps(json_schema(), allow_nan=False))
 VALIDATOR = Draft202012Validator(SCHEMA)
-FILES = [*BUNDLED.rglob("*.toml"), *EXAMPLES.glob("*.toml"), *Path(__file__).parent.glob("*.toml")]
+FILES = [*EXAMPLES.glob("*.toml"), *Path(__file__).parent.glob("*.toml")]
 
 
 def test_it_is_a_schema():
@@ -20,6 +20,12 @@ def test_it_is_a_schema():
 
 @pytest.mark.parametrize("path", sorted(FILES), ids=lambda path: path.stem)
 def test_it_accepts_real_presets(path):
+    VALIDATOR.validate(tomli.loads(path.read_text("utf-8")))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("path", sorted(BUNDLED.rglob("*.toml")), ids=lambda path: path.stem)
+def test_it_accepts_the_whole_library(path):
     VALIDATOR.validate(tomli.loads(path.read_text("utf-8")))
 
 

@@ -3,7 +3,8 @@
 import warnings
 
 import pytest
-from support import ROOT, command
+from in_process import run_command
+from support import ROOT
 
 import synthaudio as sa
 
@@ -96,7 +97,7 @@ def test_a_midi_number_as_the_note_to_render_is_warned_of():
 
 
 def test_the_examples_give_no_warning():
-    done = command("check", ROOT / "docs" / "examples")
+    done = run_command("check", ROOT / "docs" / "examples")
     assert (done.returncode, done.stderr) == (0, "")
 
 

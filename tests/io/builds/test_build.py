@@ -8,7 +8,8 @@ import numpy as np
 import pyloudnorm
 import pytest
 from export_tools import STEP, names, read, tone, write
-from support import RATE, command
+from in_process import run_command
+from support import RATE
 
 import synthaudio as sa
 from synthaudio.cli.main import run
@@ -46,7 +47,7 @@ def contents(folder):
 
 def test_each_preset_follows_its_table_and_the_manifest_is_true(sounds, tmp_path):
     out = tmp_path / "out"
-    done = command("build", sounds, "--out", out, "--jobs", 2)
+    done = run_command("build", sounds, "--out", out, "--jobs", 2)
     assert (done.returncode, done.stderr) == (0, "")
     manifest = json.loads((out / "manifest.json").read_text())
     files = [file for sound in manifest["sounds"].values() for file in sound["files"]]
@@ -109,7 +110,7 @@ def test_broken_presets_are_reported_and_stop_no_other(sounds, tmp_path):
     write(sounds / "a_typo.toml", "temp = 3")
     write(sounds / "b_howl.toml", '[instruments.howl.nodes]\nout = "exp(1000 * time) ** 9"')
     write(sounds / "step_01.toml", STEP)
-    done = command("build", sounds, "nonesuch", "--out", tmp_path / "out")
+    done = run_command("build", sounds, "nonesuch", "--out", tmp_path / "out")
     assert done.returncode == 2 and done.stdout.endswith("2 built, 0 up to date, 4 failed\n")
     for said in ("a_typo.toml:1", "instruments.howl", "both write step_01.wav", "nonesuch"):
         assert said in done.stderr
@@ -141,6 +142,7 @@ def test_threads_make_the_same_bytes_and_are_left_running(sounds, tmp_path):
     assert contents(tmp_path / "there") == contents(tmp_path / "here")
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_makes_the_same_bytes(sounds, tmp_path):
     dask = pytest.importorskip("distributed")
     write(sounds / "howl.toml", '[instruments.howl.nodes]\nout = "exp(1000 * time) ** 9"')

@@ -1,8 +1,9 @@
 """Which MIDI files get the orchestra, and how it follows the mod wheel and the sends."""
 
 import pytest
+from in_process import run_command
 from midi_support import messages, piece, smf
-from support import RATE, command, difference_db, peak_db, pull
+from support import RATE, difference_db, peak_db, pull
 
 import synthaudio as sa
 from synthaudio.preset.loading.sends import MOST_MOVES
@@ -71,7 +72,7 @@ def test_a_used_file_follows_the_preset_that_uses_it(file):
 
 def test_the_flag_gives_the_plain_sounds(file, tmp_path):
     song, old = file(FLUTE), file('extends = "song.mid"', name="old.toml")
-    assert command("render", song, tmp_path / "a.wav", "--no-orchestra").returncode == 0
+    assert run_command("render", song, tmp_path / "a.wav", "--no-orchestra").returncode == 0
     sa.save(old, tmp_path / "b.wav")
     assert (tmp_path / "a.wav").read_bytes() == (tmp_path / "b.wav").read_bytes()
 

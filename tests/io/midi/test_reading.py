@@ -6,8 +6,9 @@ import warnings
 import numpy as np
 import pretty_midi
 import pytest
+from in_process import run_command
 from midi_support import SINE, chunk, messages, named, piece, played, smf
-from support import RATE, command, difference_db, pull
+from support import RATE, difference_db, pull
 
 import synthaudio as sa
 from synthaudio.preset.loading.general_midi import FAMILIES, KIT
@@ -326,10 +327,10 @@ def test_damage_anywhere_gives_music_or_a_clear_error(file, tmp_path):
 
 def test_the_commands_take_a_midi_file(file, tmp_path):
     song = file(BAND)
-    assert command("render", song, tmp_path / "out.wav").returncode == 0
-    assert command("midi", song, tmp_path / "out.mid").returncode == 0
+    assert run_command("render", song, tmp_path / "out.wav").returncode == 0
+    assert run_command("midi", song, tmp_path / "out.mid").returncode == 0
     assert [m.note for m in messages(tmp_path / "out.mid", "note_on")] == [60, 36, 38]
 
-    result = command("midi", song, song)
+    result = run_command("midi", song, song)
     assert (result.returncode, song.read_bytes()) == (2, BAND)
     assert "write to another" in result.stderr

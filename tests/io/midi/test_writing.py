@@ -11,8 +11,9 @@ import numpy as np
 import pretty_midi
 import pytest
 import soundfile
+from in_process import run_command
 from midi_support import CLICK, SINE, messages, piece, played
-from support import EXAMPLES, RATE, command
+from support import EXAMPLES, RATE
 
 import synthaudio as sa
 
@@ -247,7 +248,7 @@ def test_a_lone_instrument_is_one_note_and_a_held_one_is_let_go(save):
 def test_the_command_writes_what_the_engine_plays(tmp_path):
     out, plot = tmp_path / "crypt.mid", tmp_path / "crypt.png"
     flags = ["--seed", 3, "--bars", 4, "--scene", "shop", "--set", "danger=1", "--plot", plot]
-    result = command("midi", EXAMPLES / "crypt.toml", out, *flags)
+    result = run_command("midi", EXAMPLES / "crypt.toml", out, *flags)
 
     assert (result.returncode, result.stderr) == (0, "")
     wanted = sorted(note[0] for note in played(EXAMPLES / "crypt.toml", seed=3, bars=4))

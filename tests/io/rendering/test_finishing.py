@@ -1,13 +1,20 @@
 """Limiting, held sounds in three parts, and loops that fit a sound's own rhythm."""
 
+import re
 import warnings
 
 import numpy as np
 import pytest
-from export_tools import metered, read, rms, tone
+from export_tools import read, rms, tone, tool
 from support import RATE, db, difference_db, lone
 
 import synthaudio as sa
+
+
+def metered(path):
+    """The integrated loudness and the true peak, by ffmpeg."""
+    report = tool("ffmpeg", "-i", path, "-af", "ebur128=peak=true", "-f", "null", "-")
+    return [float(re.findall(rf"{label}: +(\S+)", report)[-1]) for label in ("I", "Peak")]
 
 
 @pytest.mark.parametrize(
