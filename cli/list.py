@@ -14,9 +14,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     tables = {name: tomli.loads(find(name).read_text("utf-8")) for name in bundled_names()}
-    entries = sorted(
-        (table["category"], name, table["description"]) for name, table in tables.items()
-    )
+
+    def inherited(name: str, key: str) -> str:
+        """Read a key through `extends`, which is far quicker than loading every preset."""
+        return str(tables[name].get(key) or inherited(tables[name]["extends"], key))
+
+    entries = sorted((inherited(n, "category"), n, inherited(n, "description")) for n in tables)
     width = max(map(len, tables))
     for category, members in groupby(entries, lambda entry: entry[0]):
         print(category)
