@@ -38,6 +38,7 @@ def outcomes(tmp_path_factory):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on address space")
+@pytest.mark.slow
 @pytest.mark.parametrize("name", HOSTILE)
 def test_refused_within_4_gb(outcomes, name):
     assert re.search(r"p\d+\.toml|a\.mid", outcomes[name])
