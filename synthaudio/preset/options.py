@@ -7,9 +7,9 @@ from synthaudio.dsp.graph.node import SEED, fixed
 from synthaudio.dsp.graph.signal import Number
 from synthaudio.music.pitch import Pitch
 from synthaudio.music.time import TEMPO_SPAN
-from synthaudio.preset.params import dotted
+from synthaudio.preset.params import DottedTable
 from synthaudio.schema.errors import Mistake, PresetError
-from synthaudio.schema.kinds import Choice, Flag, ListOf, LiteralNumber, TableOf, Text
+from synthaudio.schema.kinds import Choice, Flag, ListOf, LiteralNumber, Text
 from synthaudio.schema.record import Kind, Record, Schema, field
 
 LONGEST_RENDER = 24 * 3600
@@ -32,15 +32,16 @@ def check_one_length(record: Record) -> None:
         raise PresetError(Mistake("give duration or bars, not both", ("bars",)))
 
 
-class _ParamValues(TableOf):
-    def read(self, value: Any) -> dict[str, Any]:
-        return super().read(dict(dotted(value)) if isinstance(value, Mapping) else value)
+class _ParamValues(DottedTable):
+    """The value is a table of a number for each param."""
 
     def schema(self, definitions: Schema) -> Schema:
         return {"type": "object", "additionalProperties": {"type": ["number", "object"]}}
 
 
 class _NumberOrText(Kind):
+    """The value is a number, or the name of a note or a scene."""
+
     def read(self, value: Any) -> Any:
         return (Text() if isinstance(value, str) else LiteralNumber()).read(value)
 
@@ -51,12 +52,11 @@ class _NumberOrText(Kind):
         return "number or name"
 
 
-class _Matrix(TableOf):
+class _Matrix(DottedTable):
+    """The value is a table of a list of values for each param, or for `note` or `scene`."""
+
     def __init__(self) -> None:
         super().__init__(ListOf(_NumberOrText(), 1, MAX_VARIATIONS), 32)
-
-    def read(self, value: Any) -> dict[str, Any]:
-        return super().read(dict(dotted(value)) if isinstance(value, Mapping) else value)
 
     def schema(self, definitions: Schema) -> Schema:
         values = {"anyOf": [self.item.schema(definitions), {"type": "object"}]}
@@ -64,6 +64,8 @@ class _Matrix(TableOf):
 
 
 class _Variations(LiteralNumber):
+    """The value is a count, or false for none."""
+
     def read(self, value: Any) -> Any:
         return value if value is False else super().read(value)
 
@@ -72,6 +74,8 @@ class _Variations(LiteralNumber):
 
 
 class _Extension(Choice):
+    """The value is a format's extension, with or without its dot."""
+
     def read(self, value: Any) -> str:
         return super().read(value.strip().removeprefix(".") if isinstance(value, str) else value)
 
@@ -119,6 +123,9 @@ class Export(Record):
         check_one_length(self)
         if self.bits not in (16, 24, 32):
             raise PresetError(Mistake(f"expected 16, 24 or 32, not {self.bits}", ("bits",)))
+
+    def seed_or(self, usual: int) -> int:
+        return usual if self.seed is None else self.seed
 
     def overridden(self, **options: Any) -> "Export":
         """Return a copy with these options changed.

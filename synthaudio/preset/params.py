@@ -32,6 +32,8 @@ class Param(Record):
 
 
 class _OneParam(Nested):
+    """The value is a param's table, or just its default."""
+
     def read(self, value: Any) -> Any:
         try:
             table = (
@@ -44,14 +46,18 @@ class _OneParam(Nested):
             raise PresetError(*error.mistakes, salvaged=Param.blank()) from None
 
 
-class Params(TableOf):
-    """The value is a table of params. TOML nests `footstep.weight = 1`; here it is one name."""
-
-    def __init__(self) -> None:
-        super().__init__(_OneParam(Param))
+class DottedTable(TableOf):
+    """The value is a table by param. TOML nests `footstep.weight = 1`; here it is one name."""
 
     def read(self, value: Any) -> dict[str, Any]:
         return super().read(dict(dotted(value)) if isinstance(value, Mapping) else value)
+
+
+class Params(DottedTable):
+    """The value is a table that declares params."""
+
+    def __init__(self) -> None:
+        super().__init__(_OneParam(Param))
 
     def schema(self, definitions: Schema) -> Schema:
         table = {"$ref": "#/$defs/params"}
@@ -61,6 +67,7 @@ class Params(TableOf):
 
 
 def dotted(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Yield the entries of nested tables under dotted names. A param's own table stays whole."""
     for name, value in table.items():
         if isinstance(value, Mapping) and value and Param.fields.keys().isdisjoint(value):
             yield from dotted(value, f"{prefix}{name}.")
@@ -91,8 +98,7 @@ def settings(params: Mapping[str, Param], given: Mapping[str, Any] | None) -> di
     values, mistakes = {name: param.default for name, param in params.items()}, Mistakes()
     for name, value in (given or {}).items():
         with mistakes.at("params", name):
-            values[normalize_name(name)] = find_param(params, normalize_name(name)).range.read(
-                value
-            )
+            name = normalize_name(name)
+            values[name] = find_param(params, name).range.read(value)
     mistakes.raise_if_any()
     return values

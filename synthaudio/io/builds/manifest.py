@@ -12,8 +12,8 @@ from pathlib import Path
 from synthaudio import __version__
 from synthaudio.io.builds.inputs import digest
 from synthaudio.io.builds.page import Entry, page
-from synthaudio.io.export.normalize import decibels
-from synthaudio.io.export.render_job import RenderJob
+from synthaudio.io.rendering.normalize import decibels
+from synthaudio.io.rendering.render_job import RenderJob
 from synthaudio.preset.finding import BUNDLED
 from synthaudio.schema.files import locked, replacing
 
@@ -25,8 +25,7 @@ _SIGNATURES = {MANIFEST: b'"generator": "synthaudio', PAGE: b'"generator" conten
 class Manifest:
     """This is a folder's manifest, or the changes that one build makes to it."""
 
-    # By name and extension: `description`, `inputs` (the fingerprint), `warnings` and `files`.
-    sounds: dict[tuple[str, str], Entry] = field(default_factory=dict)
+    sounds: dict[tuple[str, str], Entry] = field(default_factory=dict)  # by name and extension
     errors: dict[str, str] = field(default_factory=dict)
     reads: dict[str, list[Path]] = field(default_factory=dict)  # by name; the preset comes first
     # The files that were written but are no longer listed, by path: their `sound` and `sha256`.
@@ -45,14 +44,22 @@ def picture_path(sound_path: str) -> str:
     return f"pictures/{sound_path}.png"
 
 
-def file_entry(job: RenderJob, part: int, folder: Path) -> Entry:
+def sound_entry(
+    description: str, inputs: str, orchestra: bool, warnings: list[str], files: list[Entry]
+) -> Entry:
+    """Describe one format of a sound for the manifest. `inputs` is its fingerprint."""
+    played = {"orchestra": True} if orchestra else {}
+    return dict(description=description, inputs=inputs, **played, warnings=warnings, files=files)
+
+
+def file_entry(job: RenderJob, bus: int, folder: Path) -> Entry:
     """Describe a written file for the manifest, with its levels before encoding."""
-    path, layer, encoding, peak = job.files[part]
-    gain, name = job.gains[part], path.relative_to(folder).as_posix()
+    path, layer, encoding, peak = job.files[bus]
+    gain, name = job.gains[bus], path.relative_to(folder).as_posix()
     levels = {
-        "loudness": job.loudness(part).lufs(gain),
+        "loudness": job.loudness(bus).lufs(gain),
         "peak": decibels(peak),
-        "true_peak": decibels(gain * job.true_peak(part)),
+        "true_peak": decibels(gain * job.true_peak(bus)),
     }
     return {
         "path": name,
@@ -135,9 +142,9 @@ def _read(folder: Path) -> Manifest:
             for file in sound["files"]:
                 extension = file["path"].rpartition(".")[2]
                 own = sound["formats"][extension] if "formats" in sound else sound  # from 0.1
-                blank = {"description": sound["description"], "files": []}
-                blank |= {"inputs": own["inputs"], "warnings": own["warnings"]}
-                blank |= {"orchestra": True} if own.get("orchestra") else {}
+                blank = sound_entry(
+                    sound["description"], own["inputs"], own.get("orchestra"), own["warnings"], []
+                )
                 entry = manifest.sounds.setdefault((name, extension), blank)
                 entry["files"].append(file | {"sha256": file["sha256"]})
     return manifest

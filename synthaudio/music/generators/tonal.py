@@ -8,9 +8,7 @@ from typing import Any, ClassVar
 from synthaudio.dsp.graph.node import fixed
 from synthaudio.dsp.graph.signal import Number
 from synthaudio.music.generators.base import Generator
-from synthaudio.music.harmony import (
-    SCALES,
-)
+from synthaudio.music.harmony import SCALES
 from synthaudio.music.notation import Length
 from synthaudio.music.pitch import Pitch
 from synthaudio.schema.kinds import Choice, ListOf, Text, expected
@@ -35,6 +33,8 @@ class TonalGenerator(Generator):
 
 
 class _Form(Text):
+    """The value is a musical form, written as a letter for each phrase."""
+
     def read(self, value: Any) -> str:
         letters = "".join(super().read(value).upper().split())
         if not re.fullmatch("[A-Z]{1,64}", letters):

@@ -8,7 +8,8 @@ import numpy as np
 import pyloudnorm
 import pytest
 from export_tools import STEP, names, read, tone, write
-from support import RATE, command
+from in_process import run_command
+from support import RATE
 
 import synthaudio as sa
 from synthaudio.cli.main import run
@@ -46,7 +47,7 @@ def contents(folder):
 
 def test_each_preset_follows_its_table_and_the_manifest_is_true(sounds, tmp_path):
     out = tmp_path / "out"
-    done = command("build", sounds, "--out", out, "--jobs", 2)
+    done = run_command("build", sounds, "--out", out, "--jobs", 2)
     assert (done.returncode, done.stderr) == (0, "")
     manifest = json.loads((out / "manifest.json").read_text())
     files = [file for sound in manifest["sounds"].values() for file in sound["files"]]
@@ -90,6 +91,16 @@ def test_only_what_has_changed_is_built_again(sounds, tmp_path, capsys):
     assert built("--bits", 24) == 3
 
 
+@pytest.mark.parametrize("stream", ["true", "false"])
+def test_a_changed_recording_is_built_again(tmp_path, capsys, stream):
+    entry = f'use.line = {{ file = "line.wav", stream = {stream} }}'
+    preset = write(tmp_path / "say.toml", entry + '\ntimeline = [{ play = "line" }]')
+    for level in (0.5, 0.2):
+        sa.save(tone(level), tmp_path / "line.wav")
+        assert build(capsys, preset, "--out", tmp_path / "out").startswith("1 built")
+        assert read(tmp_path / "out" / "say.wav").max() == pytest.approx(level, abs=0.01)
+
+
 def test_building_one_preset_keeps_the_others_in_the_manifest(sounds, tmp_path):
     everything = sa.build(sounds, tmp_path / "out", jobs=1)
     assert sa.build([sounds / "step.toml"], tmp_path / "out", force=True, jobs=1) == everything
@@ -99,7 +110,7 @@ def test_broken_presets_are_reported_and_stop_no_other(sounds, tmp_path):
     write(sounds / "a_typo.toml", "temp = 3")
     write(sounds / "b_howl.toml", '[instruments.howl.nodes]\nout = "exp(1000 * time) ** 9"')
     write(sounds / "step_01.toml", STEP)
-    done = command("build", sounds, "nonesuch", "--out", tmp_path / "out")
+    done = run_command("build", sounds, "nonesuch", "--out", tmp_path / "out")
     assert done.returncode == 2 and done.stdout.endswith("2 built, 0 up to date, 4 failed\n")
     for said in ("a_typo.toml:1", "instruments.howl", "both write step_01.wav", "nonesuch"):
         assert said in done.stderr
@@ -131,6 +142,7 @@ def test_threads_make_the_same_bytes_and_are_left_running(sounds, tmp_path):
     assert contents(tmp_path / "there") == contents(tmp_path / "here")
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_makes_the_same_bytes(sounds, tmp_path):
     dask = pytest.importorskip("distributed")
     write(sounds / "howl.toml", '[instruments.howl.nodes]\nout = "exp(1000 * time) ** 9"')
@@ -146,6 +158,7 @@ def test_a_dask_cluster_makes_the_same_bytes(sounds, tmp_path):
     assert contents(tmp_path / "there") == contents(tmp_path / "here")
 
 
+@pytest.mark.slow
 def test_the_page_plays_in_a_browser_and_text_stays_text(sounds, tmp_path):
     playwright = pytest.importorskip("playwright.sync_api")
     if not (chromium := shutil.which("chromium")):
