@@ -11,7 +11,7 @@ def _toml(value: Any) -> str:
         return f"{{ {', '.join(f'{key} = {_toml(inner)}' for key, inner in value.items())} }}"
     if isinstance(value, list):
         return f"[{', '.join(map(_toml, value))}]"
-    return json.dumps(value) if isinstance(value, str) else f"{value:.7g}"
+    return json.dumps(value) if isinstance(value, str) else f"{value:.12g}"
 
 
 class Draft:
@@ -46,6 +46,12 @@ class Draft:
     def node(self, name: str, type: str, **keys: Any) -> str:
         self._nodes.append(f"{name} = {_toml({'type': type, **keys})}")
         return name
+
+    def frame(self) -> str:
+        """Add the count of frames so far, unless it is there already."""
+        line = f'frame = "floor(time * {RATE})"'
+        self._nodes += [line] * (line not in self._nodes)
+        return "frame"
 
     def unheld(self, steps: str) -> str:
         """Add the filter that gives back the treble which a 44.1 kHz staircase loses."""

@@ -17,7 +17,7 @@ _ALIASING = 3600  # Hz. Under this pitch, what jsfxr folds back is about 50 dB d
 def jsfxr_preset(settings: Jsfxr) -> str:
     draft, s = Draft("A sound imported from jsfxr."), Sound(settings)
     draft.knob("volume", round(s.volume, 4), 0, 1, "Gain")
-    tame, aliases = _is_tame(s), s.highest > _ALIASING and s.shape != NOISE
+    tame, aliases = _is_tame(s), s.highest > _ALIASING and s.shape != NOISE or (s.is_bright and not tame)
     draft.comment("Pitch, in hertz.")
     age = _age(draft, s, tame)
     pitch = _pitch(draft, s, age, tame)
@@ -54,14 +54,17 @@ def _is_skewed(s: Sound) -> bool:
 
 
 def _age(draft: Draft, s: Sound, tame: bool) -> str:
-    if s.repeat >= s.length or not (s.slide or s.bend or s.duty_sweep):
+    """Return the time that the sweeps follow. jsfxr moves them at the start of each frame."""
+    if not (s.slide or s.bend or s.duty_sweep):
         return "time"
-    draft.knob("repeat", s.repeat, 0.0005, 2, "Seconds until the sweeps start again")
+    if s.repeat >= s.length:
+        return "time" if tame else draft.signal("age", f"({draft.frame()} + 1) / {RATE}")
+    draft.knob("repeat", round(s.repeat, 5), 0.0005, 2, "Seconds until the sweeps start again")
     if tame:
         return draft.signal("age", "time % repeat")
-    draft.signal("frame", f"floor(time * {RATE} + 1.01)")
+    frame = draft.frame()
     draft.signal("lap", f"round(repeat * {RATE})")
-    return draft.signal("age", f"(frame % lap + (frame >= lap)) / {RATE}")
+    return draft.signal("age", f"(({frame} + 1) % lap + ({frame} + 1 >= lap)) / {RATE}")
 
 
 def _pitch(draft: Draft, s: Sound, age: str, tame: bool) -> str:
@@ -75,14 +78,15 @@ def _pitch(draft: Draft, s: Sound, age: str, tame: bool) -> str:
         draft.knob("bend", s.bend, -100, 100, "Growth of the slide, each second")
         speeds.append(f"bend * {age} / 2")
         if not tame:  # the next term of the series for jsfxr's product of periods
-            speeds.append(f"2.62e-6 * (bend * {age}) ** 2")
+            speeds.append(f"2.6196e-6 * (bend * {age}) ** 2")
     if speeds:
         speed = speeds[0] if len(speeds) == 1 else f"({' + '.join(speeds)})"
         pitch += f" * 2 ** min({speed} * {age}, 20)"
     if s.jump_time < s.length:
         draft.knob("jump", jump, 0.05, 10, "What the pitch is multiplied by")
-        draft.knob("jump_time", s.jump_time, 0, 1, "Seconds until the jump")
-        pitch += " * mix(1, jump, time >= jump_time)"
+        draft.knob("jump_time", round(s.jump_time, 5), 0, 1, "Seconds until the jump")
+        due = "time >= jump_time" if tame else f"{draft.frame()} >= round(jump_time * {RATE})"
+        pitch += f" * mix(1, jump, {due})"
     if s.lowest < s.floor:
         floor = f"{s.floor * (1 - 3e-7):.7g}"  # so that rounding cannot lose a tick of the period
         if 0 < -s.slide < s.bend * min(s.repeat, s.length):  # the slide turns round in time
@@ -95,7 +99,10 @@ def _pitch(draft: Draft, s: Sound, age: str, tame: bool) -> str:
     if s.vibrato:
         draft.knob("vibrato", s.vibrato, 0, max(0.5, s.vibrato), "Depth")
         draft.knob("vibrato_rate", s.vibrato_rate, 0, 70, "Hertz")
-        draft.node("wobble", "sine", freq="vibrato_rate")
+        if tame:
+            draft.node("wobble", "sine", freq="vibrato_rate")
+        else:
+            draft.signal("wobble", f"sin(2 * pi * vibrato_rate * ({draft.frame()} + 1) / {RATE})")
         pitch += " / (1 + vibrato * wobble)"
     return pitch if pitch == "pitch" else draft.signal("hertz", pitch)
 
