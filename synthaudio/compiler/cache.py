@@ -43,13 +43,14 @@ def key_of(*parts: object) -> str:
 
 
 @cache
-def source_key(*rooms: str) -> str:
+def source_key(*folders: str) -> str:
     """Return a key that changes with the source of these folders of the package."""
-    files = sorted(file for room in rooms for file in (_PACKAGE / room).rglob("*.py"))
+    files = sorted(file for name in folders for file in (_PACKAGE / name).rglob("*.py"))
     return key_of(*(file.read_bytes() for file in files))
 
 
 def read(key: str) -> bytes | None:
+    """Return the content of an entry, or None if it is missing or damaged."""
     with suppress(OSError):
         path = _private_folder() / key
         entry = path.read_bytes()
@@ -61,6 +62,7 @@ def read(key: str) -> bytes | None:
 
 
 def write(key: str, content: bytes) -> None:
+    """Keep an entry if that is possible, and now and then trim the folder to `MAX_BYTES`."""
     global _written_since_trim
     if len(content) > MAX_BYTES // 2:
         return
@@ -74,8 +76,8 @@ def write(key: str, content: bytes) -> None:
 
 
 @contextmanager
-def in_turn() -> Iterator[None]:
-    """Wait while another process is in this block, though not for ever, as it may be stopped."""
+def locked() -> Iterator[None]:
+    """Hold the folder's lock. After a long wait, go on without it, as its holder may be stuck."""
     with ExitStack() as stack:
         with suppress(OSError):
             descriptor = os.open(_private_folder() / "lock", os.O_CREAT | os.O_RDWR, 0o600)
@@ -134,12 +136,13 @@ def _home() -> Path:
     raise FileNotFoundError("the user has no home folder")
 
 
-def _trim(path: Path, room: int) -> None:
+def _trim(path: Path, budget: int) -> None:
+    """Delete the least recently used entries, until the rest fit in that many bytes."""
     entries = []
     for entry in (each for each in path.iterdir() if _OURS.fullmatch(each.name)):
         with suppress(OSError):  # another process may be trimming too
             entries.append(((status := entry.stat()).st_mtime, status.st_size, entry))
     for _, size, entry in sorted(entries, reverse=True):
-        if (room := room - size) < 0:
+        if (budget := budget - size) < 0:
             with suppress(OSError):
                 entry.unlink()

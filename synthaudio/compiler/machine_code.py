@@ -7,7 +7,7 @@ from synthaudio.compiler import cache, llvm
 
 
 class MachineCode(llvm.Library):
-    """This is the loaded code of some classes. `faults` describes each fault, counted from 1."""
+    """This library is the loaded code of some classes. `faults` describes its faults, from 1."""
 
     def __init__(self, code: bytes, faults: Sequence[str]) -> None:
         super().__init__(code)
@@ -26,7 +26,7 @@ def cached(source: str, compile: Callable[[], MachineCode]) -> MachineCode:
     """Return the code that the cache holds for this key of its source, or else compile it."""
     key = cache.key_of(source, llvm.host(), llvm.version())
     if not (entry := cache.read(key)):
-        with cache.in_turn():
+        with cache.locked():
             if not (entry := cache.read(key)):  # another process may have just compiled it
                 compiled = compile()
                 cache.write(key, pickle.dumps((compiled.code, compiled.faults)))

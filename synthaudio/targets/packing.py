@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from synthaudio.compiler.subset.image import Store, encoder_for
+from synthaudio.compiler.subset.encoders import encoder_for
+from synthaudio.compiler.subset.image import Store
 from synthaudio.compiler.subset.library import Foreign
 from synthaudio.compiler.subset.typesystem import resolve
 

@@ -202,7 +202,7 @@ def test_those_that_want_the_same_code_at_once_compile_it_once():
 
 def test_a_process_that_is_stuck_holds_up_the_others_only_for_a_while(monkeypatch):
     monkeypatch.setattr(cache, "_LONGEST_WAIT", 0.1)
-    with cache.in_turn(), cache.in_turn():
+    with cache.locked(), cache.locked():
         cache.write(KEY, b"code")
     assert cache.read(KEY) == b"code"
 

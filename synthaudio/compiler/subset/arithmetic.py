@@ -1,15 +1,9 @@
-"""Arithmetic gives CPython's result or else a fault."""
+"""This module compiles arithmetic, which gives CPython's result or else a fault."""
 
 import ast
 
-from synthaudio.compiler.subset.conversions import convert, is_whole, present
-from synthaudio.compiler.subset.typesystem import (
-    BOOL,
-    FLOAT,
-    INT,
-    WIDE,
-    OutsideSubset,
-)
+from synthaudio.compiler.subset.conversions import convert, is_whole, without_none
+from synthaudio.compiler.subset.typesystem import BOOL, FLOAT, INT, WIDE, OutsideSubset
 from synthaudio.compiler.subset.writer import Value, Writer, integer
 
 _OF_FLOATS = {ast.Add: "fadd", ast.Sub: "fsub", ast.Mult: "fmul", ast.Div: "fdiv"}
@@ -21,7 +15,7 @@ Operator = type[ast.operator]
 
 def number(out: Writer, value: Value) -> Value:
     """Return an operand as an int, a Wide or a float."""
-    value = present(out, value)
+    value = without_none(out, value)
     if is_whole(value.type):
         return integer(value.word)
     if value.type not in (WIDE, FLOAT):
@@ -41,10 +35,8 @@ def to_int(out: Writer, value: Value) -> Value:
     value = number(out, value)
     if value.type == FLOAT:
         x = out.double(value)
-        above, below = (
-            out(f"fcmp oge double {x}, {-(2**63)}.0"),
-            out(f"fcmp olt double {x}, {2**63}.0"),
-        )
+        above = out(f"fcmp oge double {x}, {-(2**63)}.0")
+        below = out(f"fcmp olt double {x}, {2**63}.0")
         out.require(out(f"and i1 {above}, {below}"), "the float has no 64-bit integer")
         return integer(out(f"fptosi double {x} to i64"))
     if value.type == WIDE:
@@ -85,18 +77,17 @@ def _of_integers(out: Writer, op: Operator, kind: str, a: str, b: str) -> str:
     if op is ast.LShift:
         count = _shift_count(out, kind, b, int(kind[1:]))
         shifted = out(f"shl {kind} {a}, {count}")
-        is_whole = out.compare("eq", out(f"ashr {kind} {shifted}, {count}"), a, kind)
+        is_intact = out.compare("eq", out(f"ashr {kind} {shifted}, {count}"), a, kind)
         # A count that was cut down turns -1 into the lowest number, which is not the answer.
         is_exact = out(
             f"or i1 {out.compare('eq', count, b, kind)}, {out.compare('eq', a, '0', kind)}"
         )
-        out.require(out(f"and i1 {is_whole}, {is_exact}"), _OVERFLOW)
+        out.require(out(f"and i1 {is_intact}, {is_exact}"), _OVERFLOW)
         return shifted
     if op not in (ast.FloorDiv, ast.Mod):
         raise OutsideSubset("** and @ work only on constants")
-    if (
-        op is ast.Mod and not b.isdigit()
-    ):  # dividing by 1 leaves the same as by -1, and cannot overflow
+    if op is ast.Mod and not b.isdigit():
+        # Dividing by 1 leaves the same as by -1, and cannot overflow.
         b = out(f"select i1 {out.compare('eq', b, '-1', kind)}, {kind} 1, {kind} {b}")
     quotient = _multiply_divide(out, a, "1", b) if kind == "i128" else _floor_divide(out, a, b)
     if op is ast.FloorDiv:
@@ -149,8 +140,8 @@ def scaled(out: Writer, op: Operator, a: Value, b: Value, c: Value) -> Value:
     return out.from_i128(_checked(out, "i128", f"@multiply_shift(i128 {x}, i128 {y}, i64 {count})"))
 
 
-def quotient_and_rest(out: Writer, a: Value, b: Value) -> list[Value]:
-    """Divide once for both. The product may wrap around, since the remainder always fits."""
+def quotient_and_remainder(out: Writer, a: Value, b: Value) -> list[Value]:
+    """Compile `divmod` with one division. The product may wrap, as the remainder always fits."""
     a, b = number(out, a), number(out, b)
     quotient = binary(out, ast.FloorDiv, a, b)
     if quotient.type == INT:

@@ -1,4 +1,4 @@
-"""Arithmetic on whole numpy arrays becomes one loop of vector instructions."""
+"""This module compiles work on numpy arrays. Arithmetic on whole ones becomes a vector loop."""
 
 import ast
 from collections.abc import Callable, Iterator, Sequence
@@ -17,7 +17,7 @@ _INSTRUCTIONS = {ast.Add: "fadd", ast.Sub: "fsub", ast.Mult: "fmul"}
 
 
 class Formula(NamedTuple):
-    """This is arithmetic on arrays that waits to be assigned to a slice."""
+    """A formula is arithmetic on arrays that waits to be assigned to a slice."""
 
     op: type[ast.operator]
     left: "Formula | Value"
@@ -78,7 +78,7 @@ def sliced(out: Writer, array: Value, start: str, stop: str) -> Value:
 
 
 class _Sweep:
-    """This goes along arrays of one length: in vectors, and then one element at a time."""
+    """A sweep loops over arrays of one length: in vectors, and then one element at a time."""
 
     def __init__(self, out: Writer, arrays: Sequence[Value]) -> None:
         self.out, self.length, self.element = out, arrays[0].words[1], _element(arrays[0])
@@ -174,7 +174,7 @@ def dot(out: Writer, a: Value, b: Value) -> Value:
 
 
 def peak(out: Writer, samples: Value) -> Value:
-    """Without their signs, floats sort as integers do, with NaN above infinity."""
+    """Find the largest magnitude. Unsigned floats sort as integers do, with NaN above infinity."""
 
     def fold(kind: str, most: str, x: str) -> str:
         bits = out(f"bitcast {kind.replace('i32', 'float')} {x} to {kind}")

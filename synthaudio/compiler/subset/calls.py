@@ -41,11 +41,15 @@ _signature = cache(inspect.signature)
 
 
 class Linker(Protocol):
+    """A linker collects the functions that are called, so that each is compiled once."""
+
     def symbol(self, function: Any, parameters: Sequence[Type], bindings: Bindings) -> str:
         """Return the name of a function's code for these types, which it will then compile."""
 
 
 class Calls(Loops):
+    """This layer of a function's compiler knows calls, new objects and lists."""
+
     linker: Linker
     may_allocate: bool
 
@@ -90,6 +94,7 @@ class Calls(Loops):
         ]
 
     def invoke(self, function: Any, *arguments: Value) -> Value:
+        """Call a Python function, which is compiled once for each set of argument types."""
         _check_plain(function)
         hints, names = hints_of(function), list(_signature(function).parameters)
         owner = arguments[0].type if names[:1] == ["self"] else None
@@ -155,7 +160,7 @@ class Calls(Loops):
             raise OutsideSubset(f"{kind} takes no arguments")
         return instance
 
-    def home(self) -> Value:
+    def current_region(self) -> Value:
         """Return the region in which something new is to be made."""
         if not self.may_allocate:
             raise OutsideSubset("objects, lists and arrays are made only in __init__ or a `with`")
@@ -163,7 +168,9 @@ class Calls(Loops):
 
     def allocate(self, kind: Object) -> Value:
         size = integer(max(kind.body_size, 1))  # so that no two objects have one address
-        instance = Value(kind, self.invoke(support.allocate_zeros, self.home(), size).words)
+        instance = Value(
+            kind, self.invoke(support.allocate_zeros, self.current_region(), size).words
+        )
         for name in kind.fields:
             default = getattr(kind.cls, name, UNKNOWN)
             if default is not UNKNOWN and not inspect.ismemberdescriptor(default):
@@ -171,7 +178,7 @@ class Calls(Loops):
         return instance
 
     def new_list(self, node: ast.List | ast.ListComp, wanted: Type | None) -> Value:
-        header = self.invoke(support.new_list, self.home())
+        header = self.invoke(support.new_list, self.current_region())
         kinds = [wanted.item] if isinstance(wanted, List) else []
 
         def append(item: ast.expr) -> None:
@@ -235,6 +242,7 @@ class Calls(Loops):
 
 @cache
 def _check_plain(function: Any) -> None:
+    """Refuse a function whose source alone does not say what it does."""
     code, name = function.__code__, function.__qualname__
     if code.co_freevars or code.co_name == "<lambda>" or hasattr(function, "__wrapped__"):
         raise OutsideSubset(f"{name} is a closure, a lambda or decorated, or uses super()")

@@ -1,4 +1,4 @@
-"""Comparisons give CPython's answer or else a fault. Each function returns a condition."""
+"""This module compiles comparisons to conditions. They give CPython's answer or else a fault."""
 
 import ast
 import operator
@@ -12,8 +12,8 @@ from synthaudio.compiler.subset.conversions import (
     holds,
     is_whole,
     items_of,
-    present,
     truth,
+    without_none,
 )
 from synthaudio.compiler.subset.typesystem import (
     BOOL,
@@ -40,7 +40,7 @@ def compare(out: Writer, op: type[ast.cmpop], a: Value, b: Value) -> str:
         return same if op in (ast.Eq, ast.Is) else out.negated(same)
     if op not in _ORDERS:
         raise OutsideSubset("`in` works only on a tuple that is written out, and is not chained")
-    a, b = present(out, a), present(out, b)
+    a, b = without_none(out, a), without_none(out, b)
     if isinstance(a.type, Tuple):
         return _of_tuples(out, op, a, b)
     return _of_numbers(out, _ORDERS[op], a, b)
@@ -98,7 +98,7 @@ def _identical(out: Writer, a: Value, b: Value) -> str:
 
 
 def _of_tuples(out: Writer, op: type[ast.cmpop], a: Value, b: Value) -> str:
-    """The first pair of items that differ decides, or else the lengths do."""
+    """Compare tuples by the first pair of items that differ, or else by their lengths."""
     test, left, right = _ORDERS.get(op, "eq"), items_of(a), items_of(b)
     for kind in a.type, b.type:
         refuse_special(kind, "__lt__", "__le__", "__gt__", "__ge__")
@@ -132,7 +132,7 @@ def _of_numbers(out: Writer, test: str, a: Value, b: Value) -> str:
 
 
 def _with_float(out: Writer, test: str, whole: Value, other: Value) -> str:
-    """Compare exactly. If the integer rounds to the float, what the rounding lost decides."""
+    """Compare an integer with a float exactly. If it rounds to the float, the error decides."""
     word, x = to_int(out, whole).word, out.double(other)
     rounded = out(f"sitofp i64 {word} to double")
     roughly = out(f"fcmp o{test} double {rounded}, {x}")
@@ -140,8 +140,6 @@ def _with_float(out: Writer, test: str, whole: Value, other: Value) -> str:
         return roughly
     high, low = (out(f"sitofp i64 {out(f'and i64 {word}, {m}')} to double") for m in (-2048, 2047))
     lost = out(f"fadd double {out(f'fsub double {high}, {rounded}')}, {low}")
-    is_tied, finely = (
-        out(f"fcmp oeq double {rounded}, {x}"),
-        out(f"fcmp o{test} double {lost}, 0.0"),
-    )
+    is_tied = out(f"fcmp oeq double {rounded}, {x}")
+    finely = out(f"fcmp o{test} double {lost}, 0.0")
     return out(f"select i1 {is_tied}, i1 {finely}, i1 {roughly}")

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from enum import IntEnum
 from typing import Any
 
+from synthaudio.compiler.subset.support import LIST_LENGTH
 from synthaudio.compiler.subset.typesystem import (
     ATOMIC,
     BOOL,
@@ -22,6 +23,7 @@ from synthaudio.compiler.subset.typesystem import (
     Tuple,
     Type,
     Union,
+    members_of,
     refuse_special,
     resolve,
     union_of,
@@ -63,6 +65,7 @@ def is_whole(kind: Type) -> bool:
 
 
 def _widens(source: Type, target: Type) -> bool:
+    """Tell whether a value converts without being asked, as an int does to a float."""
     if isinstance(source, Tuple) and isinstance(target, Tuple):
         if source.cls not in (None, target.cls) and target.cls:
             return False
@@ -73,10 +76,6 @@ def _widens(source: Type, target: Type) -> bool:
 
 def _may_fit(source: Type, target: Type) -> bool:
     return any(_slot_for(member, target) for member in members_of(source))
-
-
-def members_of(kind: Type) -> tuple[Type, ...]:
-    return kind.members if isinstance(kind, Union) else (kind,)
 
 
 def convert(out: Writer, value: Value, target: Type) -> Value:
@@ -123,6 +122,7 @@ def _padded(kind: Union, words: list[str]) -> Value:
 
 
 def _expect(out: Writer, value: Value, members: Sequence[Type]) -> None:
+    """Fault unless a union holds one of these members."""
     assert isinstance(value.type, Union)
     if len(members) < len(value.type.members):
         out.require(holds(out, value, members), f"expected {union_of(*members)}")
@@ -152,17 +152,17 @@ def holds(out: Writer, value: Value, members: Sequence[Type]) -> str:
     return out(f"trunc i64 {out(f'lshr i64 {mask}, {value.words[0]}')} to i1")
 
 
-def present(out: Writer, value: Value) -> Value:
-    """Return an optional value without its None, which mypy has seen the code rule out."""
+def without_none(out: Writer, value: Value) -> Value:
+    """Return an optional value as its other type. It faults on None, which mypy has ruled out."""
     if isinstance(value.type, Union) and NONE in value.type.members:
         return convert(out, value, union_of(*(m for m in value.type.members if m != NONE)))
     return value
 
 
 def as_sequence(out: Writer, value: Value) -> Value:
-    """Return a union as its list, if it has one, since the code has seen that it holds that."""
-    lists = [member for member in getattr(value.type, "members", ()) if isinstance(member, List)]
-    return convert(out, value, lists[0]) if lists else present(out, value)
+    """Return a union as its list member, if it has one. It faults if it holds anything else."""
+    lists = [member for member in members_of(value.type) if isinstance(member, List)]
+    return convert(out, value, lists[0]) if lists else without_none(out, value)
 
 
 def dispatch(
@@ -202,8 +202,8 @@ def first_of(
 
 
 def common_type(kinds: Sequence[Type]) -> Type:
-    joined = union_of(*kinds)
-    members = set(getattr(joined, "members", (joined,)))
+    """Return the narrowest type that can hold a value of any of these."""
+    members = set(members_of(union_of(*kinds)))
     for narrow, broad in (BOOL, INT), (INT, WIDE), (INT, FLOAT):
         # A number joins a broader one, but not one that is merely a member of some larger union.
         members -= {narrow} if broad in kinds or union_of(broad, NONE) in kinds else set()
@@ -222,7 +222,7 @@ def truth(out: Writer, value: Value) -> str:
     if kind == WIDE:
         return out.compare("ne", out.i128(value), "0", "i128")
     if isinstance(kind, List):
-        return out.compare("ne", out.load(out.pointers(value.word, 1, 1))[0], "0")
+        return out.compare("ne", out.load(out.pointers(value.word, LIST_LENGTH, 1))[0], "0")
     if isinstance(kind, Array):
         raise OutsideSubset("an array is neither true nor false; test its len()")
     if isinstance(kind, Tuple | Object) or kind in (NONE, REGION, FOREIGN):

@@ -1,4 +1,4 @@
-"""An entry is an exported method: a way into compiled code from outside."""
+"""This module finds a class's entries: the exported methods by which compiled code is called."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,7 +9,7 @@ from synthaudio.compiler.subset.typesystem import Object, OutsideSubset, Type, h
 
 
 class Entry(NamedTuple):
-    """`parameters` begin with the object itself, unless the entry is the one that makes it."""
+    """An entry describes one exported method. `parameters` include `self`, except in `__init__`."""
 
     owner: Object
     function: Any
@@ -26,7 +26,7 @@ class Entry(NamedTuple):
 
 
 @contextmanager
-def blaming(function: Any, line: Callable[[], int] = int) -> Iterator[None]:
+def locating_errors(function: Any, line: Callable[[], int] = int) -> Iterator[None]:
     """Turn any failure into a refusal that names the function's file, and `line` or its first."""
     try:
         yield
@@ -42,7 +42,7 @@ def entries_of(cls: type) -> dict[str, Entry]:
     entries, owner = {}, Object(cls)
     for name, function in vars(cls).items():
         if getattr(function, "is_exported", False):
-            with blaming(function):
+            with locating_errors(function):
                 if "return" not in hints_of(function):
                     raise OutsideSubset(f'{function.__qualname__} needs a type for "return"')
                 *parameters, result = map(resolve, hints_of(function).values())

@@ -20,9 +20,9 @@ from synthaudio.compiler.subset.conversions import (
     dispatch,
     first_of,
     items_of,
-    present,
     truth,
     tuple_of,
+    without_none,
 )
 from synthaudio.compiler.subset.typesystem import (
     ATOMIC,
@@ -52,7 +52,7 @@ _FOLDED: dict[type, Callable[..., Any]] = {
 
 
 class Place(NamedTuple):
-    """This is somewhere that a value is kept: a variable, a field or an item of a list."""
+    """A place is where a value is kept: a variable, a field or an item of a list."""
 
     type: Type
     pointers: list[str]
@@ -60,7 +60,10 @@ class Place(NamedTuple):
 
 
 class Expressions:
-    """This is the part of a function's compiler that knows names, operators and indexing."""
+    """This layer of a function's compiler knows names, operators and indexing.
+
+    Expressions can hold calls and assignments, so it declares four methods of the later layers.
+    """
 
     out: Writer
     globals: dict[str, Any]
@@ -82,7 +85,7 @@ class Expressions:
 
     @contextmanager
     def at(self, node: ast.expr | ast.stmt) -> Iterator[None]:
-        """Blame this node's line. If it fails, the line is left for the message."""
+        """Make this node's line the current one. An error leaves it so, for its message."""
         outer, self.line = self.line, node.lineno
         yield
         self.line = outer
@@ -96,16 +99,14 @@ class Expressions:
                 if name not in self.globals and not hasattr(builtins, name):
                     raise OutsideSubset(f'"{name}" is not defined')
                 return self.globals.get(name, getattr(builtins, name, None))
-            case ast.Attribute(owner, name) if isinstance(
-                o := self.known(owner), type | ModuleType
-            ):
-                return getattr(o, name)
+            case ast.Attribute(owner, name):
+                if isinstance(o := self.known(owner), type | ModuleType):
+                    return getattr(o, name)
             case ast.UnaryOp(ast.USub(), operand) if (a := self.known(operand)) is not UNKNOWN:
                 return -a
             case ast.BinOp(left, op, right) if type(op) in _FOLDED:
-                if (b := self.known(right)) is not UNKNOWN and (
-                    a := self.known(left)
-                ) is not UNKNOWN:
+                b = self.known(right)
+                if b is not UNKNOWN and (a := self.known(left)) is not UNKNOWN:
                     return _FOLDED[type(op)](a, b)
             case ast.Subscript(owner, argument) if isinstance(o := self.known(owner), type):
                 parts = argument.elts if isinstance(argument, ast.Tuple) else [argument]
@@ -162,7 +163,7 @@ class Expressions:
             case ast.Attribute(owner, name):
                 return self.attribute(self.value(owner), name)
             case ast.Subscript(owner, index):
-                return self._item(present(out, self.value(owner)), index)
+                return self._item(without_none(out, self.value(owner)), index)
             case ast.Call():
                 return self.call(node, wanted)
             case ast.Tuple(items):
@@ -196,19 +197,16 @@ class Expressions:
         if len(parts) == 1:
             return first
         decides = truth(out, first) if is_or else out.negated(truth(out, first))
-        kept = (lambda: present(out, first)) if is_or else (lambda: first)
+        kept = (lambda: without_none(out, first)) if is_or else (lambda: first)
         rest = lambda: self._either(is_or, parts[1:])  # noqa: E731
         return first_of(out, [(lambda: decides, kept), (lambda: "true", rest)])
 
     def _binary(self, node: ast.BinOp) -> Formula | Value:
         op, left = type(node.op), node.left
-        is_product = isinstance(left, ast.BinOp) and isinstance(left.op, ast.Mult)
-        if op in (ast.FloorDiv, ast.RShift) and is_product and isinstance(left, ast.BinOp):
-            operands = map(self.value, (left.left, left.right, node.right))
-            return arithmetic.scaled(self.out, op, *operands)
-        return self.combined(op, self.formula(left), self.formula(node.right))
-
-    def combined(self, op: Any, a: Formula | Value, b: Formula | Value) -> Formula | Value:
+        match left:
+            case ast.BinOp(x, ast.Mult(), y) if op in (ast.FloorDiv, ast.RShift):
+                return arithmetic.scaled(self.out, op, *map(self.value, (x, y, node.right)))
+        a, b = self.formula(left), self.formula(node.right)
         if isinstance(a, Formula) or isinstance(b, Formula):
             return Formula(op, a, b)
         if isinstance(a.type, Array) or isinstance(b.type, Array):
@@ -261,7 +259,7 @@ class Expressions:
         return value
 
     def field(self, owner: Value, name: str) -> Place:
-        owner = present(self.out, owner)
+        owner = without_none(self.out, owner)
         if not isinstance(owner.type, Object) or name not in owner.type.fields:
             raise OutsideSubset(f'{owner.type} declares no field "{name}"')
         refuse_special(owner.type, "__getattribute__")
@@ -282,7 +280,7 @@ class Expressions:
         return self.within(sequence, self.value_as(index, INT).word)
 
     def within(self, sequence: Value, word: str) -> str:
-        """Only a constant may count from the end: a negative variable is taken for a bug."""
+        """Check an index. A constant may count from the end, but a negative variable faults."""
         out, length = self.out, self.length(sequence)
         if word.startswith("-"):
             word = out(f"add i64 {length}, {word}")
@@ -313,9 +311,8 @@ class Expressions:
         if not isinstance(sequence.type, Tuple):
             return self.read(self.list_item(sequence, self.checked_index(sequence, index)))
         if (number := self.known(index)) is not UNKNOWN:
-            if not isinstance(number, int) or not -len(items := items_of(sequence)) <= number < len(
-                items
-            ):
+            items = items_of(sequence)
+            if not isinstance(number, int) or not -len(items) <= number < len(items):
                 raise OutsideSubset(f"{sequence.type} has no item {number!r}")
             return items[number]
         return self.tuple_item(sequence, self.checked_index(sequence, index))

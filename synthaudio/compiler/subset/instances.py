@@ -8,8 +8,10 @@ from typing import Any, Protocol, TypeVar, cast, overload
 
 import numpy as np
 
+from synthaudio.compiler.subset.encoders import DOUBLE, TWO_WORDS, WORD, Handle, row_encoder
 from synthaudio.compiler.subset.entries import Entry, entries_of
-from synthaudio.compiler.subset.image import Handle, Pool, Store, row_encoder
+from synthaudio.compiler.subset.image import Pool, Store
+from synthaudio.compiler.subset.support import LIST_LENGTH
 from synthaudio.compiler.subset.typesystem import (
     BOOL,
     FLOAT,
@@ -32,15 +34,14 @@ Decoder = Callable[[bytes, int, "Instance"], Any]  # it reads from that byte on
 _ENTRY = ctypes.PYFUNCTYPE(ctypes.c_int64, ctypes.c_int64, ctypes.c_int64)
 _QUICK_ENTRY = ctypes.PYFUNCTYPE(ctypes.c_int64, ctypes.c_int64, ctypes.c_char_p)
 _NUMBERS: dict[Type, str] = {INT: "q", BOOL: "q", FLOAT: "d"}
-_WORD, _DOUBLE, _TWO_WORDS = struct.Struct("q"), struct.Struct("d"), struct.Struct("qq")
 
 
 class Fault(RuntimeError):
-    """Compiled code stopped where Python would have raised, or where a number was too large."""
+    """A fault stops compiled code where Python would raise, or where a number is too large."""
 
 
 class Code(Protocol):
-    """This is machine code that has been loaded."""
+    """Loaded machine code gives the address of each symbol, and describes its faults."""
 
     faults: Sequence[str]
 
@@ -50,14 +51,14 @@ class Code(Protocol):
 
 
 class Interpreter:
-    """This runs the subset as the ordinary Python that it is."""
+    """An interpreter runs the subset as the ordinary Python that it is."""
 
     def new(self, cls: Callable[..., T], *arguments: Any) -> T:
         return cls(*arguments)
 
 
 class Instance(Interpreter):
-    """This runs the subset compiled, with a pool of `size` bytes. It lives while its objects do.
+    """An instance runs compiled code in a pool of `size` bytes, and lives while its objects do.
 
     Instances that share a `store` share the copies of the Python objects that they are given.
     """
@@ -83,7 +84,7 @@ class Instance(Interpreter):
         ):
             return self._quick_method(entry, owner)
         function, encoder, decode, buffer = _prepared(entry, self.code)
-        region, first = self.pool.region, b"" if owner is None else _WORD.pack(owner)
+        region, first = self.pool.region, b"" if owner is None else WORD.pack(owner)
         # A call can interrupt another, as from a signal handler, so each borrows its own buffer.
         spares: list[tuple[Any, int, Store]] = []
 
@@ -106,7 +107,7 @@ class Instance(Interpreter):
         return call
 
     def _quick_method(self, entry: Entry, owner: int) -> Callable[..., None]:
-        """A method that takes only numbers and returns nothing needs no copies and no buffer."""
+        """Bind a method that takes only numbers and returns nothing, and so needs no buffer."""
         pack = struct.Struct("q" + "".join(_NUMBERS[kind] for kind in entry.parameters[1:])).pack
         function, region = _QUICK_ENTRY(self.code.address_of(entry.symbol)), self.pool.region
 
@@ -126,7 +127,7 @@ def _prepared(entry: Entry, code: Code) -> tuple[Any, Any, Decoder, Any]:
 
 
 class _Members:
-    """This knows how to read each field of one class. It is made once, as types hash slowly."""
+    """This table has the decoder of each field of a class. It is kept, as types hash slowly."""
 
     def __init__(self, kind: Object) -> None:
         self.kind = kind
@@ -140,7 +141,7 @@ class _Members:
 
 
 class Proxy(Handle):
-    """This stands for a compiled object. Each read of a field looks at the object anew."""
+    """A proxy stands for a compiled object. Each read of a field looks at the object anew."""
 
     def __init__(self, members: _Members, address: int, instance: Instance) -> None:
         self._members, self.address, self.instance = members, address, instance
@@ -160,18 +161,20 @@ class Proxy(Handle):
 
 
 class _ListProxy(Sequence[Any]):
+    """This sequence reads a compiled list."""
+
     def __init__(self, decode: Decoder, size: int, header: int, instance: Instance) -> None:
         self._decode, self._size, self._header, self._instance = decode, size, header, instance
 
     def __len__(self) -> int:
-        return ctypes.c_int64.from_address(self._header + 8).value
+        return ctypes.c_int64.from_address(self._header + 8 * LIST_LENGTH).value
 
     @overload
     def __getitem__(self, index: int) -> Any: ...
     @overload
     def __getitem__(self, index: slice) -> list[Any]: ...
     def __getitem__(self, index: int | slice) -> Any:
-        first, length = _TWO_WORDS.unpack(ctypes.string_at(self._header, 16))
+        first, length = TWO_WORDS.unpack(ctypes.string_at(self._header, 16))
         size, decode, chosen = self._size, self._decode, range(length)[index]
         if isinstance(chosen, int):
             return decode(ctypes.string_at(first + size * chosen, size), 0, self._instance)
@@ -183,7 +186,7 @@ class _ListProxy(Sequence[Any]):
 
 
 def _word(content: bytes, at: int) -> Any:
-    return _WORD.unpack_from(content, at)[0]
+    return WORD.unpack_from(content, at)[0]
 
 
 @cache
@@ -192,7 +195,7 @@ def _decoder_for(kind: Type) -> Decoder:
     if kind == NONE:
         return lambda content, at, _: None
     if kind == FLOAT:
-        return lambda content, at, _: _DOUBLE.unpack_from(content, at)[0]
+        return lambda content, at, _: DOUBLE.unpack_from(content, at)[0]
     if kind == WIDE:
         return lambda content, at, _: int.from_bytes(content[at : at + 16], "little", signed=True)
     if kind == BOOL or isinstance(kind, Enum):
@@ -218,7 +221,7 @@ def _decoder_for(kind: Type) -> Decoder:
 
 def _array(dtype: np.dtype[Any], content: bytes, at: int, instance: Instance) -> Any:
     """Return a view, which keeps the instance's memory alive."""
-    first, length = _TWO_WORDS.unpack_from(content, at)
+    first, length = TWO_WORDS.unpack_from(content, at)
     memory: Any = (ctypes.c_char * (length * dtype.itemsize)).from_address(first)
     memory.instance = instance
     return np.frombuffer(memory, dtype)

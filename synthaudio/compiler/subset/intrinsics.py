@@ -15,7 +15,6 @@ from synthaudio.compiler.subset.conversions import (
     common_type,
     convert,
     holds,
-    members_of,
     truth,
     tuple_of,
 )
@@ -29,6 +28,7 @@ from synthaudio.compiler.subset.typesystem import (
     Type,
     array_of,
     is_instance,
+    members_of,
 )
 from synthaudio.compiler.subset.writer import NOTHING, Value, Writer, integer
 
@@ -36,7 +36,7 @@ from synthaudio.compiler.subset.writer import NOTHING, Value, Writer, integer
 def _extreme(
     test: type[ast.cmpop], out: Writer, first: Value, second: Value, *others: Value
 ) -> Value:
-    """As in Python, a later argument wins only if it is strictly better."""
+    """Compile `min` or `max`. As in Python, the first of equal arguments wins."""
 
     def better(best: Value, other: Value) -> Value:
         kind = common_type([best.type, other.type])
@@ -77,7 +77,7 @@ def _poke(out: Writer, address: Value, word: Value, value: Value) -> Value:
 _OF_VALUES: dict[Any, Callable[..., Value]] = {
     abs: _abs,
     bool: lambda out, value: out.boolean(truth(out, value)),
-    divmod: lambda out, a, b: tuple_of(arithmetic.quotient_and_rest(out, a, b)),
+    divmod: lambda out, a, b: tuple_of(arithmetic.quotient_and_remainder(out, a, b)),
     float: arithmetic.to_float,
     int: arithmetic.to_int,
     max: partial(_extreme, ast.Gt),
@@ -106,8 +106,10 @@ _ARGUMENTS: dict[Any, Container[int]] = {  # how many each function may be given
 
 
 class Intrinsics(Calls):
+    """This layer of a function's compiler knows the functions that are built in."""
+
     def intrinsic(self, function: Any, node: ast.Call) -> Value | None:
-        """Return the result, or None if the function is not one of these."""
+        """Compile a call of a built-in function, or return None if this is not one."""
         out, given = self.out, node.args
         if function not in _ARGUMENTS:
             return None
@@ -122,9 +124,9 @@ class Intrinsics(Calls):
         if function is len:
             return integer(self.length(self.value(given[0])))
         if function is library.reserve:
-            items, room = self.value(given[0]), self.value_as(given[1], INT)
+            items, capacity = self.value(given[0]), self.value_as(given[1], INT)
             words = integer(self.list_item(items, "0").type.size)
-            return self.invoke(support.reserve_list, integer(items.word), room, words)
+            return self.invoke(support.reserve_list, integer(items.word), capacity, words)
         if function is isinstance:
             value = self.value(given[0])
             return out.boolean(holds(out, value, self.instances(value, given[1])))
@@ -151,7 +153,7 @@ class Intrinsics(Calls):
         return self.read(result)
 
     def _sum(self, source: ast.expr, first: ast.expr | None = None) -> Value:
-        """The total has the type of its start, so a sum of floats must start from 0.0."""
+        """Compile `sum`. The total has the type of its start, so floats must start from 0.0."""
         start = arithmetic.number(self.out, self.value(first)) if first else integer(0)
         total = Place(start.type, self.out.variable(start.type.size))
         self.write(total, start)
@@ -163,7 +165,7 @@ class Intrinsics(Calls):
     def _new_array(self, length: Value, dtype: ast.expr, zeroed: bool) -> Value:
         kind = array_of(self.known(dtype))
         size = arithmetic.binary(self.out, ast.Mult, length, integer(kind.dtype.itemsize))
-        first = self.invoke(support.allocate, self.home(), size, integer(support.LINE))
+        first = self.invoke(support.allocate, self.current_region(), size, integer(support.LINE))
         array = Value(kind, (first.word, length.word))
         if zeroed:
             arrays.assign(self.out, array, integer(0))

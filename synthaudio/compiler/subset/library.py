@@ -1,4 +1,4 @@
-"""These are the few types and functions that the subset adds to Python.
+"""This module has the few types and functions that the subset adds to Python.
 
 Each is ordinary Python here, and is replaced by machine instructions when it is compiled.
 """
@@ -56,7 +56,7 @@ class Region:
 
 
 class Foreign:
-    """This is a function of machine code, which takes 64-bit words and returns a 32-bit one."""
+    """A foreign function is machine code that takes 64-bit words and returns a 32-bit one."""
 
     def __init__(self, address: int, owner: object = None) -> None:
         self.address, self._owner = address, owner  # the owner keeps the code loaded
@@ -76,7 +76,7 @@ def address(array: NDArray[Any]) -> int:
     return int(array.__array_interface__["data"][0])
 
 
-def reserve(items: list[Any], room: int) -> None:
+def reserve(items: list[Any], capacity: int) -> None:
     """Give an empty list room for that many items, so that it never moves as it grows."""
 
 

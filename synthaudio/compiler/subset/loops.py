@@ -1,4 +1,4 @@
-"""This module compiles what goes round: `for`, comprehensions and generator expressions."""
+"""This module compiles `for` loops, comprehensions and generator expressions."""
 
 import ast
 from collections.abc import Callable, Iterator
@@ -12,18 +12,22 @@ from synthaudio.compiler.subset.writer import Value, integer
 
 
 class Exits(NamedTuple):
-    """These are the labels to which `continue` and `break` go."""
+    """A loop's exits are the labels to which `continue` and `break` go."""
 
     again: str
     done: str
 
 
 class _Iterable(NamedTuple):
+    """An iterable writes the code that fetches an item by its number."""
+
     has: Callable[[str], str]  # the condition that there is an item of that number
     item: Callable[[str], Value]
 
 
 class Loops(Expressions):
+    """This layer of a function's compiler knows how to go through a sequence."""
+
     @contextmanager
     def each(self, target: ast.expr, iterable: _Iterable) -> Iterator[Exits]:
         """Run the code that is written in this block once for each item."""
@@ -40,7 +44,7 @@ class Loops(Expressions):
 
     @contextmanager
     def each_of(self, node: ast.expr) -> Iterator[tuple[ast.expr, Exits]]:
-        """Do the same for a comprehension, whose variables are its own."""
+        """Loop over a comprehension in a scope of its own, and give its element to compile."""
         if not isinstance(node, ast.GeneratorExp | ast.ListComp) or len(node.generators) > 1:
             raise OutsideSubset("expected a comprehension with one `for`")
         (clause,), variables, names = node.generators, self.variables, self.local_names

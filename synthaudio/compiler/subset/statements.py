@@ -10,7 +10,7 @@ from synthaudio.compiler.subset import arithmetic, arrays
 from synthaudio.compiler.subset.arrays import Formula
 from synthaudio.compiler.subset.calls import Linker
 from synthaudio.compiler.subset.comparisons import compare
-from synthaudio.compiler.subset.conversions import convert, holds, items_of, member_of, present
+from synthaudio.compiler.subset.conversions import convert, holds, items_of, member_of, without_none
 from synthaudio.compiler.subset.expressions import Place
 from synthaudio.compiler.subset.intrinsics import Intrinsics
 from synthaudio.compiler.subset.loops import Exits
@@ -22,14 +22,15 @@ from synthaudio.compiler.subset.typesystem import (
     Bindings,
     OutsideSubset,
     Type,
+    members_of,
     refuse_special,
     resolve,
 )
 from synthaudio.compiler.subset.writer import NOTHING, Value, Writer
 
 
-class Function(Intrinsics):
-    """This compiles one function. A variable keeps the type of its first assignment."""
+class FunctionCompiler(Intrinsics):
+    """This class compiles one function. A variable keeps the type of its first assignment."""
 
     def __init__(
         self, linker: Linker, out: Writer, scope: dict[str, Any], bindings: Bindings
@@ -48,8 +49,8 @@ class Function(Intrinsics):
         for name, kind in zip(names, parameters, strict=True):
             self._define(name, Value(kind, [next(words) for _ in range(kind.size)]))
         self._block(definition.body)
-        if NONE in getattr(self.out.result, "members", [self.out.result]):
-            self.out.give_back(convert(self.out, NOTHING, self.out.result).words)
+        if NONE in members_of(self.out.result):
+            self.out.return_words(convert(self.out, NOTHING, self.out.result).words)
         else:
             self.out.require("false", "the function ends without a result")
 
@@ -90,7 +91,7 @@ class Function(Intrinsics):
                 self.remove(self.value(items), index)
             case ast.Return(value):
                 result = self.value(value, out.result) if value else NOTHING
-                out.give_back(convert(out, result, out.result).words)
+                out.return_words(convert(out, result, out.result).words)
             case ast.Assert(test, message):
                 cause = self.known(message) if message else f"`{ast.unparse(test)}` is false"
                 if not isinstance(cause, str):
@@ -145,13 +146,13 @@ class Function(Intrinsics):
             case ast.Name(name) if name == "_" or name not in self.variables:
                 self._define(name, value)
             case ast.Tuple(targets):
-                parts = items_of(present(self.out, value))
+                parts = items_of(without_none(self.out, value))
                 if len(parts) != len(targets):
                     raise OutsideSubset(f"expected {len(targets)} items, not {len(parts)}")
                 for each, item in zip(targets, parts, strict=True):
                     self.assign(each, item)
             case ast.Subscript(owner, index):
-                items = present(self.out, self.value(owner))
+                items = without_none(self.out, self.value(owner))
                 word = self.checked_index(items, index)
                 if isinstance(items.type, Array):
                     arrays.write(self.out, items, word, value)
@@ -165,7 +166,9 @@ class Function(Intrinsics):
             case ast.Name(name) if name in self.variables:
                 return self.variables[name]
             case ast.Attribute(owner, name):
-                refuse_special((value := present(self.out, self.value(owner))).type, "__setattr__")
+                refuse_special(
+                    (value := without_none(self.out, self.value(owner))).type, "__setattr__"
+                )
                 return self.field(value, name)
         raise OutsideSubset(f"`{ast.unparse(target)}` cannot be assigned in the subset")
 
@@ -176,7 +179,7 @@ class Function(Intrinsics):
                 array = self.value(target)
                 arrays.assign(out, array, Formula(op, array, self.formula(node.value)))
             case ast.Subscript(owner, index):
-                items = present(out, self.value(owner))
+                items = without_none(out, self.value(owner))
                 word = self.value_as(index, INT).word
                 before = self.read(self.list_item(items, self.within(items, word)))
                 after = arithmetic.binary(out, op, before, self.value(node.value))
@@ -219,7 +222,7 @@ class Function(Intrinsics):
 
     @contextmanager
     def _captures(self, pattern: ast.pattern, subject: Value, named: ast.expr) -> Iterator[None]:
-        """Within a case, the subject has the type that was matched, and its captures are named."""
+        """Narrow the subject to the matched type for one case, and assign its captures."""
         outer = dict(self.variables)
         if isinstance(pattern, ast.MatchClass):
             first, *others = self.instances(subject, pattern.cls)

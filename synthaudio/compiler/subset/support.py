@@ -1,4 +1,4 @@
-"""This is the memory manager of compiled code. It is written in the subset, on raw addresses.
+"""This module manages the memory of compiled code. It is written in the subset, on raw addresses.
 
 A pool is one stretch of memory, cut into blocks as they are first needed. A freed block waits in
 the list for its size, so every operation is short and none calls the system.
@@ -7,10 +7,12 @@ the list for its size, so every operation is short and none calls the system.
 # The words of a pool's header, which ends with the first free block of each size.
 POOL_NEXT, POOL_END, POOL_SPARE, POOL_FREE = 0, 1, 2, 3
 POOL_HEADER = 1024  # bytes
-# The words of a region, of a block's header and of a list; see `typesystem.LIST_HEADER`.
+# The words of a region, and of a block's header.
 REGION_POOL, REGION_BLOCKS, REGION_NEXT, REGION_END = 0, 1, 2, 3
 BLOCK_NEXT, BLOCK_CLASS, BLOCK_SIZE = 0, 1, 2
-LIST_ITEMS, LIST_LENGTH, LIST_ROOM, LIST_BUFFER, LIST_REGION = 0, 1, 2, 3, 4
+# The words of a list's header. Its items move up from the start of the buffer as a deque's front is
+# taken, and the capacity counts from the first item.
+LIST_ITEMS, LIST_LENGTH, LIST_CAPACITY, LIST_BUFFER, LIST_REGION = 0, 1, 2, 3, 4
 
 LINE = 64  # bytes in a cache line: arrays begin on one, so that no vector straddles two
 SMALLEST_BLOCK = 8192
@@ -27,6 +29,7 @@ def poke(address: int, word: int, value: int) -> None:
 
 
 def take_block(pool: int, needed: int) -> int:
+    """Return a free block of at least that many bytes. Each size is a quarter over the last."""
     assert needed <= peek(pool, POOL_END) - pool, "the pool of memory is used up"
     size, size_class = SMALLEST_BLOCK, 0
     while size < needed:
@@ -74,6 +77,7 @@ def has_room(region: int, size: int) -> bool:
 
 
 def allocate(region: int, size: int, alignment: int) -> int:
+    """Return the address of that many new bytes in a region."""
     assert region, "a list that Python made cannot grow"
     assert peek(region, REGION_POOL), "the region has been freed"
     assert size >= 0, "the length is negative"
@@ -103,14 +107,15 @@ def new_list(region: int) -> int:
     return header
 
 
-def reserve_list(header: int, room: int, words: int) -> None:
-    if room <= peek(header, LIST_ROOM):
+def reserve_list(header: int, capacity: int, words: int) -> None:
+    """Move a list to a larger buffer, unless it can already hold that many items."""
+    if capacity <= peek(header, LIST_CAPACITY):
         return
-    buffer = allocate(peek(header, LIST_REGION), 8 * words * room, 8)
+    buffer = allocate(peek(header, LIST_REGION), 8 * words * capacity, 8)
     move_words(buffer, peek(header, LIST_ITEMS), words * peek(header, LIST_LENGTH))
     poke(header, LIST_ITEMS, buffer)
     poke(header, LIST_BUFFER, buffer)
-    poke(header, LIST_ROOM, room)
+    poke(header, LIST_CAPACITY, capacity)
 
 
 def move_words(target: int, source: int, count: int) -> None:
@@ -125,8 +130,8 @@ def move_words(target: int, source: int, count: int) -> None:
 def lengthen(header: int, words: int) -> int:
     """Add an item of that many words to the end of a list, and return its address."""
     length = peek(header, LIST_LENGTH)
-    if length == peek(header, LIST_ROOM):
-        make_room(header, words)
+    if length == peek(header, LIST_CAPACITY):
+        grow_list(header, words)
     poke(header, LIST_LENGTH, length + 1)
     return peek(header, LIST_ITEMS) + 8 * words * length
 
@@ -139,17 +144,17 @@ def open_gap(header: int, index: int, words: int) -> int:
     return gap
 
 
-def make_room(header: int, words: int) -> None:
+def grow_list(header: int, words: int) -> None:
     """Slide a full list back to the start of its buffer, or else double the buffer."""
     items, length = peek(header, LIST_ITEMS), peek(header, LIST_LENGTH)
     buffer = peek(header, LIST_BUFFER)
-    room = length + (items - buffer) // max(8 * words, 1)
-    if 2 * length >= room:
-        reserve_list(header, max(2 * room, 4), words)
+    capacity = length + (items - buffer) // max(8 * words, 1)
+    if 2 * length >= capacity:
+        reserve_list(header, max(2 * capacity, 4), words)
     else:
         move_words(buffer, items, words * length)
         poke(header, LIST_ITEMS, buffer)
-        poke(header, LIST_ROOM, room)
+        poke(header, LIST_CAPACITY, capacity)
 
 
 def close_gap(header: int, index: int, words: int) -> None:
@@ -158,7 +163,7 @@ def close_gap(header: int, index: int, words: int) -> None:
     poke(header, LIST_LENGTH, length)
     if index == 0:
         poke(header, LIST_ITEMS, items + 8 * words)
-        poke(header, LIST_ROOM, peek(header, LIST_ROOM) - 1)
+        poke(header, LIST_CAPACITY, peek(header, LIST_CAPACITY) - 1)
     else:
         gap = items + 8 * words * index
         move_words(gap, gap + 8 * words, words * (length - index))

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from synthaudio.compiler.subset import long_arithmetic
-from synthaudio.compiler.subset.entries import Entry, blaming, entries_of
-from synthaudio.compiler.subset.statements import Function
+from synthaudio.compiler.subset.entries import Entry, entries_of, locating_errors
+from synthaudio.compiler.subset.statements import FunctionCompiler
 from synthaudio.compiler.subset.typesystem import (
     Bindings,
     Object,
@@ -32,7 +32,7 @@ attributes #0 = { nounwind optsize "no-builtins" "no-stack-arg-probe" "no-jump-t
 
 
 class Translation(NamedTuple):
-    """`faults` describes each fault that the code can give, counted from 1."""
+    """A translation is LLVM text, and the description of each of its faults, counted from 1."""
 
     text: str
     faults: list[str]
@@ -41,22 +41,22 @@ class Translation(NamedTuple):
 def translate(
     classes: Iterable[type], is_absent: Callable[[type], bool] | None = None
 ) -> Translation:
-    """Raise `OutsideSubset`, with the file and line, at anything that cannot be compiled.
+    """Return the LLVM text of these classes, or raise `OutsideSubset` with the file and line.
 
-    `is_absent` tells of a class that none will be made. Code that needs one is then left out.
+    `is_absent` tells whether a class will have no instances. Code that needs one is left out.
     """
     module = _Module(is_absent)
     for cls in classes:
         for entry in entries_of(cls).values():
-            with blaming(entry.function):
+            with locating_errors(entry.function):
                 module.add_entry(entry)
     refusals = []
     while module.waiting:
         try:
-            module.add_function(*module.waiting.pop())
+            module.add_function(module.waiting.pop())
         except OutsideSubset as refusal:
             refusals.append(str(refusal))
-    module.stub_the_rest()
+    module.stub_deferred()
     if refusals:
         raise OutsideSubset("\n".join(refusals))
     text = "\n".join([*module.texts(), long_arithmetic.HELPERS, _FOOTER])
@@ -74,56 +74,68 @@ def _definitions(file: str) -> dict[int, ast.FunctionDef]:
     return {min([f.lineno, *(d.lineno for d in f.decorator_list)]): f for f in functions}
 
 
+class _Request(NamedTuple):
+    """A request asks for one function to be compiled, for these types and under this symbol."""
+
+    function: Any
+    parameters: Sequence[Type]
+    bindings: Bindings
+    symbol: str
+
+
 class _Module:
+    """A module compiles each function that is reached, and joins their text."""
+
     def __init__(self, is_absent: Callable[[type], bool] | None) -> None:
         self._is_absent, self._made = is_absent, set[type]()
-        self._put_off: list[tuple[Any, Sequence[Type], Bindings, str]] = []
+        self._deferred: list[_Request] = []
         self._functions: dict[str, tuple[Writer, int]] = {}  # each with its words of parameters
-        self._gates: list[str] = []
+        self._wrappers: list[str] = []
         self.faults: dict[str, int] = {}
-        self.waiting: list[tuple[Any, Sequence[Type], Bindings, str]] = []
+        self.waiting: list[_Request] = []
         self._symbols: dict[tuple[Any, ...], str] = {}
 
     def symbol(self, function: Any, parameters: Sequence[Type], bindings: Bindings) -> str:
         key = function, *parameters
         if key not in self._symbols:
             self._symbols[key] = f"{function.__qualname__}.{len(self._symbols)}"
-            self.waiting.append((function, parameters, bindings, self._symbols[key]))
+            self.waiting.append(_Request(function, parameters, bindings, self._symbols[key]))
         return self._symbols[key]
 
     def _number(self, fault: str) -> int:
         return self.faults.setdefault(fault, len(self.faults) + 1)
 
-    def add_function(
-        self, function: Any, parameters: Sequence[Type], bindings: Bindings, symbol: str
-    ) -> None:
+    def add_function(self, request: _Request) -> None:
+        """Compile a function, or defer it until each object that it takes can exist."""
+        function, parameters, bindings, symbol = request
         constructs = function.__name__ == "__init__"
         if not all(
             self._can_exist(kind, constructs and not n) for n, kind in enumerate(parameters)
         ):
-            self._put_off.append((function, parameters, bindings, symbol))
+            self._deferred.append(request)
             return
         if constructs and isinstance(made := parameters[0], Object) and made.cls not in self._made:
             self._made.add(made.cls)
-            self.waiting, self._put_off = self.waiting + self._put_off, []
+            self.waiting, self._deferred = self.waiting + self._deferred, []
         code = function.__code__
         name, result = Path(code.co_filename).name, resolve(hints_of(function)["return"], bindings)
         out = Writer(result, lambda why: self._number(f"{name}:{compiler.line}: {why}"))
-        compiler = Function(self, out, function.__globals__, bindings)
-        with blaming(function, lambda: compiler.line):
+        compiler = FunctionCompiler(self, out, function.__globals__, bindings)
+        with locating_errors(function, lambda: compiler.line):
             definition = _definitions(inspect.getsourcefile(function) or "")[code.co_firstlineno]
             compiler.compile(code, definition, parameters)
         self._functions[symbol] = out, sum(kind.size for kind in parameters)
 
     def _can_exist(self, kind: Type, is_being_made: bool) -> bool:
-        """Plain data comes from Python, and any other object from an `__init__` that is reached."""
+        """Tell whether a value can exist: as plain data, or from an `__init__` that is reached."""
         if not self._is_absent or not isinstance(kind, Object):
             return True
         is_made = is_being_made or kind.cls in self._made or is_dataclass(kind.cls)
         return is_made and not self._is_absent(kind.cls)
 
-    def stub_the_rest(self) -> None:
-        for function, parameters, bindings, symbol in self._put_off:
+    def stub_deferred(self) -> None:
+        """Give each function that is still deferred a body that only faults."""
+        for function, parameters, bindings, symbol in self._deferred:
             out = Writer(resolve(hints_of(function)["return"], bindings), self._number)
             out.require("false", "this was left out, as nothing was to need it")
             self._functions[symbol] = out, sum(kind.size for kind in parameters)
@@ -131,7 +143,7 @@ class _Module:
     def add_entry(self, entry: Entry) -> None:
         """Write `i64 symbol(region, words)`, which reads arguments and leaves results in memory."""
         out = Writer(resolve(None), self._number)
-        compiler = Function(self, out, {}, {})
+        compiler = FunctionCompiler(self, out, {}, {})
         compiler.may_allocate, arguments, first = True, [], 0
         for kind in entry.parameters:
             arguments.append(Value(kind, out.load(out.pointers("%p0", first, kind.size))))
@@ -141,23 +153,23 @@ class _Module:
         else:
             result = compiler.invoke(entry.function, *arguments)
         out.store(out.pointers("%p0", 0, result.type.size), result.words)
-        out.give_back([])
+        out.return_words([])
         self._functions[inner := f"{entry.symbol}.entry"] = out, 1
-        self._gates.append(f"""define i64 @{entry.symbol}(i64 %region, i64 %words) #0 {{
+        self._wrappers.append(f"""define i64 @{entry.symbol}(i64 %region, i64 %words) #0 {{
             %result = call fastcc {result_type(0)} @"{inner}"(i64 %region, i64 0, i64 %words)
             %fault = extractvalue {result_type(0)} %result, 0
             ret i64 %fault
             }}""")
 
     def texts(self) -> Iterator[str]:
-        """Inline only where that leaves less code, as LLVM's own choice takes far longer."""
+        """Give each function's text. Small ones are marked to inline, as LLVM is slow to choose."""
         callers = Counter(name for out, _ in self._functions.values() for name in out.callees)
         for name, (out, parameters) in self._functions.items():
             is_recursive = self._is_recursive(name)
             is_tiny = out.length + _CALL * len(out.callees) < _TINY
             is_inlined = is_tiny or (callers[name] <= 1 and out.length < _SHORT)
             yield out.text(name, parameters, is_inlined and not is_recursive, is_recursive)
-        yield from self._gates
+        yield from self._wrappers
 
     def _is_recursive(self, name: str) -> bool:
         reached: set[str] = set()

@@ -1,4 +1,4 @@
-"""These are the subset's types. A value of any of them is a row of 64-bit words."""
+"""This module defines the subset's types. A value of any of them is a row of 64-bit words."""
 
 import enum
 import types
@@ -15,11 +15,13 @@ from synthaudio.compiler.subset import library
 
 
 class OutsideSubset(Exception):
-    """The code uses something that cannot be compiled."""
+    """This error is raised for code that the subset cannot compile."""
 
 
 @dataclass(frozen=True)
 class Scalar:
+    """A scalar is a built-in type with no parts. Every type's `size` counts its words."""
+
     name: str
     size: int = 1
 
@@ -34,6 +36,8 @@ REGION, FOREIGN = Scalar("Region"), Scalar("Foreign")
 
 @dataclass(frozen=True)
 class Enum:
+    """A member of an IntEnum is its number."""
+
     cls: type[enum.IntEnum]
     size = 1
 
@@ -54,17 +58,13 @@ class Array:
 
 @dataclass(frozen=True)
 class List:
-    """A list or deque is the address of a header; see `LIST_HEADER`."""
+    """A list or deque is the address of a header, whose words `support` names."""
 
     item: "Type"
     size = 1
 
     def __repr__(self) -> str:
         return f"list[{self.item}]"
-
-
-# `items` moves up from `buffer` as a deque's front is taken. `room` counts from `items`.
-LIST_HEADER = ("items", "length", "room", "buffer", "region")
 
 
 @dataclass(frozen=True)
@@ -134,9 +134,14 @@ _SCALARS |= {library.Region: REGION, library.Foreign: FOREIGN}
 _ANNOTATED = {"wide": WIDE, "atomic": ATOMIC}
 
 
+def members_of(kind: Type) -> tuple[Type, ...]:
+    """Return the members of a union, or any other type alone."""
+    return kind.members if isinstance(kind, Union) else (kind,)
+
+
 def union_of(*options: Type) -> Type:
     """Return the type that holds any of these. Its members are in one order, however given."""
-    members = {m for option in options for m in getattr(option, "members", (option,))}
+    members = {member for option in options for member in members_of(option)}
     if len({repr(member) for member in members}) < len(members):
         raise OutsideSubset("two members of a union have the same name")
     return Union(tuple(sorted(members, key=repr))) if len(members) > 1 else members.pop()

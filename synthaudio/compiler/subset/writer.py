@@ -12,7 +12,7 @@ _TARGETS = re.compile(r"label %(\w+)")
 
 
 class Value(NamedTuple):
-    """Each word is an i64: a register, or a number in text."""
+    """A value is a type and its words. Each word is an i64 register, or a number as text."""
 
     type: Type
     words: Sequence[str]
@@ -40,7 +40,10 @@ def result_type(size: int) -> str:
 
 
 class Writer:
-    """`number_fault` gives each cause of a fault the number under which it is reported."""
+    """A writer collects the instructions of one function.
+
+    `number_fault` gives each cause of a fault the number under which it is reported.
+    """
 
     def __init__(self, result: Type, number_fault: Callable[[str], int]) -> None:
         self.result, self._number_fault = result, number_fault
@@ -50,7 +53,8 @@ class Writer:
         self._lines: list[str] = []
         self._faults: list[str] = []
         self._block, self._count = "start", 0
-        # These are the marks that are set on every way to here, and to each label.
+        # A mark says that a variable has been assigned. These are the ones that are set on every
+        # path to here, and to each label.
         self._marks: frozenset[str] | None = frozenset()  # None where nothing leads
         self._marks_at: dict[str, frozenset[str]] = {}
         self._tested_marks: dict[str, None] = {}
@@ -110,7 +114,7 @@ class Writer:
         self.end(f"br label %{label}", label)
 
     def end(self, terminator: str, following: str | None = None) -> None:
-        """Finish this block, and go on writing in another, which nothing need lead to."""
+        """Finish this block, and go on writing in another, which may be unreachable."""
         self._block = following or self.new_label()
         self._lines += [terminator, f"{self._block}:"]
         if (marks := self._marks) is not None:
@@ -130,6 +134,7 @@ class Writer:
         self._leave_unless(condition, str(self._number_fault(cause)))
 
     def forbid(self, condition: str, cause: str) -> None:
+        """Fault if the condition holds."""
         self._faults.append(f"[{self._number_fault(cause)}, %{self._block}]")
         onward = self.new_label()
         self.end(f"br i1 {condition}, label %fault, label %{onward}, !prof !1", onward)
@@ -151,7 +156,7 @@ class Writer:
         self._leave_unless(self.compare("eq", fault, "0"), fault)
         return Value(result, words)
 
-    def give_back(self, words: Sequence[str]) -> None:
+    def return_words(self, words: Sequence[str]) -> None:
         kind, returned = result_type(self.result.size), "zeroinitializer"
         for index, word in enumerate(words, 1):
             returned = self(f"insertvalue {kind} {returned}, i64 {word}, {index}")
