@@ -1,6 +1,7 @@
-"""A draft collects the knobs and nodes of one instrument, and lays them out as a person would."""
+"""This module lays out the TOML of an imported preset as a person would."""
 
 import json
+import textwrap
 from typing import Any
 
 from synthaudio.io.importing.settings import RATE
@@ -11,11 +12,14 @@ def _toml(value: Any) -> str:
         return f"{{ {', '.join(f'{key} = {_toml(inner)}' for key, inner in value.items())} }}"
     if isinstance(value, list):
         return f"[{', '.join(map(_toml, value))}]"
-    return json.dumps(value) if isinstance(value, str) else f"{value:.12g}"
+    return json.dumps(value) if isinstance(value, str) else f"{value:.9g}"
 
 
 class Draft:
-    """Each method that adds a knob or a node returns its name, for use in later expressions."""
+    """A draft collects the knobs, nodes and other `keys` of one instrument.
+
+    Each method that adds a knob or a node returns its name, for use in later expressions.
+    """
 
     def __init__(self, description: str) -> None:
         self.keys: dict[str, str | float] = {}
@@ -34,10 +38,11 @@ class Draft:
 
     def comment(self, text: str) -> None:
         """Begin a paragraph of nodes."""
-        if self._nodes and self._nodes[-1].startswith("#"):  # the last one came to nothing
-            self._nodes[-1] = f"# {text}"
+        lines = textwrap.fill(text, 100, initial_indent="# ", subsequent_indent="# ")
+        if self._nodes and self._nodes[-1].startswith("#"):  # the last paragraph has no nodes
+            self._nodes[-1] = lines
         else:
-            self._nodes += [""] * bool(self._nodes) + [f"# {text}"]
+            self._nodes += [""] * bool(self._nodes) + [lines]
 
     def signal(self, name: str, expression: str) -> str:
         self._nodes.append(f"{name} = {_toml(expression)}")
@@ -52,10 +57,6 @@ class Draft:
         line = f'frame = "floor(time * {RATE})"'
         self._nodes += [line] * (line not in self._nodes)
         return "frame"
-
-    def unheld(self, steps: str) -> str:
-        """Add the filter that gives back the treble which a 44.1 kHz staircase loses."""
-        return self.node("crisp", "lowpass", input=steps, freq=30_000, q=1.5)
 
     def text(self) -> str:
         keys = [f"{key} = {_toml(value)}" for key, value in self.keys.items()]

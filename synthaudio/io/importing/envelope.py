@@ -8,6 +8,8 @@ _ABRUPT = 0.01
 
 
 class Envelope:
+    """An envelope collects stages, and then writes them into a draft as one ramp."""
+
     def __init__(self, draft: Draft) -> None:
         self._draft = draft
         self._stages: list[str] = []

@@ -1,7 +1,7 @@
 """This module writes the preset for a jsfxr sound.
 
-A tame sound gets a stock oscillator. The rest count jsfxr's ticks, since much of their character
-comes from the counting.
+A tame sound, which is steady and of middling pitch, gets a stock oscillator. The rest count ticks
+as jsfxr does, since much of their character comes from the counting.
 """
 
 import math
@@ -9,15 +9,17 @@ import math
 from synthaudio.io.importing.draft import Draft
 from synthaudio.io.importing.envelope import MARGIN, Envelope
 from synthaudio.io.importing.settings import RATE, Jsfxr
-from synthaudio.io.importing.sliders import NOISE, SAW, SINE, SQUARE, TICKS, Sound
+from synthaudio.io.importing.sliders import CURVATURE, NOISE, SAW, SINE, SQUARE, TICKS, Sound
 
 _ALIASING = 3600  # Hz. Under this pitch, what jsfxr folds back is about 50 dB down
 
 
 def jsfxr_preset(settings: Jsfxr) -> str:
+    """Return the TOML of a preset that sounds like these settings."""
     draft, s = Draft("A sound imported from jsfxr."), Sound(settings)
     draft.knob("volume", round(s.volume, 4), 0, 1, "Gain")
-    tame, aliases = _is_tame(s), s.highest > _ALIASING and s.shape != NOISE or (s.is_bright and not tame)
+    tame = _is_tame(s)
+    aliases = not tame and (s.is_bright or (s.highest > _ALIASING and s.shape != NOISE))
     draft.comment("Pitch, in hertz.")
     age = _age(draft, s, tame)
     pitch = _pitch(draft, s, age, tame)
@@ -29,18 +31,20 @@ def jsfxr_preset(settings: Jsfxr) -> str:
     gain = "2 * volume"  # at rest, the flanger adds the sound to itself
     if s.has_flanger:
         sound, gain = _flanger(draft, s, sound), "volume"
+    sound += f" * {_envelope(draft, s)}"
     if aliases:
         sound = _aliasing(draft, sound)
     elif s.is_bright:
         draft.comment("jsfxr averages the ticks of each frame, which softens the treble.")
         sound = draft.node("soft", "onepole", input=sound, freq=21_000)
-    draft.signal("out", f"{sound} * {_envelope(draft, s)} * {gain} * velocity")
+    draft.signal("out", f"{sound} * {gain} * velocity")
     if not tame or s.has_lowpass or s.is_bright:
         draft.keys["oversample"] = 4 if tame else 8
     return draft.text()
 
 
 def _is_tame(s: Sound) -> bool:
+    """Tell whether a stock oscillator sounds the same as jsfxr's count of ticks."""
     # jsfxr times each cycle by the pitch at its end, which detunes a wave that changes quickly.
     octaves = abs(s.slide) + abs(s.bend) * s.length
     change = (octaves * math.log(2) + 2 * math.pi * s.vibrato * s.vibrato_rate) / s.lowest
@@ -73,38 +77,50 @@ def _pitch(draft: Draft, s: Sound, age: str, tame: bool) -> str:
         start, after = (TICKS / max(TICKS // hertz, 8) for hertz in (start, start * jump))
         start, jump = round(start, 2), round(after / start, 4)
     pitch = draft.knob("pitch", start, 3, 4000, "Hertz, at the start")
+    octaves, is_due = _slide(draft, s, age, tame), ""
+    if s.jump_time < s.length:
+        draft.knob("jump", jump, 0.05, 10, "What the pitch is multiplied by")
+        draft.knob("jump_time", round(s.jump_time, 5), 0, 1, "Seconds until the jump")
+        is_due = "time >= jump_time" if tame else f"{draft.frame()} >= round(jump_time * {RATE})"
+    floor = f"{s.floor * (1 - 3e-7):.7g}"  # so that rounding cannot lose a tick of the period
+    if s.rebounds:
+        rise = " + ".join(filter(None, [octaves, is_due and f"log2(jump) * ({is_due})"]))
+        pitch += f" * 2 ** min({_rebound(draft, rise, floor, age)}, 20)"
+    else:
+        pitch += f" * 2 ** min({octaves}, 20)" if octaves else ""
+        pitch += f" * mix(1, jump, {is_due})" if is_due else ""
+        pitch = f"max({pitch}, {floor})" if s.lowest < s.floor else pitch
+    if s.vibrato:
+        pitch += f" / (1 + vibrato * {_vibrato(draft, s, tame)})"
+    return pitch if pitch == "pitch" else draft.signal("hertz", pitch)
+
+
+def _slide(draft: Draft, s: Sound, age: str, tame: bool) -> str:
+    """Return the octaves by which the pitch has slid, or nothing if it never does."""
     speeds = [draft.knob("slide", s.slide, -50, 50, "Octaves a second")] if s.slide else []
     if s.bend:
         draft.knob("bend", s.bend, -100, 100, "Growth of the slide, each second")
         speeds.append(f"bend * {age} / 2")
-        if not tame:  # the next term of the series for jsfxr's product of periods
-            speeds.append(f"2.6196e-6 * (bend * {age}) ** 2")
-    if speeds:
-        speed = speeds[0] if len(speeds) == 1 else f"({' + '.join(speeds)})"
-        pitch += f" * 2 ** min({speed} * {age}, 20)"
-    if s.jump_time < s.length:
-        draft.knob("jump", jump, 0.05, 10, "What the pitch is multiplied by")
-        draft.knob("jump_time", round(s.jump_time, 5), 0, 1, "Seconds until the jump")
-        due = "time >= jump_time" if tame else f"{draft.frame()} >= round(jump_time * {RATE})"
-        pitch += f" * mix(1, jump, {due})"
-    if s.lowest < s.floor:
-        floor = f"{s.floor * (1 - 3e-7):.7g}"  # so that rounding cannot lose a tick of the period
-        if 0 < -s.slide < s.bend * min(s.repeat, s.length):  # the slide turns round in time
-            turned = f"max({age} + slide / max(bend, 0.0001), 0)"
-            floor = draft.signal("rebound", f"{floor} * 2 ** min(bend * {turned} ** 2 / 2, 20)")
-        elif s.slide < 0 and s.jumps_from_floor:
-            kick = "(time >= jump_time) * jump * 2 ** (slide * max(time - jump_time, 0))"
-            floor = draft.signal("rebound", f"{floor} * max({kick}, 1)")
-        pitch = f"max({pitch}, {floor})"
-    if s.vibrato:
-        draft.knob("vibrato", s.vibrato, 0, max(0.5, s.vibrato), "Depth")
-        draft.knob("vibrato_rate", s.vibrato_rate, 0, 70, "Hertz")
-        if tame:
-            draft.node("wobble", "sine", freq="vibrato_rate")
-        else:
-            draft.signal("wobble", f"sin(2 * pi * vibrato_rate * ({draft.frame()} + 1) / {RATE})")
-        pitch += " / (1 + vibrato * wobble)"
-    return pitch if pitch == "pitch" else draft.signal("hertz", pitch)
+        if not tame:
+            speeds.append(f"{CURVATURE:.5g} * (bend * {age}) ** 2")
+    speed = " + ".join(speeds)
+    return speed and (f"({speed}) * {age}" if len(speeds) > 1 else f"{speed} * {age}")
+
+
+def _rebound(draft: Draft, rise: str, floor: str, age: str) -> str:
+    """Return the octaves of a pitch that rests on its floor, and later climbs from there."""
+    draft.signal("rise", rise)
+    draft.signal("lift", f"max(lifted * ({age} > 1.5 / {RATE}), log2({floor} / pitch) - rise)")
+    draft.node("lifted", "delay", input="lift", time=0)
+    return "rise + lift"
+
+
+def _vibrato(draft: Draft, s: Sound, tame: bool) -> str:
+    draft.knob("vibrato", s.vibrato, 0, max(0.5, s.vibrato), "Depth")
+    draft.knob("vibrato_rate", s.vibrato_rate, 0, 70, "Hertz")
+    if tame:
+        return draft.node("wobble", "sine", freq="vibrato_rate")
+    return draft.signal("wobble", f"sin(2 * pi * vibrato_rate * ({draft.frame()} + 1) / {RATE})")
 
 
 def _duty(draft: Draft, s: Sound, age: str) -> str:
@@ -135,36 +151,23 @@ def _counter(draft: Draft, s: Sound, pitch: str, age: str) -> str:
     draft.node("began", "delay", input="began + period * floor(cycles)", time=0)
     draft.signal("cycles", f"(time * {TICKS} + 1.01 - began) / period")
     if s.shape == NOISE:
-        return _noise(draft, s)
+        return _noise(draft)
     if s.shape == SINE:
         return draft.signal("wave", "sin(2 * pi * cycles)")
     if s.shape == SQUARE:
+        return draft.signal("wave", f"(cycles % 1 < {_duty(draft, s, age)}) - 0.5")
+    if _is_skewed(s):
         duty = _duty(draft, s, age)
-        wave, mean = f"(cycles % 1 < {duty}) - 0.5", f"ceil(8 * {duty}) / 8 - 0.5"
-    elif _is_skewed(s):
-        duty = _duty(draft, s, age)
-        wave = f"2 * min(cycles % 1 / max({duty}, 1e-9), (1 - cycles % 1) / (1 - {duty})) - 1"
-        mean = f"({duty} == 0) / 8"
-    elif s.duty:
-        wave, mean = "1 - abs(cycles % 1 * 4 - 2)", "0"
-    else:
-        wave, mean = "1 - cycles % 1 * 2", "0.125"
-    # A cycle of one frame averages to a constant. At another sample rate it would whistle.
-    return draft.signal(
-        "wave", f"mix({wave}, {mean}, period == 8)" if s.highest > TICKS / 9 else wave
-    )
+        rising, falling = f"cycles % 1 / max({duty}, 1e-9)", f"(1 - cycles % 1) / (1 - {duty})"
+        return draft.signal("wave", f"2 * min({rising}, {falling}) - 1")
+    return draft.signal("wave", "1 - abs(cycles % 1 * 4 - 2)" if s.duty else "1 - cycles % 1 * 2")
 
 
-def _noise(draft: Draft, s: Sound) -> str:
-    draft.comment("The noise takes 32 random levels in each cycle.")
-    steps = "32"
-    if s.highest > _ALIASING:
-        # A trigger needs a few ticks to fall and rise. Fewer, softer levels have the same spectrum.
-        steps = draft.signal("steps", "min(32, floor(period / 3))")
-    draft.signal("step", f"floor(cycles % 1 * {steps})")
-    draft.node("last", "delay", input="step", time=0)
-    hiss = draft.node("hiss", "random", min=-1, max=1, trigger="step != last")
-    return hiss if steps == "32" else draft.signal("wave", "hiss * sqrt(steps / min(32, period))")
+def _noise(draft: Draft) -> str:
+    # A hash, and not a draw at each step, since a moving pitch can go back over the same levels.
+    draft.comment("Each cycle of noise has 32 random levels, which are hashed from one draw.")
+    draft.node("draw", "random", max=6.283, trigger="cycles >= 1")
+    return draft.signal("wave", "sin(draw + floor(cycles % 1 * 32)) * 999 % 2 - 1")
 
 
 def _swept(draft: Draft, knob: str, octaves: float, low: float, high: float) -> str:
@@ -189,6 +192,8 @@ def _highpass(draft: Draft, s: Sound, sound: str) -> str:
     if s.has_highpass:
         draft.knob("highpass", round(s.highpass, 3), 0.5, 6000, "Hertz")
         freq = _swept(draft, "highpass", s.highpass_sweep, s.highpass_bottom, s.highpass_top)
+    if s.highest_highpass <= 1000:  # the same filter, but rounding leaves no offset at a low cutoff
+        return draft.node("thin", "dcblock", input=sound, freq=freq)
     return draft.node("thin", "onepole", mode="highpass", input=sound, freq=freq)
 
 
@@ -196,20 +201,23 @@ def _flanger(draft: Draft, s: Sound, sound: str) -> str:
     draft.comment("A flanger.")
     lag = draft.knob("flanger", round(s.flanger * 1000, 5), -2.9, 2.9, "Milliseconds of delay")
     if speed := round(s.flanger_sweep * 1000, 5):
-        lag += f" + {draft.knob('flanger_sweep', speed, -125, 125, 'Change a second')} * time"
-    draft.node("copy", "delay", input=sound, time=f"min(abs({lag}), 2.8997) / 1000", max_time=0.003)
+        draft.knob("flanger_sweep", speed, -125, 125, "Change a second")
+        lag = f"({lag} + flanger_sweep * ({draft.frame()} + 1) / {RATE})"
+    draft.signal("ticks", f"min(abs(floor({lag} * {TICKS / 1000})), 1023)")
+    draft.node("copy", "delay", input=sound, time=f"ticks / {TICKS}", max_time=0.003)
     return f"({sound} + copy)"
 
 
 def _aliasing(draft: Draft, sound: str) -> str:
     draft.comment("jsfxr only averages the ticks of each frame, so high pitches fold back.")
     # A leaky sum, less what is left of it from a frame ago, is the average over that frame.
-    draft.node("total", "smooth", input=sound, seconds=0.001)
-    draft.node("before", "delay", input="total", time=1 / RATE)
-    # A delay that grows with time holds a value, and can take it from between two samples.
-    time = f"((time * {RATE} + 0.01) % 1 + 0.115) / {RATE}"
-    draft.node("held", "delay", input="44.6 * total - 43.6 * before", time=time, max_time=0.001)
-    return draft.unheld("held")
+    draft.node("total", "smooth", input=sound, seconds=0.01)
+    draft.node("before", "delay", input="total", time=f"1 / {RATE}", max_time=0.001)
+    # A delay that grows with time holds the value from the last tick of the frame before.
+    time = f"(time * {RATE} % 1 + 1 / 8) / {RATE}"
+    draft.node("held", "delay", input="441.5 * total - 440.5 * before", time=time, max_time=0.001)
+    # This filter gives back the treble that holding loses.
+    return draft.node("crisp", "lowpass", input="held", freq=30_000, q=1.5)
 
 
 def _envelope(draft: Draft, s: Sound) -> str:

@@ -12,6 +12,8 @@ from synthaudio.schema.errors import PresetError
 
 TICKS = 8 * RATE
 SQUARE, SAW, SINE, NOISE = range(4)
+# jsfxr slides by multiplying its period. This scales the third term of that product's series.
+CURVATURE = math.log(2) / 6 / RATE
 _HERTZ = TICKS / (2 * math.pi)  # of one radian a tick
 
 
@@ -64,10 +66,11 @@ class Sound:
 
     def _follow_pitch(self, ends_at_floor: bool) -> None:
         """Find the sound's length and the range of its pitch, which decide what a preset needs."""
-        time = np.arange(round((self.attack + self.sustain + self.decay) * RATE)) / RATE
-        age = time % self.repeat + 1 / RATE
-        octaves = (self.slide + self.bend * age / 2) * age
-        octaves += math.log2(self.jump) * (time >= self.jump_time)
+        frames = np.arange(round((self.attack + self.sustain + self.decay) * RATE))
+        lap = np.round(self.repeat * RATE)
+        age = ((frames + 1) % lap + (frames + 1 >= lap)) / RATE
+        octaves = (self.slide + self.bend * age / 2 + CURVATURE * (self.bend * age) ** 2) * age
+        octaves += math.log2(self.jump) * (frames >= np.round(self.jump_time * RATE))
         pitches = self.pitch * np.exp2(np.clip(octaves, -30, 30))
         self.is_cut = ends_at_floor and bool((pitches < self.floor).any())
         if self.is_cut:
@@ -75,8 +78,14 @@ class Sound:
         if not len(pitches):
             cause = "it starts below p_freq_limit" if self.is_cut else "its envelope takes no time"
             raise PresetError(f"this sound is empty in jsfxr too: {cause}")
-        self.length = len(pitches) / RATE
-        self.lowest, self.highest = float(pitches.min()), float(pitches.max()) / (1 - self.vibrato)
+        self.length, self.lowest = len(pitches) / RATE, float(pitches.min())
+        # A pitch that is held up by the floor stays that much higher until the next repeat.
+        depth = np.maximum(math.log2(self.floor / self.pitch) - octaves[: len(pitches)], 0)
+        laps = np.split(depth, np.flatnonzero(np.diff(age[: len(pitches)]) < 0) + 1)
+        lift = np.concatenate([np.maximum.accumulate(each) for each in laps])
+        self.rebounds = bool((lift - depth).max() > 0.001)
+        top = min((octaves[: len(pitches)] + lift).max(), 30)
+        self.highest = self.pitch * 2 ** float(top) / (1 - self.vibrato)
 
     def _read_filters(self, s: Jsfxr) -> None:
         # The low-pass is a mass on a spring. Its sweep changes the stiffness, and not the friction.
@@ -93,20 +102,15 @@ class Sound:
         self.highpass_sweep = math.log2(1 + s.p_hpf_ramp * 3e-4) * RATE
         self.has_highpass = self.highpass > self.highpass_bottom or self.highpass_sweep > 0
 
+    def _highest(self, cutoff: float, sweep: float) -> float:
+        return cutoff * 2 ** min(max(sweep * self.length, 0), 20)
+
+    @property
+    def highest_highpass(self) -> float:
+        return self._highest(self.highpass, self.highpass_sweep)
+
     @property
     def is_bright(self) -> bool:
         """Tell whether the filters can leave much of the sound's energy in the top octave."""
-
-        def highest(start: float, sweep: float) -> float:
-            return start * 2 ** min(max(sweep * self.length, 0), 20)
-
-        rings = self.has_lowpass and highest(self.lowpass, self.lowpass_sweep) > 8000
-        return rings or highest(self.highpass, self.highpass_sweep) > 1000
-
-    @property
-    def jumps_from_floor(self) -> bool:
-        """Tell whether a slide has come to rest at the floor when an upward jump lifts it."""
-        if self.jump <= 1 or self.jump_time >= min(self.repeat, self.length):
-            return False
-        octaves = (self.slide + self.bend * self.jump_time / 2) * self.jump_time
-        return octaves < math.log2(self.floor / self.pitch)
+        rings = self.has_lowpass and self._highest(self.lowpass, self.lowpass_sweep) > 8000
+        return rings or self.highest_highpass > 1000

@@ -50,11 +50,18 @@ def _seconds(frames: int) -> float:
     return round(frames / RATE, 5)
 
 
+def _jumps(s: Zzfx) -> bool:
+    return s.pitch_jump != 0 and s.pitch_jump_time < _length(s)
+
+
+def _sweeps(s: Zzfx) -> bool:
+    return bool(s.slide or s.delta_slide or _jumps(s))
+
+
 def _repeat(s: Zzfx) -> float:
     """Return the seconds between repeats, or 0 if they change nothing."""
     seconds = _seconds(abs(int(s.repeat_time * RATE)))
-    sweeps = s.slide or s.delta_slide or s.pitch_jump
-    return seconds if s.tremolo or (sweeps and seconds < _length(s)) else 0
+    return seconds if s.tremolo or (_sweeps(s) and seconds < _length(s)) else 0
 
 
 def _pitch(draft: Draft, s: Zzfx) -> str:
@@ -98,7 +105,7 @@ def _slide(draft: Draft, s: Zzfx) -> str:
 
 def _jump(draft: Draft, s: Zzfx) -> str:
     """Return the term that the jumps add to the pitch."""
-    if not s.pitch_jump or s.pitch_jump_time >= _length(s):
+    if not _jumps(s):
         return ""
     draft.knob("jump", s.pitch_jump, -1000, 1000, "Hertz added to the pitch")
     seconds = _seconds(max(math.floor(s.pitch_jump_time * RATE), 1))
@@ -122,7 +129,8 @@ def _jitter(draft: Draft) -> str:
 
 def _wave(draft: Draft, s: Zzfx, pitch: str) -> str:
     shape = min(max(math.ceil(s.shape), TRIANGLE), SQUARE) if s.shape else SINE
-    if shape == SINE:
+    # Past half the sample rate, where a sweep may go, an oscillator would not fold back.
+    if shape == SINE and not (_sweeps(s) or s.noise) and abs(s.frequency) < RATE / 4:
         draft.comment("The wave.")
         draft.node("wave", "sine", freq=pitch)
     elif shape == NOISE:
@@ -134,6 +142,7 @@ def _wave(draft: Draft, s: Zzfx, pitch: str) -> str:
         if shape == SQUARE:
             return _square(draft, s, step)
         waves = {
+            SINE: "sin(2 * pi * phase)",
             TRIANGLE: "abs(4 * phase - 2) - 1",
             SAW: "1 - 2 * phase",
             TAN: "clip(sin(2 * pi * phase) / cos(2 * pi * phase), -1, 1)",
@@ -157,8 +166,8 @@ def _square(draft: Draft, s: Zzfx, step: str) -> str:
 
 def _chirp(draft: Draft, pitch: str) -> None:
     draft.comment(
-        "The sine of the angle cubed is a chirp that turns into noise. The angle needs many\n"
-        "# digits, so it is kept in two parts, and `time` makes their sum a float64."
+        "The sine of the angle cubed is a chirp that turns into noise. The angle needs many "
+        "digits, so it is kept in two parts, and `time` makes their sum a float64."
     )
     draft.signal("angle", "coarse + fine + 0 * time")
     draft.signal("next", f"(angle + 2 * pi * {pitch} / {RATE}) * 2048")
