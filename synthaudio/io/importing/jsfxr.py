@@ -149,7 +149,7 @@ def _counter(draft: Draft, s: Sound, pitch: str, age: str) -> str:
     )
     draft.signal("period", f"max(floor({TICKS} / max({pitch}, 1)), 8)")
     draft.node("began", "delay", input="began + period * floor(cycles)", time=0)
-    draft.signal("cycles", f"(time * {TICKS} + 1.01 - began) / period")
+    draft.signal("cycles", f"(time * {TICKS} + 1.00001 - began) / period")
     if s.shape == NOISE:
         return _noise(draft)
     if s.shape == SINE:

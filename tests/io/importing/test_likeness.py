@@ -1,6 +1,7 @@
 """Imported presets sound like npm's jsfxr and zzfx, and hold only what they use."""
 
 import json
+import math
 import re
 import tomllib
 
@@ -10,25 +11,53 @@ from import_tools import THEIR_RATE, imported, match, match_of, originals
 
 import synthaudio as sa
 from synthaudio.io.importing import preset_text
+from synthaudio.io.importing.parsing import parse
 
 FORMATS = ["jsfxr", "zzfx"]
 HALF_AND_HALF = ["typical"] * 25 + ["anywhere"] * 25
 
 
-@pytest.mark.parametrize("format", FORMATS)
-def test_45_of_50_sounds_from_the_buttons_match_in_spectrum_level_and_length(format):
-    matches = [match_of(sound, THEIR_RATE) for sound in originals(format, ["typical"] * 50, seed=1)]
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("format", "kind"), [("jsfxr", "typical"), ("jsfxr", "anywhere"), ("zzfx", "typical")]
+)
+def test_45_of_50_sounds_match_in_spectrum_level_and_length(format, kind):
+    matches = [match_of(sound, THEIR_RATE) for sound in originals(format, [kind] * 50, seed=1)]
     assert sum(match.is_close for match in matches) >= 45, matches
 
 
-@pytest.mark.parametrize("format", FORMATS)
-def test_settings_from_anywhere_have_the_right_length_and_most_match(format):
-    # Many of these are rough noise, which is over 3 dB from itself: see docs/import.md.
-    matches = [
-        match_of(sound, THEIR_RATE) for sound in originals(format, ["anywhere"] * 12, seed=1)
-    ]
-    assert max(abs(match.length) for match in matches) <= 0.005
-    assert sum(match.is_close for match in matches) >= 9, matches
+def test_zzfx_settings_from_anywhere_have_the_right_length_and_match_unless_they_have_noise():
+    for sound in originals("zzfx", ["anywhere"] * 18, seed=1, takes=1):
+        found = match_of(sound, THEIR_RATE)
+        assert abs(found.length) <= 0.005, sound.texts
+        assert found.is_close or parse(sound.texts[0]).noise, (found, sound.texts)
+
+
+SLIDING = {"wave_type": 2, "p_base_freq": 0.8, "p_freq_ramp": -0.68, "p_repeat_speed": 0.92}
+REBOUNDING = {"wave_type": 1, "p_base_freq": 0.06, "p_freq_ramp": -0.4, "p_freq_dramp": 0.6}
+FRAME_FOR_FRAME = {
+    "a sine past Nyquist": ("zzfx", [1, 0, 15_000, 0, 0.3, 0.1, 0, 1, 90]),
+    "a crushed square": ("zzfx", [1, 0, 661, 0, 0.3, 0.1, 5, 0.16, 0, -39, 0, 0, 0, 0, 0, 0.9]),
+    "the noise shape": ("zzfx", [1, 0, 313, 0, 0.3, 0.1, 4, 1, 2, -40, 0, 0, 0, 0, 0, 0.3]),
+    "noise, while its powers are exact": ("zzfx", [1, 0, 900, 0, 0.03, 0.004, 1, *[0] * 6, 2]),
+    "vibrato": ("jsfxr", SLIDING | {"p_vib_strength": 0.6, "p_vib_speed": 0.7}),
+    "a rebound": ("jsfxr", REBOUNDING | {"p_arp_mod": -0.5, "p_arp_speed": 0.2, "p_duty": 1}),
+}
+
+
+@pytest.mark.parametrize("name", FRAME_FOR_FRAME)
+def test_a_sound_that_hangs_on_its_phase_follows_the_originals_wave(name):
+    format, settings = FRAME_FOR_FRAME[name]
+    (original,) = originals(format, [settings], takes=1)
+    # With another phase, these are 3 dB or more apart. 1 dB is about the least that is heard.
+    assert (found := match_of(original, THEIR_RATE)).distance < 1, found
+
+
+def test_zzfxs_jitter_is_the_sine_of_the_frames_fifth_power():
+    preset = tomllib.loads(preset_text(str([1, 0, 440, 0, 3, *[0] * 8, 1])))
+    preset["instruments"]["sound"]["nodes"]["out"] = "jitter"
+    jitter = sa.render(sa.Preset(**preset), rate=THEIR_RATE)[: 3 * THEIR_RATE, 0]
+    assert abs(jitter - [math.sin(frame**5) for frame in range(len(jitter))]).max() < 0.01
 
 
 @pytest.mark.parametrize(
