@@ -49,7 +49,7 @@ FRAME_FOR_FRAME = {
 def test_a_sound_that_hangs_on_its_phase_follows_the_originals_wave(name):
     format, settings = FRAME_FOR_FRAME[name]
     (original,) = originals(format, [settings], takes=1)
-    # With another phase, these are 3 dB or more apart. 1 dB is about the least that is heard.
+    # 1 dB is about the least change that is heard.
     assert (found := match_of(original, THEIR_RATE)).distance < 1, found
 
 
