@@ -16,6 +16,7 @@ import synthaudio as sa
 from synthaudio.compiler import cache, llvm
 from synthaudio.compiler.kernels.traced_program import TracedProgram
 from synthaudio.compiler.machine_code import MachineCode, cached
+from synthaudio.plan import machine
 from synthaudio.plan.voicings import kernel_for
 
 KEY, OTHER = cache.key_of("one"), cache.key_of("other")
@@ -163,24 +164,22 @@ def test_a_changed_node_of_a_users_own_gets_a_new_kernel(is_effect, monkeypatch)
     assert peaks[1] == pytest.approx(2 * peaks[0])
 
 
-def churn(number):
-    """Write, read and trim a few shared entries, and count those that read back wrongly."""
-    cache.MAX_BYTES, cache._TRIM_EVERY, wrong = 400_000, 50_000, 0
-    for turn in range(300):
-        key = cache.key_of((number + turn) % 9)
-        cache.write(key, key.encode() * 1000)
-        key = cache.key_of(turn % 9)
-        wrong += cache.read(key) not in (None, key.encode() * 1000)
-    return wrong
+# This writes, reads and trims a few shared entries, and fails if one reads back wrongly.
+CHURN = """
+import sys
+from synthaudio.compiler import cache
+cache.MAX_BYTES, cache._TRIM_EVERY = 400_000, 50_000
+for turn in range(300):
+    key = cache.key_of((int(sys.argv[1]) + turn) % 9)
+    cache.write(key, key.encode() * 1000)
+    key = cache.key_of(turn % 9)
+    assert cache.read(key) in (None, key.encode() * 1000)
+"""
 
 
 @posix
 def test_many_processes_share_the_folder():
-    script = (
-        f"import runpy, sys; sys.path = {sys.path}; "
-        f"sys.exit(runpy.run_path({__file__!r})['churn'](int(sys.argv[1])))"
-    )
-    workers = [subprocess.Popen([sys.executable, "-c", script, str(n)]) for n in range(4)]
+    workers = [subprocess.Popen([sys.executable, "-c", CHURN, str(n)]) for n in range(4)]
     assert [worker.wait() for worker in workers] == [0] * 4
     assert all(cache.read(name) for name in os.listdir(cache.folder()))
 
@@ -214,11 +213,13 @@ def test_the_first_build_says_once_why_it_waits_and_the_next_is_silent(tmp_path,
     assert NOTICE not in command("render", "kick", tmp_path / "kick.wav", check=True).stderr
 
 
-def test_with_no_folder_to_write_to_everything_still_works(tmp_path, home):
+def test_with_no_folder_to_write_to_everything_still_works(home, monkeypatch, caplog):
     home.write_text("a file is in the way")
-    result = command("render", "kick", tmp_path / "kick.wav", check=True)
-    assert "set SYNTHAUDIO_CACHE" in result.stderr
-    assert soundfile.read(tmp_path / "kick.wav")[0].any()
+    code = machine.runtime_code(llvm.host())  # conftest has compiled it already
+    monkeypatch.setattr(machine, "compile_classes", lambda *_: code)
+    assert machine.runtime_code.__wrapped__(llvm.host()) is code
+    assert "set SYNTHAUDIO_CACHE" in caplog.text
+    assert afresh("kick").any()
 
 
 # LLVM is made to take for ever here, so the command can end only by not waiting for it.
