@@ -5,8 +5,8 @@ import os
 
 from synthaudio.api.cut_voices import warn_of_cut_voices
 from synthaudio.io.builds.sources import Location, expand_wildcards, presets_in
-from synthaudio.plan.patch import Style
 from synthaudio.plan.plan import Plan
+from synthaudio.plan.style import Style
 from synthaudio.preset.checks.bar_lines import warn_of_bar_lines
 from synthaudio.preset.loading.loader import load
 from synthaudio.preset.params import settings

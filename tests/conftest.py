@@ -2,8 +2,26 @@ import logging
 import os
 import shutil
 import tempfile
+from collections import Counter
 
 import pytest
+
+
+def pytest_configure(config):
+    """A bare `pytest` leaves out the slow tests. Name a file or a folder to run all that it has."""
+    if config.args_source is pytest.Config.ArgsSource.TESTPATHS and not config.option.markexpr:
+        config.option.markexpr = "not slow"
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Of a test that is marked `sweep(n)`, only every nth case is quick."""
+    cases = Counter()
+    for item in items:
+        if sweep := item.get_closest_marker("sweep"):
+            if cases[item.function] % sweep.args[0]:
+                item.add_marker("slow")
+            cases[item.function] += 1
 
 
 def pytest_sessionstart(session):

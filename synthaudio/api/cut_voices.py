@@ -7,9 +7,9 @@ import numpy as np
 
 from synthaudio.dsp.nodes.noise import NOISE_RATE as RATE
 from synthaudio.plan.catalogue import within
-from synthaudio.plan.patch import Style
 from synthaudio.plan.plan import Plan
 from synthaudio.plan.silencers import silencers
+from synthaudio.plan.style import Style
 from synthaudio.preset.checks.lint import warn
 from synthaudio.preset.contents import Contents
 from synthaudio.preset.finding import is_bundled

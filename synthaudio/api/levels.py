@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 
 from synthaudio.api.sender import At, Length, Sender, Source
 from synthaudio.plan.catalogue import LevelNumbers
-from synthaudio.plan.patch import Style
 from synthaudio.plan.plan import Plan
+from synthaudio.plan.style import Style
 from synthaudio.plan.voicings import unshared_kernel
 from synthaudio.preset import commands
 from synthaudio.preset.loading.loader import Preset, load

@@ -11,7 +11,7 @@ from synthaudio.api.sender import Source
 from synthaudio.compiler.kernels.kernel import compiled_kernel
 from synthaudio.dsp.graph.maths import Samples
 from synthaudio.plan import streams
-from synthaudio.plan.patch import OFFLINE_BLOCK, Style
+from synthaudio.plan.style import OFFLINE_BLOCK, Style
 from synthaudio.plan.voicings import KernelMaker
 from synthaudio.preset.loading.loader import Preset, load
 from synthaudio.preset.options import LONGEST_RENDER, Export

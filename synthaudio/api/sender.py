@@ -10,8 +10,8 @@ from synthaudio.dsp.graph.node import SEED
 from synthaudio.dsp.graph.signal import Signal
 from synthaudio.music.time import BarBeat, Beats, Sync, Time, is_quantum
 from synthaudio.plan.commands import Converter
-from synthaudio.plan.patch import Style
 from synthaudio.plan.plan import Plan
+from synthaudio.plan.style import Style
 from synthaudio.plan.times import timing_of
 from synthaudio.preset.checks.references import check_name
 from synthaudio.preset.commands import Command

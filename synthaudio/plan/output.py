@@ -7,8 +7,8 @@ from functools import cache
 
 from synthaudio.compiler.subset.library import Foreign
 from synthaudio.plan.machine import machine
-from synthaudio.plan.patch import Style
 from synthaudio.plan.plan import Plan
+from synthaudio.plan.style import Style
 from synthaudio.preset.loading.loader import Preset
 from synthaudio.runtime.engine import Engine
 from synthaudio.runtime.live.output import LOOKAHEAD, Output

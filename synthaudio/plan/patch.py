@@ -1,39 +1,33 @@
 """This module compiles a preset's instruments and effects into the patch that the mixer plays."""
 
-from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import groupby
-from typing import Any, NamedTuple
 
-from synthaudio.compiler.kernels.kernel import compiled_kernel
 from synthaudio.dsp.effects import reverb
 from synthaudio.dsp.effects.bus_graph import bus_graph, is_graph, step_for
 from synthaudio.dsp.effects.dynamics import Compressor
 from synthaudio.dsp.effects.effect import Effect
 from synthaudio.dsp.effects.gain_pan import WET, DryWet, GainPan
 from synthaudio.dsp.graph.node import Node, Processor, resolved
-from synthaudio.dsp.graph.signal import Number, Signal
+from synthaudio.dsp.graph.signal import Number
 from synthaudio.dsp.nodes.delay import Delay, longest_time
 from synthaudio.dsp.nodes.resonators import Waveguide
-from synthaudio.music.midi.pattern import MidiPattern
-from synthaudio.plan import memory
+from synthaudio.plan import memory, usage
+from synthaudio.plan.bus_programs import BusProgram, PlaceProgram
 from synthaudio.plan.catalogue import Catalogue, within
 from synthaudio.plan.latency import Latencies
 from synthaudio.plan.programs import (
-    BusProgram,
     Clock,
     KernelProgram,
     Movement,
-    PlaceProgram,
     PostProgram,
     VoiceProgram,
 )
 from synthaudio.plan.responses import reverb_for
 from synthaudio.plan.streams import StreamedFile
+from synthaudio.plan.style import Style
 from synthaudio.plan.troubles import SourceLocation, Troubles
-from synthaudio.plan.voicings import KernelMaker, voicing_for
-from synthaudio.preset.arrangement import Track
-from synthaudio.preset.commands import Command, Move, Play, Stop, Unload, Volume
+from synthaudio.plan.voicings import voicing_for
 from synthaudio.preset.instrument import MAX_VOICES
 from synthaudio.preset.names import ResolvedName
 from synthaudio.runtime.cues import NONE
@@ -54,25 +48,14 @@ from synthaudio.runtime.sequencer.score import Score, Sound
 from synthaudio.schema.errors import KeyPath, PresetError, at_key
 
 Effects = Sequence[Effect | Processor]
-LIVE_BLOCK, OFFLINE_BLOCK = 4096, 32768  # the most frames that the runtime makes at a time
 _MANY_COPIES = 128
 
 
-class Style(NamedTuple):
-    rate: int
-    is_live: bool = False  # whether blocks are short, and each has a deadline
-    kernel: KernelMaker = compiled_kernel
-    reverb: Callable[[Any, Any, Any], Reverb] | None = None  # an export has its own way
-    is_stepwise: bool = False  # whether blocks are cut short, even though none has a deadline
-    resumes: bool = False  # whether voices may begin partway through their notes
-
-    @property
-    def longest_block(self) -> int:
-        return LIVE_BLOCK if self.is_live else OFFLINE_BLOCK
-
-
 class PatchBuilder:
-    """After its making, `patch` is the result, and `room` the most bytes that playing it needs."""
+    """A patch builder compiles a preset's patch as it is made.
+
+    `patch` then holds the result, and `room` the most bytes of memory that playing it needs.
+    """
 
     def __init__(
         self,
@@ -127,8 +110,8 @@ class PatchBuilder:
         )
         self.is_stereo |= (
             panned
-            or self._is_spatial()
-            or any(map(_moves, preset.tracks))
+            or usage.is_spatial(preset)
+            or any(map(usage.moves, preset.tracks))
             or any(b.is_stereo for b in nested.values())
         )
 
@@ -145,22 +128,12 @@ class PatchBuilder:
                 built.patch.recording, built.is_stereo = file.recording(trouble), file.is_stereo
         return built
 
-    def _is_spatial(self) -> bool:
-        """Tell whether the preset itself places a sound in space."""
-        return any(isinstance(c, Move) or "position" in c.given for _, c in self._preset.commands())
-
     def _instruments(self) -> list[InstrumentPatch | None]:
         names, tracks = self._names, self._preset.tracks
         played = (names.instrument_of(found) for found in names.playable.values())
         needed = {found.name for found in (*map(names.instrument_for, tracks), *played) if found}
         bent = {names.instrument_for(track).name for track in tracks if "bend" in track.controls}
-        if names.everything or self._is_spatial():
-            movement = Movement.SPACE
-        else:
-            fades = any(isinstance(c, Volume | Stop | Unload) for _, c in self._preset.commands())
-            movement = Movement.FADER if fades or any(map(_moves, tracks)) else Movement.NONE
-        # A game plays a few notes of each of many instruments, which would leave wide groups empty.
-        notes = dict.fromkeys(needed, 8) if names.everything else _notes_at_most(names)
+        movement, notes = usage.movement_of(names), usage.notes_at_once(names)
         return [
             self._instrument(found, movement, name in bent, notes.get(name))
             if name in needed
@@ -321,31 +294,3 @@ class PatchBuilder:
         if self._style.reverb:
             return self._style.reverb(response, gains, effect.noise(params))
         return reverb_for(response, gains, self._style.is_live or self._style.is_stepwise)
-
-
-def _moves(track: Track) -> bool:
-    """Tell whether a track's pan or level moves while its notes sound."""
-    return isinstance(track.pan, Signal) or bool(track.controls & {"level", "pan"})
-
-
-def _notes_at_most(names: Catalogue) -> dict[str, int]:
-    """Count the notes of the instruments that only a lone note or the preset's timeline plays."""
-
-    def played(timeline: Sequence[Command]) -> list[str]:
-        sounds = (names.playable[each.play] for each in timeline if isinstance(each, Play))
-        return [found.name for found in map(names.instrument_of, sounds) if found]
-
-    preset = names.preset
-    counts = Counter([names.lone] if names.lone else played([*preset.timeline, *preset.requests]))
-    endless = {name for scene in preset.scenes.values() for name in played(scene.timeline)}
-    endless |= {names.instrument_for(track).name for track in preset.tracks}
-    return {name: n for name, n in counts.items() if name not in endless} | _keys_down(names)
-
-
-def _keys_down(names: Catalogue) -> dict[str, int]:
-    """Guess how many notes each of the orchestra's instruments usually has: half of its most."""
-    most = Counter[str]()
-    for track in names.preset.tracks if names.preset.orchestra else ():
-        if isinstance(track.notes, MidiPattern):
-            most[names.instrument_for(track).name] += track.notes.polyphony()
-    return {name: 2 + keys // 2 for name, keys in most.items()}  # two more are dying away

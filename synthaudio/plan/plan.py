@@ -6,9 +6,10 @@ from synthaudio.compiler.subset.image import Store
 from synthaudio.plan import memory, streams
 from synthaudio.plan.catalogue import Catalogue, LevelNumbers
 from synthaudio.plan.machine import machine
-from synthaudio.plan.patch import PatchBuilder, Style
+from synthaudio.plan.patch import PatchBuilder
 from synthaudio.plan.score import is_ever_stepwise, score_for
 from synthaudio.plan.silent_patch import silent_patch
+from synthaudio.plan.style import Style
 from synthaudio.plan.troubles import Troubles
 from synthaudio.preset.contents import Contents
 from synthaudio.runtime.engine import Engine, Setup

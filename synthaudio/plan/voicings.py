@@ -78,7 +78,7 @@ def voicing_for(
 
 @lru_cache(maxsize=128)
 def kernel_for(program: KernelProgram, lanes: int, make: KernelMaker, _cpu: object) -> Kernel:
-    """No kernel depends on the seed, so variations share theirs."""
+    """Return a program's kernel. It is remembered, so that variations of a sound share it."""
     return make(program, program.inputs, lanes, _written_recipe(program))
 
 

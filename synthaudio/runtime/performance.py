@@ -199,7 +199,7 @@ class Performance:
                 self._own.clear()
             elif isinstance(cue, SharedCue):
                 for each in self.nested.values:
-                    each.placement.placer.take(cue)
+                    each.placement.placer.receive(cue)
             elif isinstance(cue, Handover):
                 nested, played = self.nested.get(cue.id), self.dispatcher.roster.played.get(cue.id)
                 if nested and played and cue.kind == HandoverKind.SINGLE_OUT:
@@ -309,7 +309,7 @@ class Nested:
         if isinstance(cue, Cut):
             self.cut_at = min(self.cut_at, cue.frame)
         elif isinstance(cue, VoiceCue):
-            self.placement.placer.take(cue)
+            self.placement.placer.receive(cue)
         elif isinstance(source, Reel):
             if isinstance(cue, NestedRelease):
                 source.release(frame)

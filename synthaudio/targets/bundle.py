@@ -16,11 +16,11 @@ from synthaudio.dsp.graph.rng import derive
 from synthaudio.dsp.graph.state import Program
 from synthaudio.plan import memory
 from synthaudio.plan.output import safety_limiter
-from synthaudio.plan.patch import Style
 from synthaudio.plan.patterns import checksum
 from synthaudio.plan.plan import Plan
 from synthaudio.plan.responses import sections_of
 from synthaudio.plan.streams import StreamedFile
+from synthaudio.plan.style import Style
 from synthaudio.preset.loading.loader import Preset
 from synthaudio.runtime.engine import Setup
 from synthaudio.runtime.mixer.patch import Patch, Resampling, ResponseSection, Reverb, Transform

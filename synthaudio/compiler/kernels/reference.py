@@ -42,6 +42,7 @@ class _ArrayBackend:
         self.cells = _array_at(cells, np.int32, groups, layout.cell_rows, layout.width)
         self.lines = _array_at(lines, np.float32, groups, layout.line_rows, layout.width)
         self.shape, self.frame = (groups, layout.width), 0
+        self._cells_at: dict[str, tuple[Lanes, Lanes, Lanes]] = {}
         self.incoming: list[float] = []
         self.copies: Copies | None = None
 
@@ -88,8 +89,10 @@ class _ArrayBackend:
         return group, first + turn * stride, lane
 
     def _cell(self, name: str) -> tuple[Lanes, Lanes, Lanes]:
-        stride = self.layout.strides[self.layout.owners.get(name)]
-        return self._places(name, self.layout.cells[name], stride)
+        if name not in self._cells_at:
+            stride = self.layout.strides[self.layout.owners.get(name)]
+            self._cells_at[name] = self._places(name, self.layout.cells[name], stride)
+        return self._cells_at[name]
 
     def _is_set(self, name: str) -> bool:
         return bool(self.cells[:, self.layout.cells[name]].any())

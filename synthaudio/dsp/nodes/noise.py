@@ -70,7 +70,8 @@ class Noise(Node, tag="noise"):
             sample = self._pair(loop_key, step_through(state, first, size), size)[0]
         else:
             index, fraction = play(state, first, step, size)
-            sample = mix(*self._pair(loop_key, index, size), fraction)
+            here, after = self._pair(loop_key, index, size)
+            sample = mix(here, after, fraction)
         return 2 * sample - 1 if self.color == "white" else sample
 
     def _pair(self, key: Lanes, index: Lanes, size: int) -> Sequence[Lanes]:

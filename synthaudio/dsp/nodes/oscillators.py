@@ -9,7 +9,7 @@ from synthaudio.dsp.graph.maths import Lanes, sin_pi, to_phase_step
 from synthaudio.dsp.graph.node import Node, NumberKind, When, live, trigger
 from synthaudio.dsp.graph.signal import Number
 from synthaudio.dsp.graph.state import State, skipped_time
-from synthaudio.dsp.nodes.wavetables import LOWEST_PITCH, wavetables
+from synthaudio.dsp.nodes.band_limited import LOWEST_PITCH, wavetables
 from synthaudio.schema.errors import Mistake, PresetError
 from synthaudio.schema.kinds import ListOf
 from synthaudio.schema.record import field

@@ -8,9 +8,9 @@ from synthaudio.dsp.graph.maths import Lanes, mix, to_int
 from synthaudio.dsp.graph.node import Node, live
 from synthaudio.dsp.graph.signal import Number
 from synthaudio.dsp.graph.state import State
+from synthaudio.dsp.nodes.band_limited import KNOTS_OF_A_CYCLE, wavetables_of
 from synthaudio.dsp.nodes.oscillators import FREQ, PHASE, RESET, Oscillator
 from synthaudio.dsp.nodes.sound_files import count_recording, read_header, read_recording
-from synthaudio.dsp.nodes.wavetables import KNOTS_OF_A_CYCLE, wavetables_of
 from synthaudio.schema.deferred import defer
 from synthaudio.schema.errors import PresetError, at_key
 from synthaudio.schema.kinds import File, LiteralNumber

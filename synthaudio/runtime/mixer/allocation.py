@@ -11,6 +11,8 @@ from synthaudio.runtime.mixer.voice import BORN, CUT, SKIPPED, Voice
 
 
 class Allocator:
+    """An allocator decides which voice of a pool is in which lane."""
+
     voices: list[Voice]  # those that have lanes, the oldest first
     fade: int  # the frames in which a stolen voice fades out
     _spare: list[Voice]
@@ -53,7 +55,7 @@ class Allocator:
         batch.clear()
 
     def _make_room(self, wanted: int, frame: int) -> None:
-        """Stolen voices fade in spare lanes, or if even those are full, stop dead."""
+        """Steal voices until so many more fit. They fade in spare lanes, if any are left."""
         limit, voices = self._voicing.voices, self.voices
         for index in range(len(voices) - 1, -1, -1):
             if not limit or not self._lanes.is_alive(voices[index].lane):

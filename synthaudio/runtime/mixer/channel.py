@@ -67,15 +67,15 @@ class Channel:
         if self._post:  # also for a virtual voice, which would otherwise wake behind a shut gate
             self._post.play(note, own)
 
-    def take(self, cue: VoiceCue | SharedCue) -> None:
+    def receive(self, cue: VoiceCue | SharedCue) -> None:
         if (id := id_of(cue)) == NONE:
             for deck in self._solos.values:
-                deck.take(cue)
-        (self._solos.get(id) or self._shared).take(cue)
+                deck.receive(cue)
+        (self._solos.get(id) or self._shared).receive(cue)
         if self._post and not isinstance(cue, Cut):
-            self._post.take(cue)
+            self._post.receive(cue)
         if self._patch.effects and isinstance(cue, Glide | SharedCue):
-            self._soloist.take(cue)
+            self._soloist.receive(cue)
 
     def single_out(self, id: int, emitter: Emitter, frame: int) -> None:
         """Give a voice a deck of its own, unless it has one."""

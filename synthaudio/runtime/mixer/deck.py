@@ -83,9 +83,9 @@ class Deck:
         """Return the present frame by the pool's own clock."""
         return self._tape.frame if self._tape else frame
 
-    def take(self, cue: VoiceCue | SharedCue) -> None:
+    def receive(self, cue: VoiceCue | SharedCue) -> None:
         if not (tape := self._needed_tape(cue.frame)):
-            self.pool.take(cue)
+            self.pool.receive(cue)
             return
         now = tape.frame
         match cue:
@@ -93,11 +93,11 @@ class Deck:
                 if voice := self.pool.lift(cue.id, now):
                     self.pool.recycle(voice)
             case Cut():
-                self.pool.take(cue._replace(frame=now))
+                self.pool.receive(cue._replace(frame=now))
             case Gate():
-                self.pool.take(cue._replace(frame=now, off=now + self._span(cue.frame, cue.off)))
+                self.pool.receive(cue._replace(frame=now, off=now + self._span(cue.frame, cue.off)))
             case Glide() | VoiceMove() | ParamChange() | ListenerMove():
-                self.pool.take(_retimed(cue, now, now + self._span(cue.frame, cue.until)))
+                self.pool.receive(_retimed(cue, now, now + self._span(cue.frame, cue.until)))
 
     def _span(self, frame: int, until: int) -> int:
         """Return how many of the pool's frames will pass until then, if the pace holds."""

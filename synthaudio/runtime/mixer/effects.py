@@ -74,10 +74,10 @@ class EffectChain:
                 case Gain():
                     self._stages.append(stage)
 
-    def take(self, cue: SharedCue) -> None:
+    def receive(self, cue: SharedCue) -> None:
         for stage in self._stages:
             if isinstance(stage, _FusedStage):
-                stage.pool.take(cue)
+                stage.pool.receive(cue)
 
     def process(self, bus: Block, layers: list[Block]) -> None:
         """Change the block in place. A compressor may duck under one of `layers`."""

@@ -13,7 +13,7 @@ _GROUPS, _INPUTS, _CELLS, _LINES, _SCRATCH, _TABLES = 0, 1, 2, 3, 4, 5
 
 
 class Lanes:
-    """Lanes are numbered across their groups. A group is first touched when it is first needed."""
+    """This is the memory of a pool's lanes, which are numbered from 0 across all their groups."""
 
     kernel: Kernel
     _header: Words

@@ -44,12 +44,12 @@ class Layer:
             effects = EffectChain(send.effects, context, frame)
             self._sends.append(_Send(send.layer, effects, Delay(send.wait, context.workspace)))
 
-    def take(self, cue: SharedCue) -> None:
-        self._effects.take(cue)
+    def receive(self, cue: SharedCue) -> None:
+        self._effects.receive(cue)
         for channel in self.channels.values:
-            channel.take(cue)
+            channel.receive(cue)
         for send in self._sends:
-            send.effects.take(cue)
+            send.effects.receive(cue)
 
     def render(self, bus: Block, keys: list[Block]) -> None:
         """Add the layer's channels to `bus` and apply its effects, in place."""

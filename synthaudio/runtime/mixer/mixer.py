@@ -86,14 +86,14 @@ class Mixer:
             wait = max(layer.patch.latency - patch.latency, 0)
             layer.channels.put(instrument, Channel(patch, layer.gearing, context, frame, wait))
 
-    def take(self, cue: VoiceCue) -> None:
+    def receive(self, cue: VoiceCue) -> None:
         if channel := self.channel(cue.route):
-            channel.take(cue)
+            channel.receive(cue)
 
     def share(self, cue: SharedCue) -> None:
-        self._master.take(cue)
+        self._master.receive(cue)
         for layer in self.layers:
-            layer.take(cue)
+            layer.receive(cue)
 
     def turn(self, cue: LayerDial) -> None:
         layer = self.layers[cue.layer]

@@ -21,7 +21,7 @@ class _Offer(NamedTuple):
 
 
 class Soloist:
-    """Only the rendering of the voices shows who is alone, so the effects' cues wait for that."""
+    """A soloist holds back the effects' cues until the voices show which notes began alone."""
 
     _cues: list[_Offer | Glide | SharedCue]
     _is_lent: Table[bool]  # for each param that the effects read
@@ -54,7 +54,7 @@ class Soloist:
                     offer = _Offer(note, control, each.ramp, True)
             self._cues.append(offer)
 
-    def take(self, cue: Glide | SharedCue) -> None:
+    def receive(self, cue: Glide | SharedCue) -> None:
         if not isinstance(cue, Glide) or (cue.id != NONE and self._is_lent.has(cue.control)):
             self._cues.append(cue)
 
@@ -69,14 +69,14 @@ class Soloist:
                 case Glide():
                     if cue.id == self._id:
                         self._is_lent.put(cue.control, True)
-                        effects.take(
+                        effects.receive(
                             ParamChange(cue.frame, cue.until, cue.control, Ramp(cue.value))
                         )
                 case ParamChange():
                     if not self._is_lent.get(cue.control):
-                        effects.take(cue)
+                        effects.receive(cue)
                 case _:
-                    effects.take(cue)
+                    effects.receive(cue)
         self._cues.clear()
         alone.clear()
 
@@ -84,5 +84,5 @@ class Soloist:
         self._id, frame = offer.note.id, offer.note.frame
         if offer.is_own or self._is_lent.get(offer.control):
             until = max(frame + fade, offer.ramp.until)
-            effects.take(ParamChange(frame, until, offer.control, offer.ramp))
+            effects.receive(ParamChange(frame, until, offer.control, offer.ramp))
         self._is_lent.put(offer.control, offer.is_own)

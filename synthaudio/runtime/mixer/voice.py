@@ -26,7 +26,10 @@ def gate_input(off: int) -> float:
 
 
 class Voice:
-    """A pool uses its voices again and again. Their lists go by the voicing's slots."""
+    """A voice holds one note, with an entry in each list for every control that its kernel reads.
+
+    A pool reuses its voices.
+    """
 
     note: Note
     ramps: list[Ramp]

@@ -36,6 +36,8 @@ _Waiting = Voice | VoiceCue | SharedCue
 
 
 class VoicePool:
+    """A voice pool holds the voices of one instrument on one layer, or one run of effects."""
+
     is_sounding: bool
     is_watched: bool  # whether to fill `alone`, which the watcher empties
     alone: list[int]  # the ids of the notes that have begun while no other sounded
@@ -90,7 +92,7 @@ class VoicePool:
         voice.fix_first_values()
         self.start(voice)
 
-    def take(self, cue: VoiceCue | SharedCue) -> None:
+    def receive(self, cue: VoiceCue | SharedCue) -> None:
         if isinstance(cue, Gate | Cut) or (
             self.is_busy and self._glides.can_move(_control_of(cue))
         ):

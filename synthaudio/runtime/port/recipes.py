@@ -31,7 +31,7 @@ def _uniform(key: int, index: int) -> float:
 
 @dataclass(eq=False)
 class Wavetables:
-    """This makes the knots of `dsp/nodes/wavetables.py`."""
+    """This makes the knots of `dsp/nodes/band_limited.py`."""
 
     out: Floats
     shape: int

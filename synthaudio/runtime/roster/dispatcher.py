@@ -164,7 +164,7 @@ class Dispatcher:
     def _pass_on(self, cue: Cue) -> None:
         mixer = self._mixer
         if isinstance(cue, VoiceCue) and cue.route.instrument != NONE:
-            mixer.take(cue)
+            mixer.receive(cue)
         elif isinstance(cue, Handover) and cue.route.instrument != NONE:
             self._hand_over(cue)
         elif isinstance(cue, VoiceCue | NestedCue | Handover):
