@@ -148,7 +148,8 @@ def object_for_linker(
     def work() -> bytes:
         machine = _machine(target, for_jit=False, is_quick=is_quick)
         modules = [_module(text, target, machine, _PASSES + _SHRINKING) for text in plain]
-        whole, *others = *modules, *(_module(text, target, machine, ()) for text in kernels)
+        inlining = () if is_quick else ("always_inliner",)
+        whole, *others = *modules, *(_module(text, target, machine, inlining) for text in kernels)
         for module in others:
             whole.link_in(module)
         return bytes(machine.emit_object(whole))

@@ -89,6 +89,13 @@ class Instrument(Record):
 
         Raises `PresetError` if a name is unknown.
         """
+        # Checking, linting and compiling all ask for the same one.
+        if vars(self).get("_graph_params") != (names := frozenset(params)):
+            vars(self).update(_graph=self._wired(params), _graph_params=names)
+        graph: Graph = vars(self)["_graph"]
+        return graph
+
+    def _wired(self, params: Collection[str]) -> Graph:
         steps = dict(self.nodes)
         paths: dict[str, KeyPath] = {name: ("nodes", name) for name in steps}
         if isinstance(steps.get("out"), tuple):

@@ -6,15 +6,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from synthaudio.preset.checks.lint import lint_preset
-from synthaudio.preset.checks.misplaced_keys import with_advice
-from synthaudio.preset.finding import is_bundled
-from synthaudio.preset.loading import loader, syntax
-from synthaudio.preset.loading.loader import Preset
+from synthaudio.preset.loading import syntax
+from synthaudio.preset.loading.loader import Preset, label_of, load_text
 from synthaudio.preset.source import SourceFile
-from synthaudio.schema.errors import KeyPath, Mistake, PresetError, at_key, shown
+from synthaudio.schema.errors import KeyPath, Mistake, PresetError, shown
 from synthaudio.schema.kinds import resolve_path
-from synthaudio.schema.limits import BYTES, counting
+from synthaudio.schema.limits import counting
 from synthaudio.studio.folder import LONGEST_TEXT, is_in_library
 
 _NAMES_FILES = ("use", "extends", "levels")
@@ -22,7 +19,7 @@ _NEVER_PATHS = ("description", "category", "steps", "notes")
 
 
 class Draft(NamedTuple):
-    """`root` is the studio's folder, outside which it may name only bundled presets."""
+    """A draft may name only bundled presets, and files within `root`, the studio's folder."""
 
     text: str
     path: Path
@@ -30,29 +27,14 @@ class Draft(NamedTuple):
 
     @property
     def label(self) -> str:
-        return self.path.name if is_bundled(self.path) else str(self.path)
+        return label_of(self.path)
 
     def load(self) -> Preset:
         source = SourceFile(self.path, self.label, self.text)
-        chain = loader._chain.set((self.path.resolve(),))  # as if the loader had opened the file
-        try:
-            self._check_reach(source, {self.path.resolve()})
-            with counting():
-                BYTES.spend(len(self.text.encode()))
-                document = syntax.parse(self.text, self.path.parent)
-                if isinstance(document.get("extends"), str):
-                    with at_key("extends"):
-                        base = document["extends"] = loader.load(document["extends"])
-                    source = source._replace(base=base.source)
-                preset = loader._built(document)
-        except PresetError as error:
-            raise source.locate(type(error)(*map(with_advice, error.mistakes))) from None
-        finally:
-            loader._chain.reset(chain)
-        vars(preset)["source"] = source
+        self._check_reach(source, {self.path.resolve()})
+        preset = load_text(self.text, self.path)
         for path in preset.files():  # for any file that another kind of file has named
-            self._check_path(path, (), source)
-        lint_preset(preset)
+            self._check_path(path, (), preset.source)
         return preset
 
     def _check_path(self, path: Path, key: KeyPath, source: SourceFile) -> Path:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from synthaudio.dsp.graph.expression import NAME
-from synthaudio.preset.loading.loader import Preset
+from synthaudio.preset.loading.loader import Preset, written_keys
 from synthaudio.schema.errors import PresetError, unknown
 from synthaudio.schema.kinds import normalize_name
 
@@ -25,7 +25,7 @@ def _named(table: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _instruments(preset: Preset) -> dict[str, Any]:
-    return _named(vars(preset)["_written"].get("instruments", {}))
+    return _named(written_keys(preset).get("instruments", {}))
 
 
 def _rewritten(value: Any, rewrite: Callable[[str], str]) -> Any:
@@ -67,7 +67,7 @@ def unarranged(preset: Preset) -> Preset:
 
 def _layers(preset: Preset) -> dict[str, Any]:
     """Declare the layers that only a track named, as a send or a compressor may name them too."""
-    declared = _named(vars(preset)["_written"].get("layers", {}))
+    declared = _named(written_keys(preset).get("layers", {}))
     return {name: declared.get(name, {}) for name in preset.all_layers}
 
 

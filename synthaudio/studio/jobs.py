@@ -59,7 +59,7 @@ def answered(job: Callable[..., Answer], draft: Draft, *arguments: Any) -> Answe
         try:
             data, content = job(draft.load(), *arguments)
         except PresetError as error:
-            data, content = {"mistakes": [_mistake(draft, m) for m in error.mistakes]}, b""
+            return Answer({"mistakes": [_mistake(draft, m) for m in error.mistakes]})
     messages = dict.fromkeys(str(warning.message) for warning in caught)
     return Answer({**data, "warnings": [_warning(draft, text) for text in messages]}, content)
 
@@ -80,11 +80,12 @@ def _warning(draft: Draft, text: str) -> dict[str, Any]:
 
 def build(preset: Preset, chosen: Settings, is_unarranged: bool = False) -> Answer:
     """Make the preset's web export, and describe what the page needs to offer its controls."""
-    whole = with_levels(unarranged(preset) if is_unarranged else preset)
+    played = unarranged(preset) if is_unarranged else preset
+    whole = with_levels(played)
     params = settings(whole.knobs, chosen.fitted(preset).params)
     bundler = Bundler(whole, params, RATE, CPU)
     plan, module = bundler.plan, module_for(bundler, is_draft=True)
-    manifest = manifest_for(bundler, unarranged(preset) if is_unarranged else preset, [RATE])
+    manifest = manifest_for(bundler, played, [RATE])
     # The page gives every param's value, so a script need not change with the sliders.
     manifest["params"] = [[n, c, whole.knobs[n].default, *r] for n, c, _, *r in manifest["params"]]
     script = script_for("preset", manifest)

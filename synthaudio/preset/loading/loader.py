@@ -202,11 +202,30 @@ def load(source: str | os.PathLike[str] | Preset, *, orchestra: bool | None = No
     if not isinstance(source, str | os.PathLike):
         raise PresetError(f"expected a name, a path or a Preset, not {type(source).__name__}")
     path = find(source)
-    orchestra = True if orchestra is None and _is_midi(path) else orchestra
+    return _load(path, True if orchestra is None and _is_midi(path) else orchestra, None)
+
+
+def load_text(text: str, path: Path) -> Preset:
+    """Read a preset's text as if it had been saved at this path. Raises `PresetError`."""
+    return _load(path, None, text)
+
+
+def written_keys(preset: Preset) -> Mapping[str, Any]:
+    """Return a preset's keys as they were written, merged with those that it inherits."""
+    keys: Mapping[str, Any] = vars(preset)["_written"]
+    return keys
+
+
+def label_of(path: Path) -> str:
+    """Return the name by which mistakes refer to a preset's file."""
+    return path.name if is_bundled(path) else str(path)
+
+
+def _load(path: Path, orchestra: bool | None, text: str | None) -> Preset:
     if _chain.get():
-        return _read_in_chain(path, orchestra)
+        return _read_in_chain(path, orchestra, text)
     with deferring() as tasks:
-        preset = _read_in_chain(path, orchestra)
+        preset = _read_in_chain(path, orchestra, text)
     try:
         for task in tasks:
             task()
@@ -214,10 +233,10 @@ def load(source: str | os.PathLike[str] | Preset, *, orchestra: bool | None = No
         pass  # read it again with each task in its place, so that the mistake has its key and line
     else:
         return preset
-    return _read_in_chain(path, orchestra)
+    return _read_in_chain(path, orchestra, text)
 
 
-def _read_in_chain(path: Path, orchestra: bool | None) -> Preset:
+def _read_in_chain(path: Path, orchestra: bool | None, text: str | None) -> Preset:
     """Read a file as the next in the chain of `use` and `extends`, which must not form a cycle."""
     identity, chain = path.resolve(), _chain.get()
     if identity in chain:
@@ -229,7 +248,7 @@ def _read_in_chain(path: Path, orchestra: bool | None) -> Preset:
     try:
         with counting():
             FILES.spend(1)
-            return _read(path, orchestra)
+            return _read(path, orchestra, text)
     except PresetError as error:
         # A file that is used twice has its mistakes found twice.
         raise type(error)(*(error.mistakes if chain else dict.fromkeys(error.mistakes))) from None
@@ -237,8 +256,8 @@ def _read_in_chain(path: Path, orchestra: bool | None) -> Preset:
         _chain.reset(token)
 
 
-def _read(path: Path, orchestra: bool | None) -> Preset:
-    label = path.name if is_bundled(path) else str(path)
+def _read(path: Path, orchestra: bool | None, text: str | None) -> Preset:
+    label = label_of(path)
     source = SourceFile(path.absolute(), label)
     try:
         if _is_midi(path):
@@ -246,7 +265,11 @@ def _read(path: Path, orchestra: bool | None) -> Preset:
 
             document = song_keys(path, label)
         else:
-            source = source._replace(text=syntax.decode(_content(path)))
+            if text is None:
+                text = syntax.decode(_content(path))
+            else:
+                BYTES.spend(len(text.encode()))
+            source = source._replace(text=text)
             document = syntax.parse(source.text, path.parent)
         document |= {} if orchestra is None else {"orchestra": orchestra}
         if isinstance(document.get("extends"), str):

@@ -1,25 +1,82 @@
 // A core is one engine in a WebAssembly memory of its own. It calls `runtime/port/port.py`.
 const [PAGE, LINE, STACK, LONGEST] = [2 ** 16, 64, 2 ** 21, 4096];
 const [ROW_ROOM, MOST_LAYERS] = [2 ** 17, 4096];
+const CUSTOM = 0; // the kind of a section
+const FUNCTION = 4; // a `Base` of `packing.py`
 
-/** @type {(pages: number) => any} */
-const environment = (pages) => ({
-  __linear_memory: new WebAssembly.Memory({ initial: pages }),
-  __stack_pointer: new WebAssembly.Global({ value: "i32", mutable: true }, STACK),
-  __indirect_function_table: new WebAssembly.Table({ initial: 4096, element: "anyfunc" }),
-});
+/**
+ * Split a file of `wasm.py` into its modules, the runtime first, and its other custom sections.
+ * A browser compiles the same bytes only once, so files that have the same runtime share its code.
+ * @param {BufferSource} file
+ */
+function partsOf(file) {
+  const bytes = ArrayBuffer.isView(file) ? new Uint8Array(file.buffer, file.byteOffset, file.byteLength) : new Uint8Array(file);
+  /** @type {Record<string, Uint8Array<ArrayBuffer>>} */
+  const sections = {};
+  const modules = [bytes];
+  for (let at = 8; at < bytes.length; ) {
+    const start = at++;
+    let size = 0;
+    for (let scale = 1; scale === 1 || bytes[at - 1] > 127; scale *= 128) size += (bytes[at++] & 127) * scale;
+    const body = bytes.subarray(at, (at += size));
+    if (bytes[start] !== CUSTOM) continue;
+    // A worklet has no TextDecoder.
+    const [name, content] = [String.fromCharCode(...body.subarray(1, 1 + body[0])), body.subarray(1 + body[0])];
+    modules[0] = modules[0].subarray(0, start);
+    if (name === "kernel") modules.push(content);
+    else sections[name] = content;
+  }
+  if (!sections.sizes) throw new Error("this is not the WebAssembly of a synthaudio export");
+  return { modules, sections };
+}
+
+/**
+ * Lay out an engine's memory, and return what its modules import and where each part begins.
+ * @param {ReturnType<typeof partsOf>["sections"]} sections
+ */
+function memoryFor({ sizes, words, data }) {
+  const [tables, room] = new Float64Array(sizes.slice().buffer);
+  const places = [STACK];
+  for (const size of [words.length, data.length, tables, LINE, 8 * ROW_ROOM, 8 * LONGEST, 2 * room]) {
+    places.push(places[places.length - 1] + Math.ceil(size / 128) * 128);
+  }
+  /** @type {any} */
+  const env = {
+    __linear_memory: new WebAssembly.Memory({ initial: Math.ceil(places[7] / PAGE) }),
+    __stack_pointer: new WebAssembly.Global({ value: "i32", mutable: true }, STACK),
+    __indirect_function_table: new WebAssembly.Table({ initial: 4096, element: "anyfunc" }),
+  };
+  return { env, places };
+}
 
 export class Core {
+  /** @type {(file: BufferSource, opening: number[]) => Promise<Core>} */
+  static async open(file, opening) {
+    const { modules, sections } = partsOf(file);
+    const memory = memoryFor(sections);
+    const made = await Promise.all(modules.map((bytes) => WebAssembly.instantiate(bytes, { env: memory.env })));
+    return new Core(made.map(({ instance }) => instance), sections, memory, opening);
+  }
+
+  /** Open one without waiting, as a worklet must. @type {(file: BufferSource, opening: number[]) => Core} */
+  static openAtOnce(file, opening) {
+    const { modules, sections } = partsOf(file);
+    const memory = memoryFor(sections);
+    const instances = modules.map((bytes) => new WebAssembly.Instance(new WebAssembly.Module(bytes), { env: memory.env }));
+    return new Core(instances, sections, memory, opening);
+  }
+
   /**
-   * @param {WebAssembly.Instance[]} instances of the module, and then of each of its kernels
-   * @param {ReturnType<typeof Core.plan>} plan
+   * @param {WebAssembly.Instance[]} instances of the runtime, and then of each kernel
+   * @param {ReturnType<typeof partsOf>["sections"]} sections
+   * @param {ReturnType<typeof memoryFor>} memory
    * @param {number[]} opening
    */
-  constructor([instance, ...kernels], { env, sections, places }, opening) {
+  constructor([instance, ...kernels], sections, { env, places }, opening) {
     const { buffer } = env.__linear_memory;
     const [image, data, tables, call, numbers, samples, pool, end] = places;
     const words = new BigInt64Array(buffer);
-    const functions = new Int32Array(sections.functions);
+    const functions = new Int32Array(sections.places.slice().buffer);
     kernels.flatMap(({ exports }) => Object.values(exports)).forEach((run, n) => env.__indirect_function_table.set(n + 1, run));
     /** @type {any} */
     this.exports = instance.exports;
@@ -29,11 +86,11 @@ export class Core {
     this.samples = new Float32Array(buffer, samples, 2 * LONGEST);
     this.region = BigInt(pool + 1024);
     this.port = BigInt(image);
-    new Uint8Array(buffer).set(new Uint8Array(sections.words), image);
-    new Uint8Array(buffer).set(new Uint8Array(sections.data), data);
-    new Uint8Array(sections.bases).forEach((base, n) => {
+    new Uint8Array(buffer).set(sections.words, image);
+    new Uint8Array(buffer).set(sections.data, data);
+    sections.bases.forEach((base, n) => {
       const at = image / 8 + n;
-      words[at] = base === 4 ? BigInt(functions[Number(words[at])]) : words[at] + BigInt([0, image, data, tables][base]);
+      words[at] = base === FUNCTION ? BigInt(functions[Number(words[at])]) : words[at] + BigInt([0, image, data, tables][base]);
     });
     // This is the header that `compiler/subset/image.py` gives a pool.
     words.set([pool + 1024 + LINE, end, (end - pool) / 2].map(BigInt), pool / 8);
@@ -44,22 +101,6 @@ export class Core {
     // Only the studio's runtime has meters. Their peaks lie at the far end of the numbers.
     this.meters = this.exports.Meters_measure && this.call("Meters___init__", this.numbers, 0) && this.words[0];
     this.peaks = this.numbers.subarray(-MOST_LAYERS);
-  }
-
-  /**
-   * Lay out the memory of an instance of this module.
-   * @param {WebAssembly.Module} module
-   */
-  static plan(module) {
-    const [[sizes], [words], [bases], [data], [functions], kernels] = ["sizes", "words", "bases", "data", "places", "kernel"].map(
-      (name) => WebAssembly.Module.customSections(module, name),
-    );
-    const [tables, room] = new Float64Array(sizes);
-    const places = [STACK];
-    for (const size of [words.byteLength, data.byteLength, tables, LINE, 8 * ROW_ROOM, 8 * LONGEST, 2 * room]) {
-      places.push(places[places.length - 1] + Math.ceil(size / 128) * 128);
-    }
-    return { env: environment(Math.ceil(places[7] / PAGE)), sections: { words, bases, data, functions }, kernels, places };
   }
 
   /**
@@ -88,7 +129,7 @@ export class Core {
   }
 
   /**
-   * Return a view of the next frames, of which there may be 4,096.
+   * Return a view of the next frames, of which there may be at most 4,096.
    * @param {number} frames
    */
   render(frames) {

@@ -38,11 +38,7 @@ export class Engine extends Controls {
   static async open(options = {}) {
     const rate = options.rate ?? PRESET.rates[0];
     const opening = openingFor(options, rate, false);
-    const module = await WebAssembly.compile(await bytesFor(rate, options.wasm));
-    const plan = Core.plan(module);
-    const modules = [module, ...(await Promise.all(plan.kernels.map((kernel) => WebAssembly.compile(kernel))))];
-    const instances = await Promise.all(modules.map((each) => WebAssembly.instantiate(each, { env: plan.env })));
-    return new Engine(rate, new Core(instances, plan, opening));
+    return new Engine(rate, await Core.open(await bytesFor(rate, options.wasm), opening));
   }
 
   /** @param {number} frames */
@@ -184,21 +180,13 @@ export const names = {
   params: PRESET.params.map(([name, , value, min, max]) => ({ name, value, min, max })),
 };
 
-/** @type {(bytes: BufferSource, opening: number[]) => Core} */
-function coreAtOnce(bytes, opening) {
-  const module = new WebAssembly.Module(bytes);
-  const plan = Core.plan(module);
-  const modules = [module, ...plan.kernels.map((kernel) => new WebAssembly.Module(kernel))];
-  return new Core(modules.map((each) => new WebAssembly.Instance(each, { env: plan.env })), plan, opening);
-}
-
 if (typeof registerProcessor === "function") {
   class Processor extends AudioWorkletProcessor {
     /** @param {any} options */
     constructor({ processorOptions: { bytes, opening } }) {
       super();
       /** It is let go on closing, as a page can have only so many memories. @type {Core | null} */
-      this.core = coreAtOnce(bytes, opening);
+      this.core = Core.openAtOnce(bytes, opening);
       this.blocks = 0;
       this.port.onmessage = ({ data }) => (data ? this.core?.send(data) : (this.core = null));
       this.report(this.core);

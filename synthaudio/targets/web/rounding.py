@@ -22,6 +22,7 @@ _COMPARISONS = ("less", "less_equal", "greater", "greater_equal")
 _REGISTER = re.compile(r"%v\d+\b")
 _LABEL = re.compile(r"^ *(?=\w+:$)", re.MULTILINE)
 _OPERATION = re.compile(rf"(%v\d+) = (f\w+) contract <(\d+) x float> (.+), (.+){_MARK}")
+_CALL = re.compile(r"@(fadd|fsub)\.([01])\.(\d+)\(")
 
 
 class FusingEmitter(LoopEmitter):
@@ -41,7 +42,8 @@ class FusingEmitter(LoopEmitter):
         super().__init__(traced, inputs, width_for(voices, lanes))
         whole = "\n".join(self.text)
         uses = Counter(_REGISTER.findall(whole))
-        self.text = ["".join(_fused(block, uses) for block in _LABEL.split(whole))]
+        fused = "".join(_fused(block, uses) for block in _LABEL.split(whole))
+        self.text = [fused, *(_multiply_add(*each) for each in sorted(set(_CALL.findall(fused))))]
 
     def _binary(self, value: Value, a: str, b: str) -> str:
         register = super()._binary(value, a, b)
@@ -89,12 +91,27 @@ def _fused(block: str, uses: Counter[str]) -> str:
         place = next((n for n, operand in enumerate(operands) if operand in products), None)
         if operation == "fmul" or place is None:
             return found[0]
-        floats, doubles = f"<{lanes} x float>", f"<{lanes} x double>"
-        narrow = *products[operands[place]], operands[1 - place]
-        terms = f"{name}.product", f"{name}.2"
-        lines = [f"{name}.{n} = fpext {floats} {x} to {doubles}" for n, x in enumerate(narrow)]
-        lines += [f"{name}.product = fmul {doubles} {name}.0, {name}.1"]
-        lines += [f"{name}.sum = {operation} {doubles} {terms[place]}, {terms[1 - place]}"]
-        return "\n".join([*lines, f"{name} = fptrunc {doubles} {name}.sum to {floats}"])
+        floats, terms = f"<{lanes} x float>", (*products[operands[place]], operands[1 - place])
+        arguments = ", ".join(f"{floats} {term}" for term in terms)
+        return f"{name} = call {floats} @{operation}.{place}.{lanes}({arguments})"
 
     return _OPERATION.sub(rewrite, block)
+
+
+def _multiply_add(operation: str, place: str, lanes: str) -> str:
+    """Define an addition or subtraction whose operand at `place` is a product, rounded once.
+
+    LLVM is slow to compile these conversions, so a quick build calls this, and an export inlines it.
+    """
+    floats, doubles = f"<{lanes} x float>", f"<{lanes} x double>"
+    return f"""
+define internal {floats} @{operation}.{place}.{lanes}({floats} %a, {floats} %b, {floats} %c)
+    alwaysinline nounwind {{
+  %x = fpext {floats} %a to {doubles}
+  %y = fpext {floats} %b to {doubles}
+  %term = fpext {floats} %c to {doubles}
+  %product = fmul {doubles} %x, %y
+  %sum = {operation} {doubles} {"%product, %term" if place == "0" else "%term, %product"}
+  %rounded = fptrunc {doubles} %sum to {floats}
+  ret {floats} %rounded
+}}"""

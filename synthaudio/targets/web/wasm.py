@@ -31,6 +31,7 @@ _MOST_LOCALS = 49_000  # browsers refuse a function with over 50,000
 _FAULT_RETURN = re.compile(r"%failed = insertvalue.*\nret .*%failed")
 _ENTRY = re.compile(r"define i64 @((?:Port_|(?=Meters_))(\w+))\((.*)\) #0")
 _GATE = re.compile(r"(@function(\d+)\(.*\) nounwind)")
+_FIXED_OFFSET = re.compile(r"getelementptr(?= [^\n]*, i64 \d+\n)")
 _CUSTOM, _CODE = 0, 10
 
 
@@ -96,7 +97,9 @@ def _kernels(functions: Sequence[Any], is_draft: bool) -> tuple[list[bytes], lis
 def _kernel(text: str, is_draft: bool) -> bytes:
     key = cache.key_of(text.encode(), is_draft, TARGET, llvm.version())
     if not (code := cache.read(key)):
-        code = _trimmed(llvm.object_for_linker([], [text], TARGET, is_quick=is_draft))
+        # An offset that is known not to wrap becomes part of its load or store.
+        folded = _FIXED_OFFSET.sub("getelementptr inbounds nuw", text)
+        code = _trimmed(llvm.object_for_linker([], [folded], TARGET, is_quick=is_draft))
         if is_draft and max(_locals(code)) > _MOST_LOCALS:  # quick code never uses one twice
             code = _kernel(text, False)
         cache.write(key, code)
