@@ -60,7 +60,8 @@ def voicing_for(
     lanes = max(1, 2 * voices)
     # A narrower kernel is quicker for few voices; more than it holds just take more groups.
     likely = min(lanes, notes or lanes, lanes if glide is None else 4)
-    find = kernel_for.__wrapped__ if make is unshared_kernel else kernel_for
+    # The cache would keep another maker alive, and an export's holds all of its recordings.
+    find = kernel_for if make is compiled_kernel else kernel_for.__wrapped__
     run, layout, buffers, tables = find(program, likely, make, host())
     rows = len(layout.inputs), layout.cell_rows, layout.line_rows
     cells = [layout.cells.get(name, 0) for name in (ALIVE, FAULT, END, CULPRIT)]

@@ -19,6 +19,7 @@ from synthaudio.dsp.graph.node import (
 from synthaudio.dsp.graph.signal import Name, Number
 from synthaudio.dsp.graph.wiring import Graph
 from synthaudio.music.pitch import Pitch
+from synthaudio.schema.deferred import is_deferring
 from synthaudio.schema.errors import KeyPath, Mistakes, PresetError
 from synthaudio.schema.kinds import Flag, LiteralNumber, Nested, Text
 from synthaudio.schema.record import Record, field
@@ -89,7 +90,9 @@ class Instrument(Record):
 
         Raises `PresetError` if a name is unknown.
         """
-        # Checking, linting and compiling all ask for the same one.
+        if is_deferring():  # a graph copies the nodes, which have not yet read their sound files
+            return self._wired(params)
+        # Linting and compiling ask for the same one several times.
         if vars(self).get("_graph_params") != (names := frozenset(params)):
             vars(self).update(_graph=self._wired(params), _graph_params=names)
         graph: Graph = vars(self)["_graph"]

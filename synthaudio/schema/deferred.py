@@ -16,6 +16,11 @@ def defer(task: Task) -> None:
         waiting.append(task)
 
 
+def is_deferring() -> bool:
+    """Tell whether tasks are being queued, so that what they will read is still missing."""
+    return _waiting.get() is not None
+
+
 @contextmanager
 def deferring() -> Iterator[list[Task]]:
     """Collect the tasks that are deferred within the block in a list, for the caller to run."""

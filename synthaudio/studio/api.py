@@ -6,7 +6,7 @@ An answer is one line of JSON, and then any bytes. Its `mistakes` are for the us
 import asyncio
 import json
 import tempfile
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,47 +14,24 @@ from typing import Any, TypeVar
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
-from synthaudio.dsp.graph.node import SEED
 from synthaudio.io.importing import preset_text
 from synthaudio.preset.options import EXTENSIONS
 from synthaudio.schema.errors import PresetError, at_key
-from synthaudio.schema.kinds import Choice, LiteralNumber, expected
-from synthaudio.studio import jobs
+from synthaudio.schema.kinds import Choice, LiteralNumber
+from synthaudio.studio.building import build, probe
+from synthaudio.studio.downloading import download
 from synthaudio.studio.drafts import Draft, paths_in
 from synthaudio.studio.editing import extending, with_settings
 from synthaudio.studio.folder import ChangedMeanwhile, Folder, OutOfReach
-from synthaudio.studio.jobs import Answer, Settings
+from synthaudio.studio.jobs import Answer, answered
+from synthaudio.studio.piano_roll import piano_roll
+from synthaudio.studio.requests import Asked, Malformed, given, parsed, settings_in
 from synthaudio.studio.worker import Worker
 from synthaudio.targets.web.wasm import whole_runtime
 
 T = TypeVar("T")
-Asked = Mapping[str, Any]
 _EXTENSION = Choice((*EXTENSIONS, "mid"), "format")
 _VARIATIONS = LiteralNumber(1, 100, whole=True)
-
-
-class Malformed(PresetError):
-    """A request is not one that the page would send."""
-
-
-def _given(asked: Asked, key: str, kind: type[T], usual: Any = ...) -> T:
-    value = asked.get(key)
-    if value is None and usual is not ...:
-        value = usual
-    elif not isinstance(value, kind):
-        raise Malformed(*expected(kind.__name__, value).under(key).mistakes)
-    result: T = value
-    return result
-
-
-def _settings(asked: Asked) -> Settings:
-    params, seed = _given(asked, "params", dict, {}), _given(asked, "seed", str, "")
-    with at_key("params"):
-        values = {name: LiteralNumber().read(value) for name, value in params.items()}
-    with at_key("seed"):  # it comes as text, since JavaScript's numbers have only 53 bits
-        is_whole = seed.removeprefix("-").isdecimal() and len(seed) < 30
-        number = SEED.read(int(seed) if is_whole else seed) if seed else None
-    return Settings(values, number, _given(asked, "scene", str, None))
 
 
 def _on_a_thread(handler: Callable[[Asked], Answer]) -> Callable[[Asked], Awaitable[Answer]]:
@@ -62,9 +39,11 @@ def _on_a_thread(handler: Callable[[Asked], Answer]) -> Callable[[Asked], Awaita
 
 
 class Api:
+    """The API answers quick requests on threads, and has workers do the slow jobs."""
+
     def __init__(self, folder: Folder, first: str | None) -> None:
         self._folder, self._first = folder, first
-        # Three, so that no sound waits for a piano roll or for a long download.
+        # There are three, so that no sound waits for a piano roll or for a long download.
         self._sounds, self._rolls, self._files = Worker(whole_runtime), Worker(), Worker()
         self._sounds.start()
         self._handlers: dict[str, Callable[[Asked], Awaitable[Answer]]] = {
@@ -88,7 +67,7 @@ class Api:
         try:
             if not (handler := self._handlers.get(request.path_params["name"])):
                 return Response(status_code=404)
-            data, content = await _until_abandoned(request, handler(await _asked(request)))
+            data, content = await _until_abandoned(request, handler(parsed(await request.body())))
         except ClientDisconnect:
             return Response()
         except PresetError as error:
@@ -105,24 +84,20 @@ class Api:
         return Answer({"root": str(folder.root), "first": self._first, "presets": folder.listing()})
 
     def _read(self, asked: Asked) -> Answer:
-        return Answer(self._folder.read(_given(asked, "id", str))._asdict())
-
-    def _text_to_keep(self, asked: Asked) -> str:
-        params, seed, _ = _settings(asked)
-        return with_settings(_given(asked, "text", str), params, seed)
+        return Answer(self._folder.read(given(asked, "id", str))._asdict())
 
     def _save(self, asked: Asked) -> Answer:
-        id, stamp = _given(asked, "id", str), _given(asked, "stamp", str, None)
+        id, stamp = given(asked, "id", str), given(asked, "stamp", str, None)
         try:
-            return Answer(self._folder.write(id, self._text_to_keep(asked), stamp)._asdict())
+            return Answer(self._folder.write(id, _text_to_save(asked), stamp)._asdict())
         except ChangedMeanwhile as conflict:
             return Answer({"isConflict": True, "stamp": conflict.stamp})
 
     def _save_as(self, asked: Asked) -> Answer:
-        folder, id, text = self._folder, _given(asked, "id", str), self._text_to_keep(asked)
-        source, new = folder.path_of(id), folder.id_beside(id, _given(asked, "name", str))
+        folder, id, text = self._folder, given(asked, "id", str), _text_to_save(asked)
+        source, new = folder.path_of(id), folder.id_beside(id, given(asked, "name", str))
         is_bundled = id.startswith("library/")
-        if _given(asked, "extends", bool, False):
+        if given(asked, "extends", bool, False):
             if (base := folder.read(id)).stamp is None:
                 raise PresetError("this has no file to extend; save a copy instead")
             text = extending(source.stem if is_bundled else source.name, base.text, text)
@@ -136,42 +111,38 @@ class Api:
             raise PresetError(f"{Path(new).name} is there already; choose another name") from None
 
     def _import(self, asked: Asked) -> Answer:
-        return Answer({"text": preset_text(_given(asked, "source", str))})
+        return Answer({"text": preset_text(given(asked, "source", str))})
 
     async def _run(
         self, worker: Worker, job: Callable[..., Answer], asked: Asked, *arguments: Any
     ) -> Answer:
-        path = self._folder.path_of(_given(asked, "id", str))
-        draft = Draft(_given(asked, "text", str), path, self._folder.root)
-        return await worker.run(partial(jobs.answered, job, draft, _settings(asked), *arguments))
+        path = self._folder.path_of(given(asked, "id", str))
+        draft = Draft(given(asked, "text", str), path, self._folder.root)
+        return await worker.run(partial(answered, job, draft, settings_in(asked), *arguments))
 
     async def _build(self, asked: Asked) -> Answer:
-        is_unarranged = _given(asked, "isUnarranged", bool, False)
-        return await self._run(self._sounds, jobs.build, asked, is_unarranged)
+        is_unarranged = given(asked, "isUnarranged", bool, False)
+        return await self._run(self._sounds, build, asked, is_unarranged)
 
     async def _probe(self, asked: Asked) -> Answer:
-        place = _given(asked, "instrument", str), _given(asked, "node", str)
-        return await self._run(self._sounds, jobs.probe, asked, *place)
+        place = given(asked, "instrument", str), given(asked, "node", str)
+        return await self._run(self._sounds, probe, asked, *place)
 
     async def _roll(self, asked: Asked) -> Answer:
-        return await self._run(self._rolls, jobs.piano_roll, asked)
+        return await self._run(self._rolls, piano_roll, asked)
 
     async def _download(self, asked: Asked) -> Answer:
         with at_key("format"):
-            extension = _EXTENSION.read(_given(asked, "format", str))
+            extension = _EXTENSION.read(given(asked, "format", str))
         with at_key("variations"):
             count = _VARIATIONS.read(asked["variations"]) if asked.get("variations") else None
         with tempfile.TemporaryDirectory(prefix="synthaudio-", ignore_cleanup_errors=True) as name:
-            return await self._run(self._files, jobs.download, asked, extension, count, Path(name))
+            return await self._run(self._files, download, asked, extension, count, Path(name))
 
 
-async def _asked(request: Request) -> Asked:
-    try:
-        asked = json.loads(await request.body())
-        json.dumps(asked, ensure_ascii=False).encode()  # half of a surrogate pair is not text
-    except (ValueError, RecursionError):
-        raise Malformed("this is not JSON, or holds a broken character") from None
-    return _given({"request": asked}, "request", dict)
+def _text_to_save(asked: Asked) -> str:
+    params, seed, _ = settings_in(asked)
+    return with_settings(given(asked, "text", str), params, seed)
 
 
 def _mistakes(*texts: str) -> Answer:

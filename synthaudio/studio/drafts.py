@@ -38,7 +38,7 @@ class Draft(NamedTuple):
         return preset
 
     def _check_path(self, path: Path, key: KeyPath, source: SourceFile) -> Path:
-        """Return where a path leads, if that is within reach."""
+        """Return where a path leads, or raise if the studio may not read there."""
         real = Path(os.path.realpath(path))
         if not real.is_relative_to(self.root) and not is_in_library(real):
             cause = f"{shown(path.name)} is outside the studio's folder; open one that has both"
@@ -46,7 +46,7 @@ class Draft(NamedTuple):
         return real
 
     def _check_reach(self, source: SourceFile, seen: set[Path]) -> None:
-        """Refuse a path that leaves the folder before it is opened, as a mistake may quote it."""
+        """Refuse a file outside the folder before it is opened, as a mistake might quote it."""
         assert source.path
         for key, path in paths_in(source.text, source.path.parent):
             real = self._check_path(path, key, source)

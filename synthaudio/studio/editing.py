@@ -24,16 +24,15 @@ def with_settings(text: str, params: Mapping[str, float], seed: int | None) -> s
     for name, value in params.items():
         if not isinstance(table := document.setdefault("params", {}), MutableMapping):
             raise PresetError("expected a table").under("params")
-        _set_default(
-            table, name, int(value) if value == int(value) and abs(value) < 1e15 else value
-        )
+        is_whole = value == int(value) and abs(value) < 1e15
+        _set_default(table, name, int(value) if is_whole else value)
     if seed is not None:
         document["seed"] = seed
     return document.as_string()
 
 
 def _set_default(table: MutableMapping[str, Any], name: str, value: float) -> None:
-    """A dotted name may be one key in quotes, or a key in each of several tables."""
+    """Set a param's default. A dotted name may be one quoted key, or lie in nested tables."""
     for key in table:
         own, is_table = normalize_name(key), isinstance(table[key], MutableMapping)
         if own == name:
@@ -59,6 +58,7 @@ def extending(base: str, base_text: str, text: str) -> str:
 
 
 def _changes(old: Mapping[str, Any], new: Mapping[str, Any], path: KeyPath) -> dict[str, Any]:
+    """Return the keys that turn the old table into the new one, when they are merged into it."""
     for key in old.keys() - new.keys():
         raise PresetError(Mistake(_SAVE_A_COPY, (*path, key)))
     changes = {}

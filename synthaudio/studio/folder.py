@@ -1,4 +1,4 @@
-"""A folder is the studio's reach on the disk: the presets that it may list, read and write.
+"""The studio may list, read and write presets only in its folder, and may read the bundled ones.
 
 The page names a preset as `library/NAME`, as `folder/PATH.toml`, or `new/NAME` if it has no file.
 """
@@ -45,7 +45,7 @@ class ChangedMeanwhile(Exception):
 
 
 class Stored(NamedTuple):
-    """The text has LF for its line endings. The stamp changes with the file's bytes."""
+    """A stored file has its text, with LF line endings, and a stamp that is a hash of its bytes."""
 
     text: str
     stamp: str | None
@@ -56,6 +56,8 @@ def is_in_library(path: Path) -> bool:
 
 
 class Folder:
+    """A folder turns the page's ids into paths, and refuses any that lead outside it."""
+
     def __init__(self, root: Path) -> None:
         self.root, self._writing = root.resolve(), Lock()
 
@@ -108,8 +110,9 @@ class Folder:
     def _files(self) -> Iterator[Path]:
         for folder in self.folders():
             for path in (Path(entry.path) for entry in _entries(folder)):
-                if path.suffix.lower() == ".toml" and self.holds(path) and path.is_file():
-                    yield from () if is_in_library(path) else [path]
+                is_own = path.suffix.lower() == ".toml" and self.holds(path)
+                if is_own and path.is_file() and not is_in_library(path):
+                    yield path
 
     def read(self, id: str) -> Stored:
         path = self.path_of(id)
@@ -121,7 +124,7 @@ class Folder:
             raise PresetError(*(m._replace(file=path.name) for m in error.mistakes)) from None
 
     def write(self, id: str, text: str, stamp: str | None) -> Stored:
-        """Replace a file whole, if its stamp is still this. With no stamp it must not exist."""
+        """Replace a file whole, if it still has this stamp. With no stamp it must not exist."""
         path = self.path_of(id)
         if not id.startswith("folder/") or is_in_library(path):
             raise OutOfReach("a bundled preset is never written; save it under a new name")

@@ -66,13 +66,13 @@ def unarranged(preset: Preset) -> Preset:
 
 
 def _layers(preset: Preset) -> dict[str, Any]:
-    """Declare the layers that only a track named, as a send or a compressor may name them too."""
+    """Return every layer, even one that only a track named, as a send may name it too."""
     declared = _named(written_keys(preset).get("layers", {}))
     return {name: declared.get(name, {}) for name in preset.all_layers}
 
 
 def probing(preset: Preset, instrument: str, node: str) -> Preset:
-    """Return a preset in which an instrument gives one of its nodes, dry, for as long as before."""
+    """Return a preset in which an instrument plays just one node, dry, for its usual length."""
     instruments = _instruments(preset)
     if instrument not in instruments:
         raise PresetError(unknown("instrument", instrument, instruments))

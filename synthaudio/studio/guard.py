@@ -23,6 +23,8 @@ _HEADERS = {
 
 
 class Guard:
+    """The guard is middleware that checks every request, and adds headers to every response."""
+
     def __init__(self, app: ASGIApp, token: str, port: int) -> None:
         self._app, self._prefix = app, f"/{token}/".encode()
         self._hosts = {f"{name}:{port}".removesuffix(":80") for name in ("127.0.0.1", "localhost")}

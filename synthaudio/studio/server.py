@@ -27,7 +27,7 @@ _USUAL_PORTS = range(20_000, 30_000)
 
 
 def _listener(root: Path, port: int | None) -> socket.socket:
-    """A browser keeps unsaved work by port, so a folder gets the same one each time if it can."""
+    """Listen on a port. A browser keeps unsaved work by port, so each folder has a usual one."""
     if port is None:
         with suppress(OSError):
             return _listener(root, _USUAL_PORTS[zlib.crc32(bytes(root)) % len(_USUAL_PORTS)])
@@ -35,7 +35,7 @@ def _listener(root: Path, port: int | None) -> socket.socket:
         listener = socket.create_server((_LOOPBACK, port or 0))
     except OSError as error:
         raise OSError(f"cannot listen on port {port}; try --port 0 ({error.strerror})") from None
-    # Or else an answer's body may wait 40 ms for its head to be acknowledged.
+    # Without this, an answer's body may wait 40 ms for its head to be acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
     return listener
 

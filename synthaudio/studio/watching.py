@@ -46,5 +46,5 @@ async def changes(folder: Folder, closing: Event) -> AsyncIterator[str]:
 
 
 def _matters(_: Change, path: str) -> bool:
-    """Editors, and the studio itself, keep their unfinished files under hidden names."""
+    """Pass over hidden files, as editors and the studio itself keep unfinished ones that way."""
     return not Path(path).name.startswith(".")

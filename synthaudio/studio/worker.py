@@ -19,7 +19,7 @@ _SPAWNING = multiprocessing.get_context("spawn")  # a fork would copy the server
 
 
 class Worker:
-    """The process starts when it is first needed, and calls `prepare` before any job."""
+    """A worker's process starts when it is first needed, and calls `prepare` before any job."""
 
     def __init__(self, prepare: Callable[[], object] | None = None) -> None:
         self._prepare = prepare
@@ -46,6 +46,7 @@ class Worker:
         return result
 
     def _be_ready(self) -> None:
+        """Start a process if there is none alive, and wait until it has prepared."""
         with self._lock:
             if self._is_closed or (self._process and self._process.is_alive()):
                 return
@@ -86,6 +87,7 @@ class Worker:
 
 
 def _serve(pipe: Any, prepare: Callable[[], object] | None) -> None:
+    """In the worker's process, do each job that comes, and send back its result or its error."""
     for number in STOP_SIGNALS:  # Ctrl-C is for the server, which then ends its workers
         signal.signal(number, signal.SIG_IGN)
     threading.Thread(target=_end_with_server, daemon=True).start()

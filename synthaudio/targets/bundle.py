@@ -30,42 +30,47 @@ from synthaudio.runtime.port.saving import Checksums
 from synthaudio.runtime.sequencer.score import Opening
 from synthaudio.targets.packing import objects_in
 
-_LARGEST_FACTOR = 50  # of a loop of noise that is quick enough to work out
-_KERNEL_WORDS = "ptr", "i64", "i64", "ptr", "i64", "ptr", "i64"
-_TRANSFORM_WORDS = {"forward": 3, "accumulate": 4, "inverse": 0}  # after the workspace's address
+_LARGEST_FACTOR = 50  # in a noise loop's length; with a larger one its transform is too slow
+_KERNEL_ARGUMENTS = "ptr", "i64", "i64", "ptr", "i64", "ptr", "i64"
+# How many whole numbers each function of the transform takes, after its workspace's address.
+_TRANSFORM_ARGUMENTS = {"forward": 3, "accumulate": 4, "inverse": 0}
 _MOST_RECENT = 64
-# By their recipes, so that the studio traces only the instruments that an edit has changed.
+# Recent kernels are kept, so that the studio traces only the instruments that an edit has changed.
 _recent: dict[object, LoopEmitter] = {}
 
 
 class Unlinked(Foreign):
-    """This is a function that is still LLVM text. `words` are the types of its arguments."""
+    """An unlinked function is still LLVM text, and has a name within that text."""
 
-    def __init__(self, text: str, name: str, words: Sequence[str]) -> None:
+    def __init__(self, text: str, name: str, argument_types: Sequence[str]) -> None:
         super().__init__(0)
-        self.text, self.name, self.words = text, name, words
+        self.text, self.name, self.argument_types = text, name, argument_types
 
 
 class Cpu(NamedTuple):
-    """This says how a target's vectors are used. The emitter takes a kernel's likely voices."""
+    """A target's CPU has so many lanes, and an emitter, which is told a kernel's likely voices."""
 
     lanes: int
     emitter: Callable[[TracedProgram, Sequence[str], int], LoopEmitter]
 
 
 class Bundler:
-    """After its making, `bundle` is the result, and `made` holds the tables that recipes fill."""
+    """A bundler compiles a preset at one rate.
+
+    `bundle` is the result, `computed` holds the tables that its recipes fill as it opens, and
+    `room` is the most bytes that playing it needs.
+    """
 
     def __init__(self, preset: Preset, params: Mapping[str, float], rate: int, cpu: Cpu) -> None:
         (self._lanes, self._emitter), self._rate = cpu, rate
         self._recipes: list[recipes.Recipe] = []
         self._tables: dict[LookupTable, Floats] = {}
         self._transform: Transform | None = None
-        self.made: list[Floats] = []
+        self.computed: list[Floats] = []
         style = Style(rate, is_live=True, kernel=self._kernel, reverb=self._reverb)
         self.plan = plan = Plan(preset, params, rate, everything=True)
         plan.compile(preset.seed, style)
-        self._add_for_patch(plan.patch, plan.troubles.streams)
+        self._add_patch_recipes(plan.patch, plan.troubles.streams)
         opening = Opening(0, plan.score.length, is_endless=True, culls=True)
         setup = Setup(plan.score, plan.patch, [], opening, plan.longest_block)
         named = plan.names.scenes, plan.names.controls, plan.names.layers, plan.names.track_keys
@@ -83,7 +88,7 @@ class Bundler:
             if len(_recent) > _MOST_RECENT:
                 del _recent[next(iter(_recent))]
         tables = [loop.constants.view(np.float32), *map(self._table, loop.tables)]
-        run = Unlinked("\n".join(loop.text), "run", _KERNEL_WORDS)
+        run = Unlinked("\n".join(loop.text), "run", _KERNEL_ARGUMENTS)
         return Kernel(run, loop.layout, loop.buffers, tables)
 
     def _table(self, table: LookupTable) -> Floats:
@@ -92,14 +97,16 @@ class Bundler:
             match table.origin:
                 case ("wavetables", shape, rows):
                     shape = getattr(recipes, shape.upper())
-                    self._make(out, recipes.Wavetables(out, shape, rows.astype(np.int32).ravel()))
+                    self._add_recipe(
+                        out, recipes.Wavetables(out, shape, rows.astype(np.int32).ravel())
+                    )
                 case ("noise", color) if _has_small_factors(len(out) - 3):
                     recipe = recipes.NoiseLoop(out, getattr(recipes, color.upper()), derive(color))
-                    self._make(out, recipe)
+                    self._add_recipe(out, recipe)
         return self._tables[table]
 
-    def _make(self, table: Floats, recipe: recipes.Recipe) -> None:
-        self.made.append(table)
+    def _add_recipe(self, table: Floats, recipe: recipes.Recipe) -> None:
+        self.computed.append(table)
         self._recipes.append(recipe)
 
     def _reverb(
@@ -109,11 +116,11 @@ class Bundler:
         if noise:
             seconds, decay, damping, seed = noise
             recipe = recipes.FadingNoise(samples, seconds, decay, damping, self._rate, seed)
-            self._make(samples, recipe)
+            self._add_recipe(samples, recipe)
         for size, start, end in sections_of(response.shape[1], is_live=True):
             spectra = np.empty(-((start - end) // size) * 4 * size, np.float32)
             sections.append(section := ResponseSection(size, start // size, spectra))
-            self._make(spectra, recipes.Spectra(section, samples, end, transform))
+            self._add_recipe(spectra, recipes.Spectra(section, samples, end, transform))
         return Reverb(transform, sections, response.shape[1], gains)
 
     def _shared_transform(self) -> Transform:
@@ -121,23 +128,23 @@ class Bundler:
             text, roots = fourier.transform_text(self._lanes), fourier.roots(self._lanes)
             forward, accumulate, inverse = (
                 Unlinked(text, name, ("ptr", *["i64"] * count))
-                for name, count in _TRANSFORM_WORDS.items()
+                for name, count in _TRANSFORM_ARGUMENTS.items()
             )
             self._transform = Transform(forward, accumulate, inverse, roots)
-            self._make(roots, recipes.Roots(roots, self._lanes))
+            self._add_recipe(roots, recipes.Roots(roots, self._lanes))
         return self._transform
 
-    def _add_for_patch(self, patch: Patch, streams: Mapping[int, StreamedFile]) -> None:
+    def _add_patch_recipes(self, patch: Patch, streams: Mapping[int, StreamedFile]) -> None:
         for part in objects_in(patch):
             if isinstance(part, Resampling):
-                self._make(part.taps, recipes.Taps(part))
+                self._add_recipe(part.taps, recipes.Taps(part))
             elif isinstance(part, Patch) and (recording := part.recording):
                 stored = _stored(streams[recording.trouble], recording.head, recording.trouble)
-                self._make(recording.head, stored)
+                self._add_recipe(recording.head, stored)
 
 
 def _stored(file: StreamedFile, head: Floats, trouble: int) -> recipes.StoredFile:
-    """Keep 16 bits of each sample, which is exact for a file that has no more."""
+    """Read a streamed file whole at 16 bits, which is exact for one that has no more."""
     file.read(0, samples := np.empty((2, file.loop.end if file.loop else file.frames), np.float32))
     file.close_idle(0)
     scale = max(float(samples.max()) / 32767, -float(samples.min()) / 32768, 2.0**-15)

@@ -11,14 +11,13 @@ from synthaudio.preset.params import settings
 from synthaudio.schema.errors import PresetError, at_key
 from synthaudio.schema.kinds import Choice
 from synthaudio.targets.bundle import Bundler
-from synthaudio.targets.c import files as c
-from synthaudio.targets.c.platforms import chosen_platforms
+from synthaudio.targets.c.files import CExporter
+from synthaudio.targets.exporter import Exporter
 from synthaudio.targets.folder import check_free, write_export
 from synthaudio.targets.manifest import manifest_for, with_levels
-from synthaudio.targets.web import files as web
+from synthaudio.targets.web.files import WebExporter
 
-TARGETS = ("web", "c")
-_USUAL_RATES = {"web": (48_000, 44_100), "c": (48_000,)}
+TARGETS: dict[str, type[Exporter]] = {"web": WebExporter, "c": CExporter}
 
 
 def export(
@@ -36,21 +35,16 @@ def export(
     with at_key("target"):
         target = Choice(TARGETS, "target").read(target)
     with at_key("rate"):
-        rates = list(dict.fromkeys(map(RATE.read, rates or _USUAL_RATES[target])))
-    if platforms and target != "c":
-        raise PresetError("this is only for the target c").under("platform")
+        rates = list(dict.fromkeys(map(RATE.read, rates or TARGETS[target].usual_rates)))
     if not (name := name or original.name):
         raise PresetError("a preset that was built in Python needs a `name` for its files")
-    chosen = chosen_platforms(platforms) if target == "c" else {}
-    check_free(folder, c.file_names(name, chosen) if chosen else web.file_names(name, rates))
+    exporter = TARGETS[target](name, rates, platforms)
+    check_free(folder, exporter.file_names())
 
     whole = with_levels(original)
     with whole.locating_errors():
         values = settings(whole.knobs, params)
-    bundlers = [Bundler(whole, values, rate, c.CPU if chosen else web.CPU) for rate in rates]
-    manifest = manifest_for(bundlers[0], original, rates)
-    if chosen:
-        files = c.c_files(name, bundlers, manifest, chosen)
-    else:
-        files = web.web_files(name, bundlers, manifest)
+    bundlers = [Bundler(whole, values, rate, exporter.cpu) for rate in rates]
+    contents = exporter.contents(bundlers, manifest_for(bundlers[0], original, rates))
+    files = dict(zip(exporter.file_names(), contents, strict=True))
     return write_export(folder, f"{target} {name}", files)

@@ -60,6 +60,7 @@ def _replace(folder: Path, export: str, files: Mapping[str, bytes]) -> None:
 
 
 def _ledger(folder: Path) -> dict[str, list[str]]:
+    """Return the files of each export in a folder. A missing or damaged ledger lists none."""
     try:
         return {
             str(export): [*map(str, names)]

@@ -33,7 +33,7 @@ _NAMED = {"play": "sound", "set": "param", "scene": "scene", "mark": "mark"}
 
 
 class Argument(NamedTuple):
-    """`default` is what goes into its slot if it is not given."""
+    """An argument of a method has a slot in the row, which gets `default` if it is not given."""
 
     name: str
     kind: str
@@ -46,6 +46,8 @@ class Argument(NamedTuple):
 
 
 class Method(NamedTuple):
+    """A method is a command as a game calls it. Its owner is an engine, a voice or a level."""
+
     owner: str
     name: str
     verb: int

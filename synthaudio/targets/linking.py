@@ -1,9 +1,8 @@
-"""An export's kernels and the runtime become object code here, for a machine other than this."""
+"""The runtime and an export's kernels are made ready here for any target's linker."""
 
 import dataclasses
 import re
-from collections.abc import Collection, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Collection, Mapping
 
 from synthaudio.compiler import cache, llvm
 from synthaudio.compiler.subset.translation import translate
@@ -14,7 +13,7 @@ _DEFINITION = re.compile(r"define i32 @(\w+)\(")
 
 
 def port_text(present: Collection[type] | None = None, absent: Collection[type] = ()) -> str:
-    """Return the runtime as LLVM text. With `present`, it knows only those kinds of plain data."""
+    """Return the runtime as LLVM text. With `present`, it leaves out all other dataclasses."""
 
     def is_absent(cls: type) -> bool:
         is_data = present is not None and dataclasses.is_dataclass(cls)
@@ -23,33 +22,28 @@ def port_text(present: Collection[type] | None = None, absent: Collection[type] 
     return translate([Port], is_absent).text
 
 
-def kernel_texts(functions: Sequence[Any], prefix: str, target: llvm.Target) -> Iterator[str]:
-    """Yield a module for each distinct text. Function n is named `prefix` and n."""
-    by_text: dict[str, dict[int, Unlinked]] = {}
-    for number, function in enumerate(functions):
-        by_text.setdefault(function.text, {})[number] = function
-    for text, named in by_text.items():
-        own = _DEFINITION.sub(r"define internal i32 @\1(", llvm.with_stack_probe(text, target))
-        yield "\n".join([own, *(_gate(f"{prefix}{n}", each) for n, each in named.items())])
+def cached_runtime(target: llvm.Target, variant: object, compiled: Callable[[], bytes]) -> bytes:
+    """Return a variant of the runtime's object code from the disk cache, or compile and keep it."""
+    source = cache.source_key("runtime", "compiler", "dsp/graph", "targets")
+    key = cache.key_of(source, variant, target, llvm.version())
+    if not (code := cache.read(key)):
+        cache.write(key, code := compiled())
+    return code
 
 
-def _gate(symbol: str, function: Unlinked) -> str:
-    """WebAssembly checks the types of an indirect call, and the runtime passes only i64s."""
+def kernel_text(text: str, symbols: Mapping[str, Unlinked], target: llvm.Target) -> str:
+    """Return an LLVM module in which the functions of a text are known only by these symbols."""
+    own = _DEFINITION.sub(r"define internal i32 @\1(", llvm.with_stack_probe(text, target))
+    return "\n".join([own, *(_wrapper(symbol, each) for symbol, each in symbols.items())])
+
+
+def _wrapper(symbol: str, function: Unlinked) -> str:
+    """Wrap a function to take only i64s, as the runtime passes those and WebAssembly checks."""
     lines, passed = [], []
-    for number, kind in enumerate(function.words):
+    for number, kind in enumerate(function.argument_types):
         cast = "inttoptr" if kind == "ptr" else "bitcast"
         lines.append(f"%a{number} = {cast} i64 %w{number} to {kind}")
         passed.append(f"{kind} %a{number}")
     words = ", ".join(f"i64 %w{number}" for number in range(len(passed)))
     call = f"%status = call i32 @{function.name}({', '.join(passed)})\nret i32 %status"
     return "\n".join([f"define hidden i32 @{symbol}({words}) nounwind {{", *lines, call, "}"])
-
-
-def native_runtime(target: llvm.Target) -> bytes:
-    """Return the runtime's object code, which is the same for every preset and so is cached."""
-    source = cache.source_key("runtime", "compiler", "dsp/graph", "targets")
-    key = cache.key_of(source, "port", target, llvm.version())
-    if not (code := cache.read(key)):
-        text = port_text().replace("define i64 @Port_", "define hidden i64 @Port_")
-        cache.write(key, code := llvm.object_for_linker([text], [], target))
-    return code

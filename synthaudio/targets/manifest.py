@@ -18,11 +18,11 @@ from synthaudio.targets.bundle import Bundler
 from synthaudio.targets.interface import METHODS, VERSION
 from synthaudio.targets.state_layout import STATE_LAYOUT
 
-DETAIL = "{}"  # in a fault's text, where its number goes
+_DETAIL = "{}"  # in a fault's text, where its number goes
 
 
 def with_levels(preset: Preset) -> Preset:
-    """An export has every level compiled in, as if it were in `use`."""
+    """Return the preset with every level in `use`, which is how an export holds them."""
     if not preset.levels:
         return preset
     with preset.locating_errors("levels"):
@@ -33,7 +33,7 @@ def with_levels(preset: Preset) -> Preset:
 
 
 def manifest_for(bundler: Bundler, original: Preset, rates: list[int]) -> dict[str, Any]:
-    """Names are listed as rows, and never as keys, since any text may be one."""
+    """Describe an export. Names are listed as rows, and never as keys, as any text may be one."""
     plan = bundler.plan
     names, knobs = plan.names, plan.preset.knobs
     manifest: dict[str, Any] = {
@@ -70,21 +70,22 @@ def manifest_for(bundler: Bundler, original: Preset, rates: list[int]) -> dict[s
 
 
 def _plain(value: Any) -> Any:
-    """JSON has no infinity."""
+    """Return a value for JSON, with null for infinity and 0 or 1 for a flag."""
     return None if value == math.inf else int(value) if isinstance(value, bool) else value
 
 
 def _level(names: Catalogue, name: str) -> str:
+    """Return the level to which a param belongs, or "" if it is the preset's own."""
     owners = (level for level in names.preset.levels if name.startswith(f"{level}."))
     return next(owners, "")
 
 
 def _sound(names: Catalogue, name: str) -> dict[str, Any]:
-    """What a sound lacks is left out, as this travels to every player of a game."""
+    """Describe a sound's level and its own names. What it lacks is left out, to save bytes."""
     found = names.playable[name]
     owner = names.preset.all_uses[found.alias].owner if found.alias else ""
     scenes, layers = _inner(found)
-    described = {
+    entry = {
         "level": owner if owner in names.preset.levels else "",
         "params": [
             [param, names.number_inner(param), names.controls[found.scope + param]]
@@ -93,10 +94,11 @@ def _sound(names: Catalogue, name: str) -> dict[str, Any]:
         "scenes": [[scene, names.number_inner(scene)] for scene in scenes],
         "layers": [[layer, names.number_inner(layer)] for layer in layers],
     }
-    return {key: value for key, value in described.items() if value}
+    return {key: value for key, value in entry.items() if value}
 
 
 def _inner(found: ResolvedName) -> tuple[list[str], list[str]]:
+    """Return the scenes and layers of a preset that is played whole. An instrument has none."""
     try:
         preset = played_whole(found)
     except PresetError:
@@ -105,7 +107,8 @@ def _inner(found: ResolvedName) -> tuple[list[str], list[str]]:
 
 
 def _fault(plan: Plan, number: int) -> str:
-    detail: Any = DETAIL if number < FIRST_KERNEL else 0
+    """Return the message for the fault that has this number."""
+    detail: Any = _DETAIL if number < FIRST_KERNEL else 0
     fault = Event(0, EventKind.FAULT, number, BarBeat(1, 0), detail)
     error = described(fault, plan.troubles.causes, with_line=False)
     # Where the files were is of no use to a game's players, and may be private.

@@ -19,15 +19,17 @@ _LARGE = 4096  # bytes from which an array of samples is shared by all of an exp
 
 
 class Base(IntEnum):
+    """A base is what must be added to a word as its image is loaded."""
+
     NOTHING = 0
     IMAGE = 1  # each engine has its own copy, since formulas keep their registers there
     DATA = 2
-    TABLES = 3  # which recipes fill
+    TABLES = 3  # the arrays that recipes fill
     FUNCTION = 4  # the word is the function's place in `functions`
 
 
 class Packed(NamedTuple):
-    """The bundle is the image's first object. `tables` counts the bytes that recipes fill."""
+    """A packed bundle is the first object in `words`. `tables` counts bytes that recipes fill."""
 
     words: bytes
     bases: bytes
@@ -37,13 +39,13 @@ class Packed(NamedTuple):
 
 
 class _Packer(Store):
-    """This adds `mark` times its base to every address, so two packings show where they are."""
+    """A packer adds `mark` times its base to each address, so two packings differ by the bases."""
 
-    def __init__(self, made: Iterable[Any], mark: int) -> None:
+    def __init__(self, computed: Iterable[Any], mark: int) -> None:
         super().__init__()
         self.image, self.data, self.tables = bytearray(), bytearray(), 0
         self.functions: list[Foreign] = []
-        self._made, self._mark = {id(array) for array in made}, mark
+        self._computed, self._mark = {id(array) for array in computed}, mark
         self._places: dict[int, int] = {}
 
     def _once(self, value: object, place: Callable[[], int]) -> int:
@@ -71,7 +73,7 @@ class _Packer(Store):
         return self._once(array, lambda: self._place_array(array))
 
     def _place_array(self, array: Any) -> int:
-        if id(array) in self._made:
+        if id(array) in self._computed:
             start, self.tables = self.tables, self.tables + array.nbytes + -array.nbytes % ALIGNMENT
             return start + self._mark * Base.TABLES
         if array.nbytes >= _LARGE and array.itemsize == 4:
@@ -84,11 +86,11 @@ class _Packer(Store):
         return self.functions.index(function) + self._mark * Base.FUNCTION
 
 
-def packed(root: object, made: Iterable[Any]) -> Packed:
-    """Pack an object and all that it holds. Of the arrays in `made`, only the sizes are kept."""
-    made, rows = list(made), []
+def packed(root: object, computed: Iterable[Any]) -> Packed:
+    """Pack an object and all that it holds. Of the `computed` arrays, only sizes are kept."""
+    computed, rows = list(computed), []
     for mark in 1, 0:
-        packer = _Packer(made, mark)
+        packer = _Packer(computed, mark)
         encoder_for(resolve(type(root)))(root, packer)
         packer.finish()
         rows.append(np.frombuffer(packer.image + bytes(-len(packer.image) % 8), np.int64))
@@ -97,7 +99,7 @@ def packed(root: object, made: Iterable[Any]) -> Packed:
 
 
 def objects_in(root: object) -> Iterator[object]:
-    """Yield each of the runtime's plain objects that can be reached from one, once."""
+    """Yield, once each, the dataclass objects that can be reached from this one."""
     seen, waiting = set[int](), [root]
     while waiting:
         value = waiting.pop()

@@ -1,5 +1,6 @@
 """The studio's quick build gives the very samples of `synthaudio export`."""
 
+import gc
 from pathlib import Path
 
 import numpy as np
@@ -7,8 +8,11 @@ import pytest
 from target_tools import GAME, exported, in_node, needs
 
 import synthaudio as sa
-from synthaudio.studio import jobs
+from synthaudio.studio.building import build
+from synthaudio.studio.jobs import Settings
+from synthaudio.targets.bundle import Bundler
 from synthaudio.targets.web import wasm
+from synthaudio.targets.web.binary import local_counts
 
 
 def heard(folder, sounds):
@@ -19,7 +23,7 @@ def heard(folder, sounds):
 @needs("node")
 @pytest.mark.parametrize("source", ["laser", GAME], ids=["laser", "game"])
 def test_a_build_and_an_export_agree_in_every_bit(source, tmp_path):
-    data, module = jobs.build(sa.load(source), jobs.Settings({}))
+    data, module = build(sa.load(source), Settings({}))
     (tmp_path / "package.json").write_text('{"type": "module"}')
     (tmp_path / "preset.js").write_text(data["script"], "utf-8")
     (tmp_path / "preset.48000.wasm").write_bytes(module)
@@ -38,15 +42,22 @@ def test_a_kernel_with_too_many_locals_is_compiled_as_for_an_export(monkeypatch)
     compiled = wasm._kernel.__wrapped__
     quick, slow = compiled(text, True), compiled(text, False)
     assert quick != slow
-    assert 39 <= max(wasm._locals(quick)) < 200
+    assert 39 <= max(local_counts(quick)) < 200
     monkeypatch.setattr(wasm, "_MOST_LOCALS", 38)
     assert compiled(text, True) == slow
+
+
+def test_a_build_is_not_kept_in_memory():
+    """A worker makes one for each edit, and each may hold all of a preset's recordings."""
+    build(sa.load("laser"), Settings({}))
+    gc.collect()
+    assert not any(type(each) is Bundler for each in gc.get_objects())
 
 
 def test_only_a_param_that_is_read_at_the_start_needs_a_new_player():
     def stamps(source, name, *values):
         preset = sa.load(source)
-        return {jobs.build(preset, jobs.Settings({name: v})).data["stamp"] for v in values}
+        return {build(preset, Settings({name: v})).data["stamp"] for v in values}
 
     assert len(stamps(Path(__file__).with_name("song.toml"), "speed", 100, 200)) == 2
     assert len(stamps("laser", "power", 0.1, 0.9)) == 1

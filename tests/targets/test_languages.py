@@ -14,7 +14,7 @@ from support import RATE, ROOT, difference_db, peak_db, pull
 from target_tools import GAME, HERE, exported, needs, run
 
 import synthaudio as sa
-from synthaudio.targets.c.bindings import function_name, listed_arguments
+from synthaudio.targets.c.header import function_name, listed_arguments
 from synthaudio.targets.c.platforms import PLATFORMS
 from synthaudio.targets.interface import METHODS
 

@@ -9,7 +9,7 @@ export class Analyser {
   #worker = null;
   #uses = 0;
 
-  /** One at a time. @type {(take: Take, signal: AbortSignal) => Promise<Analysis>} */
+  /** Measure a take. The call before must have ended. @type {(take: Take, signal: AbortSignal) => Promise<Analysis>} */
   analyse(take, signal) {
     signal.throwIfAborted();
     if (++this.#uses % MOST_USES === 0) this.#end();

@@ -1,25 +1,10 @@
-// These controls step through the history, and switch between two versions at equal loudness.
+// These controls switch between two versions at equal loudness.
 /** @import { Version } from "./types.js" */
 /** @import { Session } from "./session.js" */
 import { byId, press, shownLevel } from "./dom.js";
 
-/** @param {Session} session */
-export function setUpHistory(session) {
-  /** @type {HTMLSelectElement} */
-  const list = byId("history");
-  list.onchange = () => session.goTo(list.selectedIndex);
-  byId("back").onclick = () => session.goTo(session.history.place - 1);
-  byId("forward").onclick = () => session.goTo(session.history.place + 1);
-  session.on(["version"], () => {
-    const { steps, place } = session.history;
-    list.replaceChildren(...steps.map(({ label }, n) => new Option(`${n + 1}. ${label}`, "", false, n === place)));
-    byId("back").ariaDisabled = place === 0;
-    byId("forward").ariaDisabled = place === steps.length - 1;
-  });
-}
-
 /**
- * One side is always the version being worked on, and the other is put by with its loudness.
+ * One side is always the version being worked on, and the other is kept with its loudness.
  * Return a function that changes sides.
  * @param {Session} session
  */
@@ -39,7 +24,7 @@ export function setUpComparing(session) {
     byId("end-comparing").hidden = !other;
   };
   const swap = () => {
-    // A side is put by only once it has been measured.
+    // A side is kept only once it has been measured.
     isWaiting = session.analysis?.version !== session.version && !session.mistakes.length;
     if (isWaiting) return;
     const [now, next] = [{ version: session.version, lufs }, other];

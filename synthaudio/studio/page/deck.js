@@ -10,7 +10,7 @@ const NODE_PEAK = 0.25;
 /** @typedef {{ player: any, output: GainNode, take: Take }} Channel */
 
 export class Deck extends EventTarget {
-  /** Of a piece that plays by itself. @type {"stopped" | "playing" | "paused"} */
+  /** This applies to a piece that plays by itself. @type {"stopped" | "playing" | "paused"} */
   state = "stopped";
   /** Where sounds are played, if they have a place. @type {Point | null} */
   position = null;
@@ -21,7 +21,7 @@ export class Deck extends EventTarget {
   #take = null;
   /** @type {Channel | null} */
   #main = null;
-  /** It plays the keys while a piece is not playing. @type {Promise<Channel> | null} */
+  /** The spare player sounds the keys while a piece is not playing. @type {Promise<Channel> | null} */
   #spare = null;
   /** @type {AudioBufferSourceNode | null} */
   #node = null;
@@ -29,7 +29,8 @@ export class Deck extends EventTarget {
   #last = null;
   /** The newest voices, for the pad to move. @type {any[]} */
   #voices = [];
-  #turn = 0;
+  /** This counts the players that were asked for, so that one which opens late is dropped. */
+  #openings = 0;
   #trim = 1;
   #startedAt = -Infinity;
   #unarranged;
@@ -200,9 +201,9 @@ export class Deck extends EventTarget {
 
   /** @type {(state: Deck["state"], keepsPlace?: boolean) => Promise<void>} */
   async #open(state, keepsPlace = false) {
-    const turnNow = ++this.#turn;
+    const opening = ++this.#openings;
     const channel = await this.#channel(/** @type {Take} */ (this.#take), keepsPlace ? 0 : this.#trim);
-    if (turnNow !== this.#turn || !this.#take) return close(channel);
+    if (opening !== this.#openings || !this.#take) return close(channel);
     const { player, output } = channel;
     if (keepsPlace) {
       const { bar, beat, phase } = this.player.clock;
@@ -221,7 +222,7 @@ export class Deck extends EventTarget {
 
   /** @type {(channel: Channel | null, state: Deck["state"]) => void} */
   #replace(channel, state) {
-    this.#turn++;
+    this.#openings++;
     if (this.#main) close(this.#main);
     [this.#main, this.#last] = [channel, null];
     if (channel) this.dispatchEvent(new Event("player"));

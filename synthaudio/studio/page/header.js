@@ -22,7 +22,7 @@ export function setUpHeader(session) {
     if (location.hash !== `#${encodeURIComponent(id)}`) history.replaceState(null, "", `#${encodeURIComponent(id)}`);
   };
   const showWork = () => {
-    const busy = Object.entries(DOING).find(([lane]) => session.lanes[/** @type {keyof DOING} */ (lane)].isBusy);
+    const busy = Object.entries(DOING).find(([queue]) => session.queues[/** @type {keyof DOING} */ (queue)].isBusy);
     document.body.ariaBusy = `${!!busy}`;
     byId("doing").textContent = busy?.[1] ?? "";
     if (busy) timer ||= setTimeout(() => (byId("work").hidden = false), SLOW);
@@ -32,7 +32,7 @@ export function setUpHeader(session) {
   byId("play").onclick = () => (isPausable() ? deck.pause() : session.play());
   byId("stop").onclick = () => session.stop();
   byId("cancel").onclick = () => {
-    for (const lane of Object.values(session.lanes)) lane.cancel();
+    for (const queue of Object.values(session.queues)) queue.cancel();
     session.say("Cancelled.");
   };
   deck.addEventListener("state", () => {

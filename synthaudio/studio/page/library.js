@@ -13,7 +13,7 @@ export class Library {
   #entries = [];
   /** @type {Map<string, HTMLElement>} */
   #rows = new Map();
-  /** It leads the session's own, which waits for the file. */
+  /** This is the chosen preset's id. The session's own follows once the file has been read. */
   #chosen = "";
   #unsaved = "";
   #session;

@@ -1,18 +1,20 @@
 // The page starts here. It sets each panel up on one session, and follows the folder.
-import { setUpComparing, setUpHistory } from "./comparing.js";
+import { setUpComparing } from "./comparing.js";
 import { byId } from "./dom.js";
 import { setUpEditor } from "./editor.js";
 import { setUpGraph } from "./graph.js";
 import { setUpHeader } from "./header.js";
-import { setUpKeeping } from "./keeping.js";
+import { setUpHistory } from "./history.js";
 import { setUpKeys } from "./keys.js";
 import { setUpKnobs } from "./knobs.js";
 import { Library } from "./library.js";
 import { setUpMixer } from "./mixer.js";
 import { setUpPad } from "./pad.js";
+import { Queue } from "./queue.js";
 import { setUpRoll } from "./roll.js";
+import { setUpSaving } from "./saving.js";
 import { setUpScope } from "./scope.js";
-import { Lane, ask } from "./server.js";
+import { ask } from "./server.js";
 import { Session } from "./session.js";
 import { setUpShortcuts } from "./shortcuts.js";
 import { Unsaved } from "./unsaved.js";
@@ -22,7 +24,7 @@ const { root, first, presets } = await ask("list");
 const session = new Session(new Unsaved(root));
 const library = new Library(session);
 const moving = [setUpHeader, setUpScope, setUpRoll, setUpMixer].map((setUp) => setUp(session));
-for (const setUp of [setUpEditor, setUpKnobs, setUpGraph, setUpHistory, setUpKeys, setUpPad, setUpKeeping]) setUp(session);
+for (const setUp of [setUpEditor, setUpKnobs, setUpGraph, setUpHistory, setUpKeys, setUpPad, setUpSaving]) setUp(session);
 setUpShortcuts(setUpComparing(session));
 library.show(presets);
 setInterval(() => moving.forEach((update) => update()), FRAME);
@@ -32,7 +34,7 @@ const reloaded = known.find((id) => location.hash === `#${encodeURIComponent(id)
 const usual = known[0].startsWith("folder/") ? known[0] : "library/laser";
 await session.open(reloaded ?? first ?? usual, false).catch(session.fail);
 
-const [changes, following] = [new EventSource("changes"), new Lane(session.fail)];
+const [changes, following] = [new EventSource("changes"), new Queue(session.fail)];
 changes.onerror = () => (byId("lost").hidden = false);
 changes.onmessage = () => {
   byId("lost").hidden = true;

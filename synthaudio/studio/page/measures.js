@@ -72,7 +72,7 @@ function fourier(real, imaginary) {
   }
 }
 
-/** The rows are even in pitch, and 255 is the level of a sine at `peak`. @type {(channels: Float32Array[], peak: number) => Uint8ClampedArray} */
+/** Return the levels by column. The rows are even in pitch, and 255 is the level of a sine at `peak`. @type {(channels: Float32Array[], peak: number) => Uint8ClampedArray} */
 export function spectrogram(channels, peak) {
   const [left, right = left] = channels;
   // Short sounds need detail in time, and long ones in pitch.

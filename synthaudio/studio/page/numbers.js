@@ -18,7 +18,7 @@ export function numberAt(text, place) {
   return null;
 }
 
-/** A step is one in its second digit, and a whole number stays whole unless it `isFine`. @type {(found: Found, steps: number, isFine: boolean) => string} */
+/** Return a number moved by some steps. A step is one in its second digit, and a whole number stays whole unless it `isFine`. @type {(found: Found, steps: number, isFine: boolean) => string} */
 export function moved({ written, isSigned }, steps, isFine) {
   const value = Number(written.replaceAll("_", ""));
   const isWhole = !/[.e]/i.test(written);

@@ -83,7 +83,7 @@ export function setUpRoll(session) {
   });
   session.on(["take"], () => {
     if (session.build?.kind !== "music") return;
-    session.lanes.roll.run(async (signal) => {
+    session.queues.roll.run(async (signal) => {
       const { history } = session;
       const next = await ask("roll", session.request, signal).catch((error) => {
         if (!(error instanceof Refusal && session.mistakes.length)) throw error;

@@ -6,13 +6,14 @@ import { Analyser } from "./analyser.js";
 import { Deck } from "./deck.js";
 import { clamp } from "./dom.js";
 import { History } from "./history.js";
-import { Lane, Refusal, ask, askForBuild } from "./server.js";
+import { Queue } from "./queue.js";
+import { Refusal, ask, askForBuild } from "./server.js";
 
 const SETTLING = 250; // milliseconds after a slider's last move
 const SHORTEST_REPEAT = 0.2; // seconds between the playings of a sound whose slider is moving
 const LONG_SOUND = 1; // seconds; one that is loud for longer is turned as it plays
 
-/** @typedef {"opened" | "version" | "build" | "take" | "problems" | "analysis" | "probe" | "busy" | "disk" | "notice"} Happening */
+/** @typedef {"opened" | "version" | "build" | "take" | "problems" | "analysis" | "probe" | "busy" | "disk" | "notice"} SessionEvent */
 /** @type {(text: string) => Version} */
 const plain = (text) => ({ text, params: {}, seed: null });
 
@@ -38,14 +39,14 @@ export class Session {
   deck = new Deck(() => askForBuild("build", { ...this.request, text: this.#builtText, isUnarranged: true }));
 
   #events = new EventTarget();
-  #lane = () => new Lane(this.fail, () => this.emit("busy"));
+  #queue = () => new Queue(this.fail, () => this.emit("busy"));
   /** @param {unknown} error */
   fail = (error) => this.say(error instanceof Error ? error.message : `${error}`);
-  lanes = { build: this.#lane(), analysis: this.#lane(), probe: this.#lane(), roll: this.#lane(), download: this.#lane() };
+  queues = { build: this.#queue(), analysis: this.#queue(), probe: this.#queue(), roll: this.#queue(), download: this.#queue() };
   #analysers = { whole: new Analyser(), node: new Analyser() };
   #builtText = "";
   #openings = 0;
-  /** What the next build is to do, besides being loaded. */
+  /** These say whether the next build is to be played, and whether it was typed. */
   #wishes = { plays: false, playsIfChanged: false, isTyped: false };
   #timers = { settling: 0, repeat: 0 };
 
@@ -54,14 +55,14 @@ export class Session {
     this.unsaved = unsaved;
   }
 
-  /** @type {(happenings: Happening[], listener: () => void) => void} */
-  on(happenings, listener) {
-    for (const happening of happenings) this.#events.addEventListener(happening, listener);
+  /** @type {(names: SessionEvent[], listener: () => void) => void} */
+  on(names, listener) {
+    for (const name of names) this.#events.addEventListener(name, listener);
   }
 
-  /** @param {...Happening} happenings */
-  emit(...happenings) {
-    for (const happening of happenings) this.#events.dispatchEvent(new Event(happening));
+  /** @param {...SessionEvent} names */
+  emit(...names) {
+    for (const name of names) this.#events.dispatchEvent(new Event(name));
   }
 
   /** @param {string} notice */
@@ -120,7 +121,7 @@ export class Session {
     this.build = this.analysis = this.probe = this.scene = null;
     [this.mistakes, this.soundName, this.notice] = [[], "", ""];
     this.deck.clear();
-    this.#keep();
+    this.#storeUnsaved();
     this.emit("opened", "version", "build", "problems", "analysis", "probe", "disk", "notice");
     this.#wishes = { plays, playsIfChanged: false, isTyped: false };
     this.#rebuild();
@@ -137,7 +138,7 @@ export class Session {
     this.disk = { text: stamp === null ? known.text : text, stamp };
     if (follows && stamp !== known.stamp) this.loadFromDisk();
     else this.#rebuild({ playsIfChanged: !!this.build });
-    this.#keep();
+    this.#storeUnsaved();
     this.emit("disk");
   }
 
@@ -158,12 +159,12 @@ export class Session {
     this.unsaved.delete(this.id);
     [this.id, this.disk, this.stamp] = [id, { text, stamp }, stamp];
     if (this.version === version) this.history.add(plain(text), "Saved", false); // unless typing went on
-    this.#keep();
+    this.#storeUnsaved();
     this.emit("version", "disk");
     this.#rebuild();
   }
 
-  #keep() {
+  #storeUnsaved() {
     try {
       if (this.isSaved) this.unsaved.delete(this.id);
       else this.unsaved.set(this.id, this.version, this.stamp);
@@ -204,18 +205,18 @@ export class Session {
     if (!build || version.text !== before.text) {
       this.#rebuild({ isTyped, playsIfChanged: true, plays: !isTyped && build?.kind !== "music" });
     } else if (version.seed !== before.seed) {
-      this.lanes.build.run(() => this.#load(build.kind !== "music"));
+      this.queues.build.run(() => this.#load(build.kind !== "music"));
       this.#settle();
     } else {
       this.deck.turn(this.takeOf(build));
       this.#audition(isGradual);
       this.#settle();
     }
-    this.#keep();
+    this.#storeUnsaved();
     this.emit("version");
   }
 
-  /** A param that is read at the start, as a tempo is, is part of the build. */
+  /** Rebuild once the sliders rest, as a param that is read at the start, such as a tempo, is part of the build. */
   #settle() {
     clearTimeout(this.#timers.settling);
     this.#timers.settling = setTimeout(() => this.#rebuild({ playsIfChanged: true }), SETTLING);
@@ -228,7 +229,7 @@ export class Session {
     wishes.plays ||= plays;
     wishes.playsIfChanged ||= playsIfChanged;
     wishes.isTyped ||= isTyped;
-    this.lanes.build.run(async (signal) => {
+    this.queues.build.run(async (signal) => {
       const { request, history } = this;
       const answer = await askForBuild("build", request, signal).catch((error) => {
         if (error instanceof Refusal) return error;
@@ -245,7 +246,7 @@ export class Session {
     });
   }
 
-  /** A default or a seed that has just been typed wins over its slider. @type {(old: Build, build: Build) => void} */
+  /** Let a default or a seed that has just been typed win over its slider. @type {(old: Build, build: Build) => void} */
   #yieldToText(old, build) {
     const { text, params, seed } = this.version;
     const usual = new Map(old.knobs.map((knob) => [knob.name, knob.default]));
@@ -253,12 +254,12 @@ export class Session {
     const kept = Object.entries(params).filter(([name]) => steady.has(name));
     if (kept.length === Object.keys(params).length && old.seed === build.seed) return;
     this.history.version = { text, params: Object.fromEntries(kept), seed: old.seed === build.seed ? seed : null };
-    this.#keep();
+    this.#storeUnsaved();
     this.#settle();
     this.emit("version");
   }
 
-  /** The sound comes first, and the pictures after it. @type {(plays: boolean, playsIfChanged?: boolean) => Promise<void>} */
+  /** Give the build to the deck, and measure it only once it sounds. @type {(plays: boolean, playsIfChanged?: boolean) => Promise<void>} */
   async #load(plays, playsIfChanged = false) {
     if (!this.build) return;
     try {
@@ -273,7 +274,7 @@ export class Session {
   }
 
   #analyse() {
-    this.lanes.analysis.run(async (signal) => {
+    this.queues.analysis.run(async (signal) => {
       const { build, version, history } = this;
       if (!build) return;
       const take = this.takeOf(build);
@@ -293,7 +294,7 @@ export class Session {
     if (!build?.graphs.some((graph) => graph.instrument === instrument && graph.nodes.some(({ name }) => name === node))) {
       return this.isolate(null);
     }
-    this.lanes.probe.run(async (signal) => {
+    this.queues.probe.run(async (signal) => {
       const alone = await askForBuild("probe", { ...this.request, text: this.#builtText, instrument, node }, signal);
       probe.analysis = await this.#analysers.node.analyse(this.takeOf(alone, instrument), signal);
       this.emit("analysis");

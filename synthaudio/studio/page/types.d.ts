@@ -1,4 +1,4 @@
-// These are the shapes that pass between the page's modules, and from `studio/jobs.py`.
+// These are the shapes that pass between the page's modules, and from the server.
 
 /** A version is the text, with the params and the seed that have been turned away from it. */
 export interface Version {

@@ -14,7 +14,7 @@ export class Unsaved {
     return keys.map((key) => key.slice(this.#prefix.length)).sort();
   }
 
-  /** `stamp` is that of the file from which it began. @type {(id: string) => { version: Version, stamp: Stored["stamp"] } | null} */
+  /** Return a preset's unsaved version, and the stamp of the file from which it began. @type {(id: string) => { version: Version, stamp: Stored["stamp"] } | null} */
   get(id) {
     return JSON.parse(localStorage.getItem(this.#prefix + id) ?? "null");
   }

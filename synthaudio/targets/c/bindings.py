@@ -1,4 +1,4 @@
-"""A C export's header is generated here, and the tables and functions that `player.c` lacks."""
+"""The C that surrounds `player.c` is generated here: a preset's tables, and the commands."""
 
 import math
 import zlib
@@ -8,67 +8,23 @@ from typing import Any
 
 from synthaudio.plan.patterns import checksum
 from synthaudio.runtime.port import saving, wire
+from synthaudio.targets.c.header import (
+    OPTIONS,
+    declaration,
+    listed_arguments,
+    play_options,
+    prefixed,
+)
 from synthaudio.targets.interface import METHODS, Argument, Method
 from synthaudio.targets.packing import Packed
 
 _HERE = Path(__file__).parent
-_NAMES = ("sound", "param", "scene", "layer", "mark", "place", "time")
 _SLOTS = ("VERB", "VOICE", "AT", "FADE", "NAME", "LAYER", "PARAMS")
 _UNITS = ("NOW", "SECONDS", "BAR_BEAT", "BEATS", "BARS")
-# How each kind of a play's option is declared, and what it is by default.
-_OPTIONS = {
-    "point": ("double {}[3]", "{NAN, NAN, NAN}"),
-    "seed": ("int64_t {0};\n    int has_{0}", "0"),
-    "follow": ("int {}", "0"),
-    "params": ("const PREFIX_param *{};\n    int param_count", "NULL"),
-    **dict.fromkeys(("layer", "time"), ("const char *{}", "NULL")),
-    **dict.fromkeys(("number", "pitch"), ("double {}", "NAN")),
-}
-
-
-def function_name(method: Method) -> str:
-    return f"voice_{method.name}" if method.owner == "voice" else method.name
-
-
-def listed_arguments(method: Method) -> list[Argument]:
-    """Return the arguments that the function takes one by one. A struct holds the rest."""
-    if method.name == "play":
-        return method.arguments[:1]
-    return [argument for argument in method.arguments if argument.name not in ("at", "fade")]
-
-
-def play_options() -> list[Argument]:
-    return next(method for method in METHODS if method.name == "play").arguments[1:]
-
-
-def _declaration(method: Method) -> str:
-    own = {"engine": [], "voice": ["PREFIX_voice voice"], "level": ["const char *name"]}
-    kinds = {"point": "const double {}[3]", **dict.fromkeys(_NAMES, "const char *{}")}
-    listed = [kinds.get(a.kind, "double {}").format(a.name) for a in listed_arguments(method)]
-    is_play = method.name == "play"
-    last = "const PREFIX_play_options *options" if is_play else "const PREFIX_timing *timing"
-    arguments = ", ".join(["PREFIX_engine *engine", *own[method.owner], *listed, last])
-    result = "PREFIX_voice" if is_play else "int"
-    return f"PREFIX_API {result} PREFIX_{function_name(method)}({arguments})"
-
-
-def header(prefix: str) -> str:
-    options = (f"    {_OPTIONS[a.kind][0].format(a.name)};\n" for a in play_options())
-    docs = (method.doc.replace("math.inf", "INFINITY") for method in METHODS)
-    functions = (f"/* {doc} */\n{_declaration(m)};\n" for doc, m in zip(docs, METHODS, strict=True))
-    text = (_HERE / "player.h.in").read_text("utf-8")
-    text = text.replace("/* OPTIONS */\n", "".join(options))
-    return _prefixed(text.replace("/* COMMANDS */\n", "".join(functions)), prefix)
-
-
-def _prefixed(text: str, prefix: str) -> str:
-    """A constant's name is in capitals throughout."""
-    head, *parts = text.split("PREFIX_")
-    return head + "".join(f"{prefix.upper() if p[:1].isupper() else prefix}_{p}" for p in parts)
 
 
 def _literal(text: str) -> str:
-    """Every byte but a letter or digit is escaped, so that no text can be read as code."""
+    """Return a C string. All but letters and digits are escaped, so no text is read as code."""
     content = text.encode(errors="replace")
     return '"' + "".join(chr(b) if bytes([b]).isalnum() else f"\\{b:03o}" for b in content) + '"'
 
@@ -78,7 +34,7 @@ def _number(value: float | None) -> str:
 
 
 def _table(rows: Sequence[Sequence[Any]]) -> str:
-    """Each row is a name and up to five numbers."""
+    """Return the initialiser of a `struct names`. Each row is a name and up to five numbers."""
     entries = (f"{{{', '.join([_literal(row[0]), *map(_number, row[1:])])}}}" for row in rows)
     return f"{{{len(rows)}, (const struct name[]){{{', '.join([*entries, '{0}'])}}}}}"
 
@@ -121,11 +77,9 @@ def _images(images: list[Packed], rates: list[int], rooms: list[int], cpus: int)
 
 
 def _put(method: Method, argument: Argument, value: str) -> str:
-    slot, kind, span = (
-        argument.slot,
-        argument.kind,
-        f"{_number(argument.low)}, {_number(argument.high)}",
-    )
+    """Return the statement that checks an argument, and writes it into the call's row."""
+    slot, kind = argument.slot, argument.kind
+    span = f"{_number(argument.low)}, {_number(argument.high)}"
     if kind in ("sound", "param", "scene", "layer"):
         table = f"&call.own->{kind}s" if method.owner == "voice" else f"&{kind}s"
         return f"put_name(&call, {slot}, {table}, {value}, {int(argument.is_required)});"
@@ -144,11 +98,12 @@ def _put(method: Method, argument: Argument, value: str) -> str:
 
 
 def _function(method: Method) -> Iterator[str]:
-    yield f"{_declaration(method)} {{\nstruct call call;"
+    yield f"{declaration(method)} {{\nstruct call call;"
     yield f"if (!begin(&call, engine, {int(method.verb)})) return call.error;"
-    yield {"voice": "put_voice(&call, voice);", "level": "put_level(&call, name);"}.get(
-        method.owner, ""
-    )
+    if method.owner == "voice":
+        yield "put_voice(&call, voice);"
+    elif method.owner == "level":
+        yield "put_level(&call, name);"
     for argument in method.arguments:
         yield from (f"call.row[{argument.slot + n}] = {x};" for n, x in enumerate(argument.default))
     yield from (_put(method, argument, argument.name) for argument in listed_arguments(method))
@@ -165,13 +120,14 @@ def _function(method: Method) -> Iterator[str]:
 def source(
     prefix: str, manifest: Mapping[str, Any], images: list[Packed], rooms: list[int], cpus: int
 ) -> str:
+    """Return the C file from which a library is compiled. Each rate has an image and a room."""
     seed = int(manifest["seed"])
     constants = {name: getattr(wire, name) for name in (*_SLOTS, *_UNITS)}
     constants |= {verb.name: int(verb) for verb in wire.Verb}
     constants |= {"STATE_SCENE": saving.SCENE, "STATE_LENGTH": manifest["state_length"]}
     constants |= {"SEED_HIGH": seed >> 32, "SEED_LOW": seed & 0xFFFFFFFF}
     constants["PRESET_NAME"] = zlib.crc32(manifest["preset"].encode(errors="replace"))
-    defaults = (f".{a.name} = {_OPTIONS[a.kind][1]}" for a in play_options())
+    defaults = (f".{a.name} = {OPTIONS[a.kind][1]}" for a in play_options())
     code = [
         "#define PREFIX_BUILDING",
         '#include "player.h"',
@@ -184,4 +140,4 @@ def source(
         '#include "player.c"',
         *(line for method in METHODS for line in _function(method)),
     ]
-    return _prefixed("\n".join(code), prefix).replace("@TABLES@", "\n".join(_tables(manifest)))
+    return prefixed("\n".join(code), prefix).replace("@TABLES@", "\n".join(_tables(manifest)))

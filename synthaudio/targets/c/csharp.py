@@ -3,22 +3,32 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 from xml.sax.saxutils import escape
 
-from synthaudio.targets.c.bindings import function_name, listed_arguments, play_options
+from synthaudio.targets.c.header import function_name, listed_arguments, play_options
 from synthaudio.targets.interface import METHODS, Argument, Method
 
-# For each kind: its type for a caller, its default, its type for C, and how it is passed to that.
-_TEXT = ("string", "null", "IntPtr", "texts.Add({})")
-_NUMBER = ("double", "double.NaN", "double", "{}")
+
+class _Kind(NamedTuple):
+    """A kind of argument has a type and a default for a caller, and is converted for C."""
+
+    type: str
+    default: str
+    native_type: str = ""
+    conversion: str = ""  # with {} for the argument's name
+
+
+_TEXT = _Kind("string", "null", "IntPtr", "texts.Add({})")
+_NUMBER = _Kind("double", "double.NaN", "double", "{}")
 _KINDS = {
     "number": _NUMBER,
     "pitch": _NUMBER,
-    "point": ("double[]", "null", "double[]", "Point({})"),
-    "length": ("Length", "default(Length)", "", ""),
-    "seed": ("long?", "null", "", ""),
-    "follow": ("Follow", "0", "Follow", "{}"),
-    "params": ("IDictionary<string, double>", "null", "", ""),
+    "point": _Kind("double[]", "null", "double[]", "Point({})"),
+    "length": _Kind("Length", "default(Length)"),
+    "seed": _Kind("long?", "null"),
+    "follow": _Kind("Follow", "0", "Follow", "{}"),
+    "params": _Kind("IDictionary<string, double>", "null"),
 }
 # The fields of C's struct for the options that are not one field, and what they are set to.
 _FIELDS = {
@@ -42,36 +52,35 @@ def _pascal(name: str) -> str:
     return "".join(word[:1].upper() + word[1:] for word in name.split("_"))
 
 
+def _kind(argument: Argument) -> _Kind:
+    return _KINDS.get(argument.kind, _TEXT)
+
+
 def _parameter(argument: Argument) -> str:
-    kind, default, _, _ = _KINDS.get(argument.kind, _TEXT)
-    return f"{kind} {_camel(argument.name)}{'' if argument.is_required else f' = {default}'}"
+    declared = f"{_kind(argument).type} {_camel(argument.name)}"
+    return declared if argument.is_required else f"{declared} = {_kind(argument).default}"
 
 
 def _passed(argument: Argument) -> str:
-    return _KINDS.get(argument.kind, _TEXT)[3].format(_camel(argument.name))
+    return _kind(argument).conversion.format(_camel(argument.name))
 
 
 def _option(argument: Argument) -> tuple[str, str]:
+    """Return the declaration of a play's option in C's struct, and the statement that sets it."""
     name = _camel(argument.name)
     if argument.kind in _FIELDS:
         field, setting = _FIELDS[argument.kind]
         return field.format(name), setting.format(name)
-    return (
-        f"public {_KINDS.get(argument.kind, _TEXT)[2]} {name};",
-        f"o.{name} = {_passed(argument)};",
-    )
+    return f"public {_kind(argument).native_type} {name};", f"o.{name} = {_passed(argument)};"
 
 
 def _method(method: Method) -> Iterator[str]:
     listed, is_play, symbol = listed_arguments(method), method.name == "play", function_name(method)
-    own = {"voice": [("long", "id")], "level": [("IntPtr", "texts.Add(Name)")]}.get(
-        method.owner, []
-    )
-    pairs = [*own, *((_KINDS.get(a.kind, _TEXT)[2], _passed(a)) for a in listed)]
-    declared = ", ".join(f"{kind} a{number}" for number, (kind, _) in enumerate(pairs))
-    declared = ", ".join(
-        filter(None, ("Handle engine", declared, f"ref {'PlayOptions' if is_play else 'Timing'} o"))
-    )
+    own = {"engine": [], "voice": [("long", "id")], "level": [("IntPtr", "texts.Add(Name)")]}
+    pairs = [*own[method.owner], *((_kind(a).native_type, _passed(a)) for a in listed)]
+    native = (f"{kind} a{number}" for number, (kind, _) in enumerate(pairs))
+    last = "ref PlayOptions o" if is_play else "ref Timing o"
+    declared = ", ".join(["Handle engine", *native, last])
     yield "[DllImport(Library, CallingConvention = CallingConvention.Cdecl, EntryPoint = Prefix + "
     yield f'    "{symbol}")] static extern {"long" if is_play else "int"} c_{symbol}({declared});'
     doc = method.doc.replace("math.inf", "double.PositiveInfinity")
@@ -95,7 +104,8 @@ def _method(method: Method) -> Iterator[str]:
 
 
 def wrapper(name: str, prefix: str) -> str:
-    # Every character is escaped, so that no name can be read as code.
+    """Return the C# source that wraps the library of this name."""
+    # Its name is escaped, so that none can be read as code.
     units = memoryview(name.encode("utf-16-le", "surrogatepass")).cast("H")
     library = "".join(chr(u) if u < 128 and chr(u).isalnum() else f"\\u{u:04x}" for u in units)
     parts = {"LIBRARY": library, "PREFIX": prefix, "CLASS": f"{_pascal(prefix)}Engine"}

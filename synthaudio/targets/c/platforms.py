@@ -10,13 +10,15 @@ from synthaudio.schema.kinds import Choice
 
 
 class Platform(NamedTuple):
+    """A platform has its names for zig and for LLVM, and the name of a shared library there."""
+
     zig: str
     triple: str
     file: str  # with {} for the export's name
 
     @property
     def targets(self) -> list[Target]:
-        """Return the CPU that all its machines have, and then a quicker one that most have."""
+        """Return the CPU that all its machines have, and then any quicker one that most have."""
         cpus = ("x86-64", "x86-64-v3") if self.triple.startswith("x86") else ("generic",)
         return [Target(self.triple, cpu) for cpu in cpus]
 
@@ -32,13 +34,14 @@ PLATFORMS = {
 
 
 def chosen_platforms(names: Sequence[str]) -> dict[str, Platform]:
+    """Return the platforms that have these names, or with none, this machine's."""
     with at_key("platform"):
         spelt = (str(name).replace("aarch64", "arm64") for name in names or [this_platform()])
         return {name: PLATFORMS[name] for name in map(Choice(PLATFORMS, "platform").read, spelt)}
 
 
 def library_paths(name: str, platforms: dict[str, Platform]) -> dict[str, str]:
-    """Each library goes in a folder of its own, if two would have the same name."""
+    """Return each platform's library. If two would share a name, each goes in a folder."""
     files = {key: platform.file.format(name) for key, platform in platforms.items()}
     is_clash = len(set(files.values())) < len(files)
     return {key: f"{key}/{file}" if is_clash else file for key, file in files.items()}

@@ -21,8 +21,8 @@ typedef struct API(engine) {
     int64_t region, port, last_voice, last_mark;
     int rate;
     atomic_int has_failed;
-    atomic_flag is_busy; /* between the threads that send; the one that renders never looks at it */
-    atomic_llong counts[3]; /* of a sound card's calls: blocks, underruns, and nanoseconds spent */
+    atomic_flag is_busy; /* a lock for the threads that send; the one that renders never takes it */
+    atomic_llong counts[3]; /* the sound card's blocks, its underruns, and the nanoseconds spent */
     void *memory;
     char *marks[MARKS], *mark_taken, fault[1024];
     char is_loaded[1025];
@@ -32,7 +32,8 @@ typedef struct API(engine) {
 
 static int has_avx2(void) {
 #if defined(__x86_64__)
-    /* x86-64-v3: FMA, MOVBE, POPCNT, AVX with the system's leave, F16C; BMI, AVX2, BMI2; LZCNT */
+    /* These make x86-64-v3. Leaf 1: FMA, MOVBE, POPCNT, OSXSAVE, AVX and F16C.
+     * Leaf 7: BMI, AVX2 and BMI2. The extended leaf: LZCNT. */
     const unsigned first = 1u << 12 | 3u << 22 | 7u << 27, seventh = 1u << 3 | 1u << 5 | 1u << 8;
     unsigned a, b, c, d;
     if (!__get_cpuid(1, &a, &b, &c, &d) || (c & first) != first) return 0;
@@ -44,7 +45,7 @@ static int has_avx2(void) {
 #endif
 }
 
-/* Every method of a port takes an array, and may take a lag and say whether it succeeded. */
+/* Call a method of the port with an array. Returns its flag, if it gives one, or an error. */
 static int call_port(engine_t *engine, entry *method, const void *array, int64_t length, int lag) {
     int64_t words[] = {engine->port, (intptr_t)array, length, lag};
     if (engine->has_failed || method(engine->region, words)) {

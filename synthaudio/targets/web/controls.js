@@ -41,7 +41,7 @@ export class Controls {
     this._send([0, RESTORE, ...rowOfState(state)]);
   }
 
-  /** @param {string} name */
+  /** Give a mark the number by which its event comes back. @param {string} name */
   _mark = (name) => {
     this._marks.set(++this._lastMark, name).delete(this._lastMark - MOST_MARKS);
     return this._lastMark;

@@ -104,7 +104,7 @@ export class Core {
   }
 
   /**
-   * Every method of a port takes an array, and may take a lag and say whether it succeeded.
+   * Call a method of the port with an array, and return its flag, if it gives one.
    * @param {string} method
    * @param {Float32Array | Float64Array} array
    * @param {number} length

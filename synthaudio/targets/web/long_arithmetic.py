@@ -1,4 +1,4 @@
-"""For WebAssembly, LLVM does 128-bit arithmetic by calling what a C library would supply."""
+"""These are the 128-bit routines that LLVM's WebAssembly expects a C library to supply."""
 
 _MULTIPLY = """
 define hidden void @__multi3(ptr %out, i64 %a, i64 %a.high, i64 %b, i64 %b.high) noinline {
@@ -31,7 +31,7 @@ define hidden void @__multi3(ptr %out, i64 %a, i64 %a.high, i64 %b, i64 %b.high)
 
 
 def _shift(name: str, instruction: str) -> str:
-    """`far` is the half that bits leave, and `near` the one that they enter."""
+    """Define a shift. `far` is the half that bits leave, and `near` the one that they enter."""
     is_left = instruction == "shl"
     far, near = ("low", "high") if is_left else ("high", "low")
     along, back = ("shl", "lshr") if is_left else ("lshr", "shl")

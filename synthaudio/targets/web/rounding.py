@@ -1,8 +1,8 @@
 """A kernel for WebAssembly rounds as the engine's does, wherever a difference would grow.
 
-An oscillator adds its pitch up, a resonance magnifies its tuning, and a comparison turns the last
-bit into a yes or a no. What leads to those gets the engine's fused multiply-add. WebAssembly has
-none, so it is done in doubles.
+An oscillator accumulates any error in its pitch, a resonant filter magnifies one in its tuning, and
+a comparison can turn on the last bit. So the values that lead to those get the engine's fused
+multiply-add. WebAssembly has none, so it is done in doubles.
 """
 
 import re
@@ -26,16 +26,18 @@ _CALL = re.compile(r"@(fadd|fsub)\.([01])\.(\d+)\(")
 
 
 class FusingEmitter(LoopEmitter):
+    """This emitter marks the operations whose rounding matters, and then fuses those."""
+
     def __init__(self, traced: TracedProgram, inputs: Sequence[str], voices: int) -> None:
         stores = traced.stores.values()
-        everything = _behind([*traced.outputs, *stores])
-        pitches = _behind(step for phase in stores for step in phase.args if step.op == "turn")
+        everything = _ancestors([*traced.outputs, *stores])
+        pitches = _ancestors(step for phase in stores for step in phase.args if step.op == "turn")
         # At audio rate the errors mostly cancel, and only a wave that has edges shows what is left.
         if not any(value.op == "gather" for value in everything):
             pitches = [value for value in pitches if value.update_rate < UpdateRate.AUDIO]
-        pitches += _behind(value for value in everything if _is_count(value))
-        others = _behind(v for v in everything if _is_threshold(v) or _is_tuning(v))
-        self._delicate = {value.id for value in (*pitches, *others)}
+        pitches += _ancestors(value for value in everything if _is_count(value))
+        others = _ancestors(v for v in everything if _is_threshold(v) or _is_tuning(v))
+        self._sensitive = {value.id for value in (*pitches, *others)}
         self._glides = any(value.update_rate is UpdateRate.SLOW for value in pitches)
         # A group of voices shares its intervals of control rate, so a glide needs the same groups.
         lanes = _ENGINE_LANES if self._glides else LANES
@@ -53,30 +55,32 @@ class FusingEmitter(LoopEmitter):
 
     @cached_property
     def _exact(self) -> set[int]:
+        """Return the ids of the sensitive values, and of those that interpolate them."""
         control = self.control
-        lines = [value for id, value in control.stand_ins.items() if id in self._delicate]
+        lines = [value for id, value in control.stand_ins.items() if id in self._sensitive]
         roots = [*lines, *control.updates.values(), control.too_long] if self._glides else lines
-        return self._delicate | {value.id for value in _behind(roots)}
+        return self._sensitive | {value.id for value in _ancestors(roots)}
 
 
-def _behind(roots: Iterable[Value]) -> list[Value]:
+def _ancestors(roots: Iterable[Value]) -> list[Value]:
+    """Return these values, and all from which they are worked out."""
     return operations(roots, lambda _: False)
 
 
 def _is_threshold(value: Value) -> bool:
-    """Say whether it compares two signals. A check of a level, as in a voice's guard, does not."""
+    """Tell whether a value compares two signals. A check of a voice's level does not."""
     are_signals = all(a.dtype == F32 and a.update_rate is UpdateRate.AUDIO for a in value.args)
     return value.op in _COMPARISONS and are_signals and value.args[0].op != "absolute"
 
 
 def _is_count(value: Value) -> bool:
-    """Say whether it makes a whole number of a moving float64, as a pulse does of its rate."""
+    """Tell whether a value rounds a moving float64 to a whole number, as a pulse's count does."""
     is_whole = value.op == "convert" and value.dtype == I32 and value.args[0].dtype == F64
     return is_whole and value.update_rate > UpdateRate.NOTE
 
 
 def _is_tuning(value: Value) -> bool:
-    """Say whether it divides at audio rate, as does a filter that is tuned anew on every sample."""
+    """Tell whether a value divides at audio rate, as in a filter that is tuned on every sample."""
     return value.op == "divide" and value.update_rate is UpdateRate.AUDIO
 
 
@@ -101,7 +105,7 @@ def _fused(block: str, uses: Counter[str]) -> str:
 def _multiply_add(operation: str, place: str, lanes: str) -> str:
     """Define an addition or subtraction whose operand at `place` is a product, rounded once.
 
-    LLVM is slow to compile these conversions, so a quick build calls this, and an export inlines it.
+    LLVM is slow to compile its conversions, so a quick build calls it, and an export inlines it.
     """
     floats, doubles = f"<{lanes} x float>", f"<{lanes} x double>"
     return f"""

@@ -18,8 +18,8 @@ function offer(id, action) {
 }
 
 /** @param {Session} session */
-export function setUpKeeping(session) {
-  /** `stamp` is that of the file which may be replaced. @type {(stamp: string | null) => Promise<void>} */
+export function setUpSaving(session) {
+  /** Save over the file, if it still has this stamp. @type {(stamp: string | null) => Promise<void>} */
   const write = async (stamp) => {
     const { id, version, request } = session;
     const stored = await ask("save", { ...request, stamp });
@@ -64,7 +64,7 @@ export function setUpKeeping(session) {
     offer("download-dialog", async (form) => {
       const count = Number(form.get("variations"));
       const asked = { ...session.request, format: form.get("format"), variations: count > 1 ? count : null };
-      session.lanes.download.run(async (signal) => {
+      session.queues.download.run(async (signal) => {
         const { name, content, warnings } = await ask("download", asked, signal);
         offerFile(name, content);
         session.say([`Made ${name}.`, ...warnings.map((/** @type {any} */ { text }) => text)].join(" "));
