@@ -21,6 +21,7 @@ def comments(text):
 
 
 @pytest.mark.filterwarnings("ignore")
+@pytest.mark.slow
 def test_any_bundled_preset_takes_settings_and_can_be_extended_with_them(tmp_path):
     chance = random.Random(1)
     for name in bundled_names():

@@ -14,6 +14,8 @@ import synthaudio as sa
 from synthaudio.cli.main import run
 from synthaudio.preset.finding import bundled_names, find
 
+pytestmark = pytest.mark.slow
+
 
 def spectrum(audio):
     window = np.hanning(len(audio))
@@ -35,11 +37,16 @@ def lufs(audio):
     return pyloudnorm.Meter(RATE).integrated_loudness(np.pad(audio, ((0, RATE // 2), (0, 0))))
 
 
-def assert_same(heard, wanted):
-    """From their first sound, they agree to the 80 dB that an export promises."""
+def difference(heard, wanted):
+    """The largest difference from their first sound on, as a share of the peak."""
     peak = abs(wanted).max()
     heard, wanted = (x[np.argmax(abs(x[:, 0]) > peak / 100) :] for x in (heard, wanted))
-    assert abs(heard[: len(wanted)] - wanted).max() < 1e-4 * peak
+    return abs(heard[: len(wanted)] - wanted).max() / peak
+
+
+def assert_same(heard, wanted):
+    """They agree to the 80 dB that an export promises."""
+    assert difference(heard, wanted) < 1e-4
 
 
 def replace(studio, old, new):
@@ -121,7 +128,11 @@ def test_pasted_settings_become_a_preset(studio, server):
     assert pitch(heard) == 660
     studio.button("Save").click()
     save_as(studio, "blip", "Copy it")
-    assert_same(heard, sa.render(server.folder / "blip.toml"))
+    # It runs at 44.1 kHz, against whose samples a block of 128 frames can begin in five places.
+    engines = [sa.Engine(server.folder / "blip.toml") for _ in range(5)]
+    for blocks, engine in enumerate(engines):
+        engine.render(128 * (5 + blocks)), engine.play("sound")
+    assert min(difference(heard, engine.render(RATE // 3)) for engine in engines) < 1e-4
 
     studio.button("Import jsfxr or ZzFX…").click()
     studio.page.get_by_label("Settings to import").fill("alert(1)")
@@ -130,6 +141,16 @@ def test_pasted_settings_become_a_preset(studio, server):
 
 
 # Shaping
+
+
+def test_a_build_that_ends_leaves_what_is_being_typed(studio):
+    turn_and_type = """(slider) => {
+        slider.value = 2, slider.dispatchEvent(new Event("input"));
+        document.getElementById("seed").value = "78";
+    }"""
+    studio.slider("ratio").evaluate(turn_and_type)
+    studio.settle()
+    assert studio.page.get_by_label("Seed", exact=True).input_value() == "78"
 
 
 def test_a_slider_and_a_dragged_number_are_heard(studio):

@@ -14,6 +14,7 @@ from target_tools import GAME, exported
 import synthaudio as sa
 from synthaudio.targets.exporting import export
 
+pytestmark = pytest.mark.slow
 BOTH = 48_000, 44_100
 OPEN = "const { Player } = await import('./game.js');"
 

@@ -42,10 +42,12 @@ def assert_plays(program, tmp_path):
     assert heard.difference_db < -80 and heard.seconds > 1.5
 
 
+@pytest.mark.slow
 def test_a_player_plays_it_without_the_compiler(tmp_path):
     assert_plays([sys.executable, "-c", SHIPPED], tmp_path)
 
 
+@pytest.mark.slow
 def test_a_game_freezes_without_the_compiler(tmp_path):
     (tmp_path / "game.py").write_text(SHIPPED)
     environment = {**os.environ, "PYINSTALLER_CONFIG_DIR": str(tmp_path / "config")}

@@ -97,6 +97,7 @@ def test_any_name_stays_data(target, odd):
     assert_same(target, engine)
 
 
+@pytest.mark.slow
 def test_any_name_stays_text_on_the_page(odd):
     with page_of(exported(odd, "web")) as page:
         page.get_by_role("button", name=ODD[1]).click()

@@ -85,6 +85,7 @@ def test_the_manuals_c_plays_a_scene_change(tmp_path):
 
 
 @needs("gcc", "qemu-x86_64-static")
+@pytest.mark.slow
 def test_a_cpu_without_avx(folder):
     assert_tells_the_story(folder, "qemu-x86_64-static", "-cpu", "qemu64", gcc(folder, "story.c"))
 
@@ -166,6 +167,7 @@ def cross_compiled(platform, folder):
     return folder / "story.exe"
 
 
+@pytest.mark.slow
 def test_libraries_of_one_name_get_a_folder_each():
     folder = exported(GAME, "c", platforms=("linux-arm64", "linux-x86_64"))
     found = sorted(str(path.relative_to(folder)) for path in folder.rglob("*.so"))
@@ -174,6 +176,7 @@ def test_libraries_of_one_name_get_a_folder_each():
 
 
 @needs("wine")
+@pytest.mark.slow
 def test_the_windows_dll(tmp_path):
     program = cross_compiled("windows-x86_64", tmp_path)
     wine = {"WINEPREFIX": str(tmp_path / "wine"), "WINEDEBUG": "-all"}
@@ -184,6 +187,7 @@ def test_the_windows_dll(tmp_path):
 
 
 @needs("qemu-aarch64-static")
+@pytest.mark.slow
 def test_linux_on_arm(tmp_path):
     program = cross_compiled("linux-arm64", tmp_path)
     assert_tells_the_story(tmp_path, "qemu-aarch64-static", "-L", "/usr/aarch64-linux-gnu", program)
@@ -193,6 +197,7 @@ def test_linux_on_arm(tmp_path):
     "platform, cpu",
     [("macos-x86_64", 0x1000007), ("macos-arm64", 0x100000C), ("windows-arm64", 0xAA64)],
 )
+@pytest.mark.slow
 def test_a_program_links_for_a_system_that_cannot_be_run_here(platform, cpu, tmp_path):
     content = cross_compiled(platform, tmp_path).read_bytes()
     if "macos" in platform:

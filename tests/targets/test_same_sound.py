@@ -31,6 +31,7 @@ def tour(preset, **options):
 
 @TARGETS
 @pytest.mark.parametrize("name", bundled_names("."))
+@pytest.mark.slow
 def test_a_bundled_preset(name, target):
     assert_same(target, tour(name))
 

@@ -72,12 +72,12 @@ export function setUpKnobs(session) {
   };
   const draw = () => {
     const knobs = session.build?.knobs ?? [];
-    if (drawn !== (drawn = JSON.stringify(knobs))) {
-      const locked = new Set(rows.filter(({ lock }) => isPressed(lock)).map(({ knob }) => knob.name));
-      rows = knobs.map((knob) => new Row(knob, (value, isGradual) => session.turn([[knob, value]], `Turned ${knob.name}`, isGradual)));
-      for (const { lock, knob } of rows) press(lock, locked.has(knob.name));
-      byId("knobs").replaceChildren(...rows.map((row) => row.element));
-    }
+    // A build that changes neither must leave alone a number that is being typed.
+    if (drawn === (drawn = JSON.stringify([knobs, session.build?.seed]))) return;
+    const locked = new Set(rows.filter(({ lock }) => isPressed(lock)).map(({ knob }) => knob.name));
+    rows = knobs.map((knob) => new Row(knob, (value, isGradual) => session.turn([[knob, value]], `Turned ${knob.name}`, isGradual)));
+    for (const { lock, knob } of rows) press(lock, locked.has(knob.name));
+    byId("knobs").replaceChildren(...rows.map((row) => row.element));
     show();
   };
   /** @type {(label: string, next: (share: number) => number) => void} */
