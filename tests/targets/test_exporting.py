@@ -42,6 +42,7 @@ def test_recordings_travel(target, rate, tmp_path):
 
 
 @TARGETS
+@pytest.mark.slow
 def test_the_mixer_and_adaptive_music_travel(target):
     engine = Recorder(EXAMPLES / "hunted" / "hunted.toml", seed=1)
     level = engine.load("roof")

@@ -82,6 +82,7 @@ def test_the_types_name_what_the_preset_has(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["necromancer", "wind"])
+@pytest.mark.slow
 def test_tables_noise_and_reverbs_are_not_stored(name):
     (module,) = exported(name, "web").glob("*.wasm")
     assert len(gzip.compress(module.read_bytes())) < 140_000

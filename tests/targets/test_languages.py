@@ -76,6 +76,7 @@ def test_a_c_program(folder):
 
 
 @needs("gcc")
+@pytest.mark.slow
 def test_the_manuals_c_plays_a_scene_change(tmp_path):
     page = (ROOT / "docs" / "export-c.md").read_text("utf-8")
     (tmp_path / "game.c").write_text(page.split("```c\n")[1].split("```")[0])
@@ -106,6 +107,7 @@ def test_misuse_gives_error_codes_and_rendering_never_allocates(folder):
 
 
 @needs("gcc")
+@pytest.mark.slow
 def test_random_calls_never_crash_hang_or_stop_the_engine(folder):
     values = {"point": "point", "place": "ONE_OF(times)", "number": "number()"}
     owners = {"engine": [], "voice": ["ONE_OF(voices)"], "level": ["ONE_OF(names)"]}

@@ -11,6 +11,8 @@ from target_tools import TARGETS, Recorder, assert_same
 import synthaudio as sa
 from synthaudio.preset.finding import bundled_names
 
+pytestmark = pytest.mark.slow  # each sweeps many presets, and links an export for every one
+
 
 def tour(preset, **options):
     """Some of a preset's sounds, one of them moving, and then each of its scenes."""
@@ -31,7 +33,6 @@ def tour(preset, **options):
 
 @TARGETS
 @pytest.mark.parametrize("name", bundled_names("."))
-@pytest.mark.slow
 def test_a_bundled_preset(name, target):
     assert_same(target, tour(name))
 
