@@ -3,9 +3,7 @@
 import argparse
 from itertools import groupby
 
-import tomli
-
-from synthaudio.preset.finding import bundled_names, find
+from synthaudio.preset.finding import bundled_summaries
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -13,14 +11,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    tables = {name: tomli.loads(find(name).read_text("utf-8")) for name in bundled_names()}
-
-    def inherited(name: str, key: str) -> str:
-        """Read a key through `extends`, which is far quicker than loading every preset."""
-        return str(tables[name].get(key) or inherited(tables[name]["extends"], key))
-
-    entries = sorted((inherited(n, "category"), n, inherited(n, "description")) for n in tables)
-    width = max(map(len, tables))
+    entries = bundled_summaries()
+    width = max(len(name) for _, name, _ in entries)
     for category, members in groupby(entries, lambda entry: entry[0]):
         print(category)
         for _, name, description in members:

@@ -5,6 +5,8 @@ import re
 from functools import cache
 from pathlib import Path
 
+import tomli
+
 from synthaudio.schema.errors import PresetError, unknown
 from synthaudio.schema.kinds import keyword, ordinary_file, resolve_path
 
@@ -26,6 +28,17 @@ def bundled_names(folder: str | None = None) -> list[str]:
 
 def is_bundled(path: Path | None) -> bool:
     return path is not None and path.is_relative_to(BUNDLED)
+
+
+def bundled_summaries() -> list[tuple[str, str, str]]:
+    """Return the category, name and description of each bundled preset, in that order."""
+    tables = {name: tomli.loads(find(name).read_text("utf-8")) for name in bundled_names()}
+
+    def inherited(name: str, key: str) -> str:
+        """Read a key through `extends`, which is far quicker than loading every preset."""
+        return str(tables[name].get(key) or inherited(tables[name]["extends"], key))
+
+    return sorted((inherited(n, "category"), n, inherited(n, "description")) for n in tables)
 
 
 def find(source: str | os.PathLike[str]) -> Path:

@@ -19,6 +19,7 @@ from synthaudio.dsp.graph.node import (
 from synthaudio.dsp.graph.signal import Name, Number
 from synthaudio.dsp.graph.wiring import Graph
 from synthaudio.music.pitch import Pitch
+from synthaudio.schema.deferred import is_deferring
 from synthaudio.schema.errors import KeyPath, Mistakes, PresetError
 from synthaudio.schema.kinds import Flag, LiteralNumber, Nested, Text
 from synthaudio.schema.record import Record, field
@@ -87,6 +88,15 @@ class Instrument(Record):
 
         Raises `PresetError` if a name is unknown.
         """
+        if is_deferring():  # a graph copies the nodes, which have not yet read their sound files
+            return self._wired(params)
+        # Linting and compiling ask for the same one several times.
+        if vars(self).get("_graph_params") != (names := frozenset(params)):
+            vars(self).update(_graph=self._wired(params), _graph_params=names)
+        graph: Graph = vars(self)["_graph"]
+        return graph
+
+    def _wired(self, params: Collection[str]) -> Graph:
         steps = dict(self.nodes)
         paths: dict[str, KeyPath] = {name: ("nodes", name) for name in steps}
         if isinstance(steps.get("out"), tuple):

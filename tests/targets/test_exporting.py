@@ -42,6 +42,7 @@ def test_recordings_travel(target, rate, tmp_path):
 
 
 @TARGETS
+@pytest.mark.slow
 def test_the_mixer_and_adaptive_music_travel(target):
     engine = Recorder(EXAMPLES / "hunted" / "hunted.toml", seed=1)
     level = engine.load("roof")
@@ -97,6 +98,7 @@ def test_any_name_stays_data(target, odd):
     assert_same(target, engine)
 
 
+@pytest.mark.slow
 def test_any_name_stays_text_on_the_page(odd):
     with page_of(exported(odd, "web")) as page:
         page.get_by_role("button", name=ODD[1]).click()

@@ -14,7 +14,7 @@ from support import RATE, ROOT, difference_db, peak_db, pull
 from target_tools import GAME, HERE, exported, needs, run
 
 import synthaudio as sa
-from synthaudio.targets.c.bindings import function_name, listed_arguments
+from synthaudio.targets.c.header import function_name, listed_arguments
 from synthaudio.targets.c.platforms import PLATFORMS
 from synthaudio.targets.interface import METHODS
 
@@ -76,6 +76,7 @@ def test_a_c_program(folder):
 
 
 @needs("gcc")
+@pytest.mark.slow
 def test_the_manuals_c_plays_a_scene_change(tmp_path):
     page = (ROOT / "docs" / "export-c.md").read_text("utf-8")
     (tmp_path / "game.c").write_text(page.split("```c\n")[1].split("```")[0])
@@ -85,6 +86,7 @@ def test_the_manuals_c_plays_a_scene_change(tmp_path):
 
 
 @needs("gcc", "qemu-x86_64-static")
+@pytest.mark.slow
 def test_a_cpu_without_avx(folder):
     assert_tells_the_story(folder, "qemu-x86_64-static", "-cpu", "qemu64", gcc(folder, "story.c"))
 
@@ -105,6 +107,7 @@ def test_misuse_gives_error_codes_and_rendering_never_allocates(folder):
 
 
 @needs("gcc")
+@pytest.mark.slow
 def test_random_calls_never_crash_hang_or_stop_the_engine(folder):
     values = {"point": "point", "place": "ONE_OF(times)", "number": "number()"}
     owners = {"engine": [], "voice": ["ONE_OF(voices)"], "level": ["ONE_OF(names)"]}
@@ -166,6 +169,7 @@ def cross_compiled(platform, folder):
     return folder / "story.exe"
 
 
+@pytest.mark.slow
 def test_libraries_of_one_name_get_a_folder_each():
     folder = exported(GAME, "c", platforms=("linux-arm64", "linux-x86_64"))
     found = sorted(str(path.relative_to(folder)) for path in folder.rglob("*.so"))
@@ -174,6 +178,7 @@ def test_libraries_of_one_name_get_a_folder_each():
 
 
 @needs("wine")
+@pytest.mark.slow
 def test_the_windows_dll(tmp_path):
     program = cross_compiled("windows-x86_64", tmp_path)
     wine = {"WINEPREFIX": str(tmp_path / "wine"), "WINEDEBUG": "-all"}
@@ -184,6 +189,7 @@ def test_the_windows_dll(tmp_path):
 
 
 @needs("qemu-aarch64-static")
+@pytest.mark.slow
 def test_linux_on_arm(tmp_path):
     program = cross_compiled("linux-arm64", tmp_path)
     assert_tells_the_story(tmp_path, "qemu-aarch64-static", "-L", "/usr/aarch64-linux-gnu", program)
@@ -193,6 +199,7 @@ def test_linux_on_arm(tmp_path):
     "platform, cpu",
     [("macos-x86_64", 0x1000007), ("macos-arm64", 0x100000C), ("windows-arm64", 0xAA64)],
 )
+@pytest.mark.slow
 def test_a_program_links_for_a_system_that_cannot_be_run_here(platform, cpu, tmp_path):
     content = cross_compiled(platform, tmp_path).read_bytes()
     if "macos" in platform:

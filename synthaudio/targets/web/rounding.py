@@ -1,8 +1,8 @@
 """A kernel for WebAssembly rounds as the engine's does, wherever a difference would grow.
 
-An oscillator adds its pitch up, a resonance magnifies its tuning, and a comparison turns the last
-bit into a yes or a no. What leads to those gets the engine's fused multiply-add. WebAssembly has
-none, so it is done in doubles.
+An oscillator accumulates any error in its pitch, a resonant filter magnifies one in its tuning, and
+a comparison can turn on the last bit. So the values that lead to those get the engine's fused
+multiply-add. WebAssembly has none, so it is done in doubles.
 """
 
 import re
@@ -22,19 +22,22 @@ _COMPARISONS = ("less", "less_equal", "greater", "greater_equal")
 _REGISTER = re.compile(r"%v\d+\b")
 _LABEL = re.compile(r"^ *(?=\w+:$)", re.MULTILINE)
 _OPERATION = re.compile(rf"(%v\d+) = (f\w+) contract <(\d+) x float> (.+), (.+){_MARK}")
+_CALL = re.compile(r"@(fadd|fsub)\.([01])\.(\d+)\(")
 
 
 class FusingEmitter(LoopEmitter):
+    """This emitter marks the operations whose rounding matters, and then fuses those."""
+
     def __init__(self, traced: TracedProgram, inputs: Sequence[str], voices: int) -> None:
         stores = traced.stores.values()
-        everything = _behind([*traced.outputs, *stores])
-        pitches = _behind(step for phase in stores for step in phase.args if step.op == "turn")
+        everything = _ancestors([*traced.outputs, *stores])
+        pitches = _ancestors(step for phase in stores for step in phase.args if step.op == "turn")
         # At audio rate the errors mostly cancel, and only a wave that has edges shows what is left.
         if not any(value.op == "gather" for value in everything):
             pitches = [value for value in pitches if value.update_rate < UpdateRate.AUDIO]
-        pitches += _behind(value for value in everything if _is_count(value))
-        others = _behind(v for v in everything if _is_threshold(v) or _is_tuning(v))
-        self._delicate = {value.id for value in (*pitches, *others)}
+        pitches += _ancestors(value for value in everything if _is_count(value))
+        others = _ancestors(v for v in everything if _is_threshold(v) or _is_tuning(v))
+        self._sensitive = {value.id for value in (*pitches, *others)}
         self._glides = any(value.update_rate is UpdateRate.SLOW for value in pitches)
         # A group of voices shares its intervals of control rate, so a glide needs the same groups.
         lanes = _ENGINE_LANES if self._glides else LANES
@@ -43,7 +46,8 @@ class FusingEmitter(LoopEmitter):
         )
         whole = "\n".join(self.text)
         uses = Counter(_REGISTER.findall(whole))
-        self.text = ["".join(_fused(block, uses) for block in _LABEL.split(whole))]
+        fused = "".join(_fused(block, uses) for block in _LABEL.split(whole))
+        self.text = [fused, *(_multiply_add(*each) for each in sorted(set(_CALL.findall(fused))))]
 
     def _binary(self, value: Value, a: str, b: str) -> str:
         register = super()._binary(value, a, b)
@@ -53,30 +57,32 @@ class FusingEmitter(LoopEmitter):
 
     @cached_property
     def _exact(self) -> set[int]:
+        """Return the ids of the sensitive values, and of those that interpolate them."""
         control = self.control
-        lines = [value for id, value in control.stand_ins.items() if id in self._delicate]
+        lines = [value for id, value in control.stand_ins.items() if id in self._sensitive]
         roots = [*lines, *control.updates.values(), control.too_long] if self._glides else lines
-        return self._delicate | {value.id for value in _behind(roots)}
+        return self._sensitive | {value.id for value in _ancestors(roots)}
 
 
-def _behind(roots: Iterable[Value]) -> list[Value]:
+def _ancestors(roots: Iterable[Value]) -> list[Value]:
+    """Return these values, and all from which they are worked out."""
     return operations(roots, lambda _: False)
 
 
 def _is_threshold(value: Value) -> bool:
-    """Say whether it compares two signals. A check of a level, as in a voice's guard, does not."""
+    """Tell whether a value compares two signals. A check of a voice's level does not."""
     are_signals = all(a.dtype == F32 and a.update_rate is UpdateRate.AUDIO for a in value.args)
     return value.op in _COMPARISONS and are_signals and value.args[0].op != "absolute"
 
 
 def _is_count(value: Value) -> bool:
-    """Say whether it makes a whole number of a moving float64, as a pulse does of its rate."""
+    """Tell whether a value rounds a moving float64 to a whole number, as a pulse's count does."""
     is_whole = value.op == "convert" and value.dtype == I32 and value.args[0].dtype == F64
     return is_whole and value.update_rate > UpdateRate.NOTE
 
 
 def _is_tuning(value: Value) -> bool:
-    """Say whether it divides at audio rate, as does a filter that is tuned anew on every sample."""
+    """Tell whether a value divides at audio rate, as in a filter that is tuned on every sample."""
     return value.op == "divide" and value.update_rate is UpdateRate.AUDIO
 
 
@@ -91,12 +97,27 @@ def _fused(block: str, uses: Counter[str]) -> str:
         place = next((n for n, operand in enumerate(operands) if operand in products), None)
         if operation == "fmul" or place is None:
             return found[0]
-        floats, doubles = f"<{lanes} x float>", f"<{lanes} x double>"
-        narrow = *products[operands[place]], operands[1 - place]
-        terms = f"{name}.product", f"{name}.2"
-        lines = [f"{name}.{n} = fpext {floats} {x} to {doubles}" for n, x in enumerate(narrow)]
-        lines += [f"{name}.product = fmul {doubles} {name}.0, {name}.1"]
-        lines += [f"{name}.sum = {operation} {doubles} {terms[place]}, {terms[1 - place]}"]
-        return "\n".join([*lines, f"{name} = fptrunc {doubles} {name}.sum to {floats}"])
+        floats, terms = f"<{lanes} x float>", (*products[operands[place]], operands[1 - place])
+        arguments = ", ".join(f"{floats} {term}" for term in terms)
+        return f"{name} = call {floats} @{operation}.{place}.{lanes}({arguments})"
 
     return _OPERATION.sub(rewrite, block)
+
+
+def _multiply_add(operation: str, place: str, lanes: str) -> str:
+    """Define an addition or subtraction whose operand at `place` is a product, rounded once.
+
+    LLVM is slow to compile its conversions, so a quick build calls it, and an export inlines it.
+    """
+    floats, doubles = f"<{lanes} x float>", f"<{lanes} x double>"
+    return f"""
+define internal {floats} @{operation}.{place}.{lanes}({floats} %a, {floats} %b, {floats} %c)
+    alwaysinline nounwind {{
+  %x = fpext {floats} %a to {doubles}
+  %y = fpext {floats} %b to {doubles}
+  %term = fpext {floats} %c to {doubles}
+  %product = fmul {doubles} %x, %y
+  %sum = {operation} {doubles} {"%product, %term" if place == "0" else "%term, %product"}
+  %rounded = fptrunc {doubles} %sum to {floats}
+  ret {floats} %rounded
+}}"""
