@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 
 import tomli
 
-from synthaudio.preset.finding import BUNDLED, bundled_names, find
+from synthaudio.preset.finding import BUNDLED, bundled_names, bundled_summaries, find
 from synthaudio.preset.loading.syntax import decode
 from synthaudio.schema.errors import Mistake, PresetError, shown
 from synthaudio.schema.files import replacing
