@@ -51,6 +51,7 @@ def script_for(page):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.slow
 def test_the_examples_run(page, tmp_path):
     script, program = (
         script_for(page),

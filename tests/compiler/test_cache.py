@@ -206,6 +206,7 @@ def test_a_process_that_is_stuck_holds_up_the_others_only_for_a_while(monkeypatc
     assert cache.read(KEY) == b"code"
 
 
+@pytest.mark.slow
 def test_the_first_build_says_once_why_it_waits_and_the_next_is_silent(tmp_path, home):
     first = command("build", "kick", "snare", "laser", "--out", tmp_path / "out", "--jobs", 3)
     assert (first.returncode, first.stderr.count(NOTICE)) == (0, 1)
@@ -232,6 +233,7 @@ runpy.run_module("synthaudio", run_name="__main__")
 
 
 @posix
+@pytest.mark.slow
 def test_ctrl_c_does_not_wait_for_the_first_compile(tmp_path):
     program = [sys.executable, "-c", ENDLESS, "render", "kick", tmp_path / "kick.wav"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}

@@ -30,6 +30,7 @@ def chord(out, notes):
 
 
 @pytest.mark.parametrize(("notes", "count"), [(1, 1), (1, 3), (1, 19), (3, 5), (7, 3), (18, 2)])
+@pytest.mark.sweep(6)
 def test_copies_are_the_same_as_writing_each_out(notes, count):
     written = sa.render(chord(sum(PARTIAL(n=n) for n in range(count)), notes))
     counted = sa.render(chord(PARTIAL(n="index", count=count), notes))

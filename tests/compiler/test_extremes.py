@@ -10,6 +10,7 @@ import synthaudio as sa
 from synthaudio.dsp.graph.maths import LookupTable
 from synthaudio.dsp.graph.node import When
 
+pytestmark = pytest.mark.filterwarnings("ignore:(?s).*which is held at")
 # A preset can only write finite numbers, so each is a quotient: inf, -inf, NaN, and so on.
 EXTREMES = [(1, 0), (-1, 0), (0, 0), (1e30, 1), (-1e30, 1), (2**31, 1), (1e-30, 1e10), (0, 1)]
 PACES = {"steady": 1, "slow": sa.expr("1 - 200 * time"), "audio-rate": sa.Sine(900)}
@@ -42,6 +43,7 @@ def survives(out, names, nodes=None):
 
 @pytest.mark.parametrize("pace", PACES)
 @pytest.mark.parametrize("tag", NODES)
+@pytest.mark.sweep(10)
 def test_extremes_in_every_input_of_a_node(tag, pace, tmp_path):
     table, names = specimen(tag, tmp_path), numbers(tag, When.LIVE, When.ONCE)
     table |= {name: quotient(name) for name in numbers(tag, When.ONCE)}
@@ -69,6 +71,7 @@ def test_extremes_in_lists_of_inputs():
 
 
 @pytest.mark.parametrize("seed", range(10))
+@pytest.mark.sweep(5)
 def test_extremes_in_random_graphs(seed):
     nodes = random_graph(100 + seed, 16)
     nodes |= {"n0": sa.Saw(quotient("a") * 1000) * quotient("b"), "n1": quotient("c") * nodes["n1"]}
@@ -76,6 +79,7 @@ def test_extremes_in_random_graphs(seed):
 
 
 @pytest.mark.parametrize("tag", EFFECTS)
+@pytest.mark.sweep(3)
 def test_extremes_in_every_input_of_an_effect(tag):
     names = [name for name in numbers(tag, When.LIVE) if name != "input"]
     usual = as_effect(specimen(tag))

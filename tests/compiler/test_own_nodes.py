@@ -137,6 +137,7 @@ def call(name, x):
 
 
 @pytest.mark.parametrize("name", sorted({*INSTRUCTIONS, *COMPOSITES, "where"}))
+@pytest.mark.sweep(4)
 def test_each_function_that_compiles_agrees_with_numpy_and_is_in_the_manual(name, tmp_path):
     x = np.arange(-2048, 2048, dtype=np.float32) / 4096
     mine = node(lambda self, state, input: call(name, input))

@@ -22,6 +22,7 @@ WOBBLES = {
 
 @pytest.mark.parametrize("wobble", WOBBLES)
 @pytest.mark.parametrize("tag", NODES)
+@pytest.mark.sweep(7)
 def test_every_node(tag, wobble, tmp_path):
     table = specimen(tag, tmp_path)
     if WOBBLES[wobble]:
@@ -30,12 +31,14 @@ def test_every_node(tag, wobble, tmp_path):
 
 
 @pytest.mark.parametrize("tag", [tag for tag in NODES if "trigger" in NODES[tag].fields])
+@pytest.mark.sweep(5)
 def test_copies_of_every_node_that_has_a_trigger(tag, tmp_path):
     table = specimen(tag, tmp_path) | {"trigger": sa.Pulse("200 + 70 * index"), "count": 2}
     assert error_db(lone(table, **BRIEF), frames=100) < STATED_DB
 
 
 @pytest.mark.parametrize("tag", EFFECTS)
+@pytest.mark.sweep(7)
 def test_every_effect_while_a_param_moves_its_inputs(tag):
     effect = as_effect(modulated(tag, specimen(tag), sa.expr("knob")))
     timeline = [{"at": 0, "pan": 0.3}, {"at": 0.008, "set": "knob", "value": 0.3, "fade": 0.01}]
@@ -44,12 +47,14 @@ def test_every_effect_while_a_param_moves_its_inputs(tag):
 
 
 @pytest.mark.parametrize("seed", range(8))
+@pytest.mark.slow
 def test_random_graphs(seed):
     timeline = [{"at": 0.0023 * n, "note": 5 * n - 14, "velocity": 1 - n / 9} for n in range(3)]
     assert error_db(played(timeline, None, random_graph(seed), **BRIEF)) < STATED_DB
 
 
 @pytest.mark.parametrize("attack", [0, 1 / RATE, 3.5 / RATE, 0.001])
+@pytest.mark.sweep(4)
 def test_instant_attacks_on_level_pitch_and_cutoff(attack):
     nodes = {
         "snap": sa.ADSR(attack, decay=0.002, sustain=0.2, release=0, curve="exp"),
@@ -59,6 +64,7 @@ def test_instant_attacks_on_level_pitch_and_cutoff(attack):
     assert error_db(preset, RATE, 320) < STATED_DB
 
 
+@pytest.mark.slow
 def test_a_long_sweep_at_the_usual_rate():
     """Long and gentle enough for the longest stretches of slow values."""
     cutoff = sa.Ramp([{"at": 0, "toward": 300, "tau": 0.15}], start=4000)

@@ -53,6 +53,7 @@ def afresh(preset):
 
 
 @pytest.mark.parametrize("cpu", NEEDS)
+@pytest.mark.slow
 def test_an_older_cpu_makes_the_same_sound(everything, cpu, monkeypatch):
     if not binding.get_host_cpu_features().get(NEEDS[cpu]):
         pytest.skip(f"this CPU cannot run {cpu}")
@@ -94,6 +95,7 @@ def unresolved(code):
 
 
 @pytest.mark.parametrize("target", TARGETS, ids="{0.triple}-{0.cpu}".format)
+@pytest.mark.slow
 def test_code_for_another_machine_needs_no_library(everything, target, monkeypatch):
     texts, assemble = set(), llvm.assemble
     monkeypatch.setattr(llvm.Target, "lanes", target.lanes)
@@ -118,5 +120,6 @@ def runtime_text():
 @pytest.mark.parametrize(
     "target", [TARGETS[n] for n in (2, 4, 5, 6)], ids="{0.triple}-{0.cpu}".format
 )
+@pytest.mark.slow
 def test_the_runtime_for_another_machine_needs_no_library(runtime_text, target):
     assert unresolved(llvm.optimise_and_assemble(runtime_text, target)) == set()

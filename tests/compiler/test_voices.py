@@ -132,6 +132,7 @@ def test_oversampling_adds_no_delay_and_keeps_the_level(oversample):
 
 @pytest.mark.parametrize("oversample", [1, 2, 8])
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.sweep(4)
 def test_block_size_changes_nothing(seed, oversample):
     timeline = [{"at": 0.0123 * n, "note": 3 * n, "gate": 0.03} for n in range(6)]
     timeline += [{"at": 0.02, "set": "level", "value": 0.02, "fade": 0.03}]

@@ -13,6 +13,7 @@ def faults(player):
     return [event.name for event in player.all_events() if event.kind == "fault"]
 
 
+@pytest.mark.slow
 def test_a_flood_loses_plays_but_no_release_scene_or_volume():
     preset = lone(2**-10, params={"x": 0}).replace(scenes={"end": {}})
     player = Cardless(preset, record=True)

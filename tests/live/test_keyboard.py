@@ -98,6 +98,7 @@ def test_the_ways_to_stop_every_note(rig, message, at_once, after_pedal):
     assert (rig.after(message), rig.after(control(64, 0))) == (at_once, after_pedal)
 
 
+@pytest.mark.slow
 def test_random_playing_sounds_each_key_from_its_press_until_key_and_pedal_are_both_up(rig):
     chance, history = random.Random(6), []
     for _ in range(300):

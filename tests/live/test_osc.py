@@ -118,6 +118,7 @@ def test_a_held_voice_that_loses_its_name_is_released(connect, monkeypatch):
     assert pull(engine, 1024)[-1, 0] == 3 * 0.125
 
 
+@pytest.mark.slow
 def test_random_commands_and_mangled_packets_give_complaints_and_never_crashes(connect, game):
     dice, engine = random.Random(1), sa.Engine(game, rate=8000)
     send = connect(engine)

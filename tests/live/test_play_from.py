@@ -87,6 +87,7 @@ def test_music_keeps_its_place_after_a_save(game):
 
 
 @pytest.mark.parametrize("name", ["bass", "arena"])
+@pytest.mark.slow
 def test_a_note_transposes_as_it_does_a_render(name):
     quiet = sa.load(name).replace(master={"gain": 0.1})
     rendered = sa.render(quiet, note="C3", channels=2, duration=1 if quiet.tracks else None)

@@ -22,6 +22,7 @@ def assert_renders_to(heard, take):
 
 
 @pytest.mark.parametrize("seed", [0, 1, 2, 7])
+@pytest.mark.sweep(3)
 def test_a_take_of_random_commands_renders_to_what_was_heard(seed):
     draw, voices, states, heard = Adapter(seed), [], [], []
     preset = draw.music(loops=seed == 1).replace(master={"gain": 0.1})

@@ -111,6 +111,7 @@ def test_a_flood_of_commands_for_later_still_lets_a_release_and_a_scene_through(
     assert len(faults(engine)) == 1
 
 
+@pytest.mark.slow
 def test_memory_stays_flat_under_steady_commands(game):
     """`benchmarks/gaps.py growth` does this for an hour, and measures the whole process."""
     whole = lone(0.1, gate=0.01).replace(master={"gain": 0.5})

@@ -63,6 +63,7 @@ def improvise(player, dice):
 
 @pytest.mark.filterwarnings("ignore:.*voice is cut off")
 @pytest.mark.parametrize("seed", range(6))
+@pytest.mark.sweep(3)
 def test_any_commands_replay_from_the_saved_take(game, tmp_path, seed):
     game.with_name("both.toml").write_text(f'extends = "{game.name}"\nuse.zap = "{game.name}"')
     player = Recorder(game.with_name("both.toml"), seed, {"pitch": 150, "zap.pitch": 700}, "wild")

@@ -59,6 +59,7 @@ def leaps(lines):
     ],
     ids=repr,
 )
+@pytest.mark.sweep(3)
 def test_a_pass_is_filled_exactly(generator, chords, meter):
     for seed in range(3):
         source, this = source_of({"generate": generator}, seed, chords=chords, meter=meter)

@@ -39,6 +39,7 @@ def clean_sound():
     ],
     ids=lambda changes: ascii(next(iter(changes.values())))[:20],
 )  # fmt: skip
+@pytest.mark.sweep(3)
 def test_another_way_of_writing_it(write, changes):
     text = CLEAN.read_text("utf-8")
     for clean, typed in changes.items():

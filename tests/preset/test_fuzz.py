@@ -96,6 +96,7 @@ def attempt(path, text, render):
 @pytest.mark.parametrize("change", [with_changed_values, with_extreme_numbers, with_changed_text])
 @pytest.mark.parametrize(("render", "count"), [(False, 100), (True, 20)])
 @pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: path.stem)
+@pytest.mark.sweep(13)
 def test_damage_gives_a_sound_or_an_error(tmp_path, sample, change, render, count):
     for name in ("parts.toml", "blip.wav"):
         shutil.copy(FROZEN / name, tmp_path)
@@ -121,6 +122,7 @@ engine = "godot"
 
 
 @pytest.mark.parametrize("change", [with_changed_values, with_extreme_numbers, with_changed_text])
+@pytest.mark.sweep(3)
 def test_a_damaged_export_table_gives_a_list_of_files_or_an_error(tmp_path, change):
     outcomes = set()
     for seed in range(150):

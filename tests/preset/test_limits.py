@@ -45,6 +45,7 @@ def test_refused_within_4_gb(outcomes, name):
     assert HOSTILE[name][1] in outcomes[name]
 
 
+@pytest.mark.slow
 def test_a_large_graph_compiles_on_a_small_stack(write):
     path = write(graph(f'n0 = {{ type = "harmonics", amplitudes = {[0.01] * 256} }}'))
     program = (

@@ -96,6 +96,7 @@ def test_a_midi_number_as_the_note_to_render_is_warned_of():
         sa.render("kick", note=60)
 
 
+@pytest.mark.slow
 def test_the_examples_give_no_warning():
     done = run_command("check", ROOT / "docs" / "examples")
     assert (done.returncode, done.stderr) == (0, "")

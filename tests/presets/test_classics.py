@@ -71,11 +71,13 @@ def test_lasts_as_long_as_the_original(name):
 
 
 @each
+@pytest.mark.sweep(3)
 def test_peaks_in_range_for_any_seed(name):
     assert all(-12 < peak_db(sa.render(name, seed=seed)) < -1 for seed in range(4))
 
 
 @each
+@pytest.mark.sweep(4)
 def test_every_knob_is_described_and_acts(name):
     preset = sa.load(name)
     assert preset.description and preset.category and len(preset.params) >= 2
@@ -89,6 +91,7 @@ def test_every_knob_is_described_and_acts(name):
 
 
 @each
+@pytest.mark.sweep(13)
 def test_no_corner_of_the_knobs_clips_or_falls_silent(name):
     knobs = sa.load(name).params
     corners = list(product(*((param.min, param.max) for param in knobs.values())))

@@ -113,6 +113,7 @@ def test_it_says_what_it_is_and_what_its_knobs_do(name):
 
 
 @each(LIBRARY)
+@pytest.mark.sweep(13)
 def test_each_knob_changes_the_sound_and_never_clips_it(name):
     ceiling = -1 if name in ORIGINALS else 0
     assert -20 < peak_db(plain(name)) < ceiling
@@ -128,6 +129,7 @@ def test_each_knob_changes_the_sound_and_never_clips_it(name):
 
 # A compressor on the master, which velocity comes before, exists to undo differences of level.
 @each(n for n in LIBRARY if load(n).category != "Music" and not load(n).master.effects)
+@pytest.mark.sweep(13)
 def test_it_follows_velocity(name):
     play = {"play": name, "seed": 0}
     timeline = [{**play, "at": 0, "velocity": 0.5}, {**play, "at": 13}]
@@ -156,6 +158,7 @@ def test_it_is_one_plain_instrument_which_is_cheap_to_play(name):
 
 
 @each(ORIGINALS)
+@pytest.mark.sweep(13)
 def test_it_is_as_loud_as_the_others_or_as_its_peaks_allow(name):
     takes = played(name, [{"seed": seed} for seed in range(3 if name in AMBIENCES else 9)])
     typical, peaks = np.median([loudness(take) for take in takes]), list(map(peak_db, takes))
@@ -187,6 +190,7 @@ def test_a_drum_has_its_general_midi_key_and_ignores_the_length_of_its_note(name
 
 
 @each(PROGRAMS)
+@pytest.mark.sweep(3)
 def test_an_instrument_is_in_tune_and_even_from_c1_to_c7(name):
     notes = range(-45, 28, 6)
     takes = played(name, [{"note": note} for note in notes])
@@ -238,6 +242,7 @@ def variety(takes):
 
 
 @each(EFFECTS)
+@pytest.mark.sweep(8)
 def test_an_effect_differs_from_seed_to_seed_and_from_play_to_play(name):
     takes = played(name, [{}] * 6 + [{"seed": seed} for seed in (*range(6), 0)])
     # Fresh noise under the same envelope, as in the snare, makes about 1 dB.
@@ -283,6 +288,7 @@ def has_a_loop(name):
 
 
 @each(name for name in AMBIENCES if name not in bundled_names("effects") or has_a_loop(name))
+@pytest.mark.sweep(4)
 def test_an_ambience_does_not_repeat(name):
     # A buzz has so many harmonics that it half matches itself at any time, so leave it out.
     assert recurrence(load(name), {"buzz": 0} if name == "hum" else None) < 10
@@ -299,6 +305,7 @@ def test_an_ambience_lasts_as_long_as_it_is_asked_to(name):
 
 
 @each(AMBIENCES)
+@pytest.mark.sweep(11)
 def test_a_held_ambience_follows_its_knobs_until_it_is_released(name):
     engine = sa.Engine(load(name))
 
@@ -347,6 +354,7 @@ def test_a_beat_keeps_the_time_that_its_knob_names(name, knob, value, period):
 
 
 @each(name for name in bundled_names("effects") if name in AMBIENCES)
+@pytest.mark.sweep(3)
 def test_an_ambience_differs_from_play_to_play(name):
     engine, takes = sa.Engine(load(name)), []
     for _ in range(4):

@@ -52,6 +52,7 @@ def hz(note):
 
 
 @pytest.mark.parametrize("name", NAMES)
+@pytest.mark.sweep(9)
 def test_nothing_clips_at_the_corners_of_the_knobs(name):
     preset = sa.load(name)
     for ends in product(*((knob.min, knob.max) for knob in preset.params.values())):

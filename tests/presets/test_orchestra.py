@@ -63,11 +63,13 @@ def test_the_manual_lists_each_under_its_model():
 
 
 @pytest.mark.parametrize("name", SAMPLE)
+@pytest.mark.sweep(6)
 def test_it_is_in_tune_and_even_from_c1_to_c7(name):
     assert list(range_faults(member(name), range(-45, 28, 12))) == []
 
 
 @pytest.mark.parametrize("name", SAMPLE + OTHERS)
+@pytest.mark.sweep(4)
 def test_nothing_clips_clicks_or_fails_at_the_corners_of_its_knobs(name):
     assert list(corner_faults(member(name), 3)) == []
 

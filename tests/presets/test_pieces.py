@@ -40,6 +40,7 @@ def alone(name, layer):
 
 
 @each
+@pytest.mark.slow
 def test_no_scene_clips_at_either_end_of_the_knob(name):
     preset = sa.load(name)
     knob = preset.params[KNOBS[name]]
@@ -159,6 +160,7 @@ def journey(name, requests, seconds):
     return heard(engine), np.array(blocks)
 
 
+@pytest.mark.slow
 def test_the_voyage_waits_for_its_phrases_and_bridges_the_storm():
     scenes, seconds = journey("voyage", {1: "sail", 9: "storm", 15: "landfall"}, 33)
     assert scenes == [
@@ -174,6 +176,7 @@ def test_the_voyage_waits_for_its_phrases_and_bridges_the_storm():
     assert peak_db(seconds[-1]) < -60
 
 
+@pytest.mark.slow
 def test_the_heist_is_spotted_at_once_and_hides_before_it_sneaks_again():
     scenes, seconds = journey("heist", {1: "sneak", 3: "chase", 6: "sneak", 12: "getaway"}, 26)
     assert scenes == [

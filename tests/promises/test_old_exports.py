@@ -36,6 +36,7 @@ def test_an_old_export_plays_as_its_preset_does():
 
 
 @pytest.mark.skipif(not find_spec("ziglang"), reason="there is no linker")
+@pytest.mark.slow
 def test_a_new_export_restores_what_an_old_one_saved_in_c(tmp_path):
     from synthaudio.targets.exporting import export
 

@@ -75,6 +75,7 @@ UNCOMPILED += [f"improvised({seed})" for seed in range(6)]
 
 
 @pytest.mark.parametrize("name", UNCOMPILED)
+@pytest.mark.sweep(7)
 def test_the_runtime_gives_the_same_sound_as_plain_python(name, monkeypatch):
     monkeypatch.setenv("SYNTHAUDIO_INTERPRET", "1")
     monkeypatch.setattr(Instance, "new", None)

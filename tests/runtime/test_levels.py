@@ -151,6 +151,7 @@ def test_a_level_outlasts_a_reopening(game):
 
 @pytest.mark.filterwarnings("ignore:.*instruments.tied.tail")
 @pytest.mark.parametrize("seed", range(10))
+@pytest.mark.sweep(5)
 def test_random_play_sounds_the_same_in_any_blocks_and_in_its_take(game, seed, tmp_path):
     whole, pieces, sizes = sa.Engine(game), sa.Engine(game), random.Random(seed)
     audio = improvise(whole, seed, whole.render)

@@ -88,6 +88,7 @@ def arrangement(seed):
 
 
 @pytest.mark.parametrize("seed", range(6))
+@pytest.mark.sweep(3)
 def test_random_arrangements(seed):
     assert_same(arrangement(seed), 12, seed)
 

@@ -194,6 +194,7 @@ def test_the_command_says_what_is_wrong(server, capsys, monkeypatch):
     assert 'pip install "synthaudio[studio]"' in said()
 
 
+@pytest.mark.slow
 def test_it_opens_on_the_preset_that_is_named(server):
     for given, first in ("laser", "library/laser"), ("sounds/song.toml", "folder/song.toml"):
         with Server(server.folder.parent, given, "--port", "0") as other:

@@ -90,6 +90,7 @@ def in_an_empty_folder(tmp_path, monkeypatch):
     ("extension", "error"),
     [("wav", 2**-14), ("flac", 2**-14), ("ogg", 0.05), ("opus", 0.05), ("mp3", 0.05)],
 )
+@pytest.mark.sweep(5)
 def test_render_replaces_a_file_whose_name_is_not_ascii(extension, error):
     out = f"{NAME}.{extension}"
     write("tone.toml", TONE)
@@ -113,6 +114,7 @@ def test_a_preset_reads_a_sample_whose_name_is_not_ascii():
     assert status == 2 and "the preset reads this file" in said, said
 
 
+@pytest.mark.slow
 def test_workers_build_the_presets_that_a_wildcard_matches():
     for name in ("a.toml", f"{NAME}.toml", "b.txt"):
         write(f"in [1]/{name}", TONE)
@@ -129,7 +131,8 @@ def test_workers_build_the_presets_that_a_wildcard_matches():
 
 def test_midi_writes_the_notes():
     write("tune.toml", TUNE)
-    assert synthaudio("midi", "tune.toml", f"{NAME}.mid") == (0, "")
+    status, said = synthaudio("midi", "tune.toml", f"{NAME}.mid")
+    assert status == 0 and said.endswith(".mid: 2.000 s, 3 notes on 1 track\n"), said
     song = mido.MidiFile(f"{NAME}.mid")
     assert [m.note for m in song if m.type == "note_on" and m.velocity] == [60, 64, 67]
 

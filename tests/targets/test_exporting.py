@@ -24,6 +24,7 @@ def contents(folder):
 
 @TARGETS
 @pytest.mark.parametrize("rate", [44_100, 48_000])
+@pytest.mark.sweep(4)
 def test_recordings_travel(target, rate, tmp_path):
     noise = np.random.default_rng(1).uniform(-0.3, 0.3, (3 * RATE, 2))
     soundfile.write(tmp_path / "long.wav", noise, RATE, "PCM_16")
@@ -89,6 +90,7 @@ def odd(tmp_path_factory):
 
 
 @TARGETS
+@pytest.mark.slow
 def test_any_name_stays_data(target, odd):
     engine = Recorder(odd)
     engine.play("kick")
@@ -123,6 +125,7 @@ def test_any_name_stays_data_in_c_and_c_sharp(odd, tmp_path):
     assert run("mono", "use.exe", cwd=tmp_path, env=environment) == ODD[0]
 
 
+@pytest.mark.slow
 def test_the_command_lists_its_files_and_starts_from_set_params(tmp_path):
     done = command("export", GAME, "--target", "c", "--out", tmp_path, "--set", "pitch=400")
     assert done.returncode == 0, done.stderr

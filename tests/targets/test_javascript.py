@@ -52,6 +52,7 @@ def test_a_state_passes_between_python_and_javascript():
 
 
 @needs("tsc")
+@pytest.mark.slow
 def test_the_types_name_what_the_preset_has(tmp_path):
     for file in exported(GAME, "web").glob("game.*s"):
         (tmp_path / file.name).write_bytes(file.read_bytes())

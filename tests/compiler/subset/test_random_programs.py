@@ -31,6 +31,7 @@ def outcome(program, number, arguments, failures):
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("SYNTHAUDIO_PROGRAMS", 3))))
+@pytest.mark.slow
 def test_a_random_program_agrees_with_cpython(seed, tmp_path):
     source = (author := Author(seed)).program(FUNCTIONS)
     module = module_of(without_limits(source), tmp_path)

@@ -44,6 +44,7 @@ def notes_of(wave, pitches, seconds, rate, **settings):
 
 @pytest.mark.parametrize("rate", RATES)
 @pytest.mark.parametrize("wave", WAVES, ids=named)
+@pytest.mark.sweep(10)
 def test_a_steady_wave_aliases_below_80_db(wave, rate):
     notes = notes_of(wave, PITCHES, 1, rate)
     worst = max(aliasing_db(note, freq, rate) for note, freq in zip(notes, PITCHES, strict=True))

@@ -63,6 +63,7 @@ def test_a_resonator_has_the_same_level_at_any_rate_as_a_node_and_as_an_effect()
 
 @pytest.mark.parametrize("damping", [0, 4])
 @pytest.mark.parametrize("rate", [44_100, 48_000])
+@pytest.mark.sweep(3)
 def test_a_waveguide_is_in_tune_from_a0_to_c8(rate, damping):
     nodes = {"echo": sa.Waveguide("out", decay=3, damping=damping)}
     engine = sa.Engine(lone(sa.Pulse(0) + "echo", nodes, stop=0.9), rate=rate)

@@ -115,6 +115,7 @@ def size_at(signal, hertz, rate=RATE):
         (48_000, 19, 48_000),
     ],
 )
+@pytest.mark.sweep(3)
 def test_what_would_pass_nyquist_is_removed(tmp_path, file_rate, speed, rate, moving):
     low, high = (share * rate / abs(speed) for share in (0.05, 0.7))
     file = recorded(tmp_path / "a.wav", tones([low, high], file_rate, 0.4 * abs(speed)), file_rate)
@@ -177,6 +178,7 @@ def ffmpeg():
 
 @pytest.mark.parametrize("extension", ["wav", "flac", "ogg"])
 @pytest.mark.parametrize("layout", ["quad", "5.0", "5.1", "7.1"])
+@pytest.mark.sweep(5)
 def test_surround_is_folded_down_as_ffmpeg_does_it(tmp_path, ffmpeg, layout, extension):
     count = {"quad": 4, "5.0": 5, "5.1": 6, "7.1": 8}[layout]
     speakers = np.stack([tones([60 + 37 * n], RATE, 0.2) / 4 for n in range(count)], axis=1)

@@ -65,6 +65,7 @@ name = "amb_{name}_{weight}"
 """
 
 
+@pytest.mark.slow
 def test_one_build_delivers_thirty_presets_and_a_second_does_nothing(tmp_path, capsys):
     write(tmp_path / "in" / "_drone.toml", DRONE)
     for n in range(30):

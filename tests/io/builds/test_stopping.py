@@ -80,6 +80,7 @@ def files(folder):
     return [name for name in names(folder) if not name.startswith("pictures")]
 
 
+@pytest.mark.slow
 def test_a_task_whose_worker_dies_is_tried_again(tmp_path):
     action = f"if form.seed == 1 and not os.path.exists('died'): os.mkdir('died'); {DIE}"
     with running(tmp_path, action, BUILD) as process:
@@ -88,6 +89,7 @@ def test_a_task_whose_worker_dies_is_tried_again(tmp_path):
     assert files(tmp_path / "out") == ["a.wav", "b.wav", "c.wav", *RECORDS]
 
 
+@pytest.mark.slow
 def test_a_preset_that_always_kills_its_worker_fails_alone(tmp_path):
     with running(tmp_path, f"if form.seed == 1: {DIE}", BUILD) as process:
         status, errors = ending(process)
@@ -110,6 +112,7 @@ def test_the_workers_of_a_killed_build_clean_up_and_end(tmp_path, start, stop):
 
 
 @pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM", "SIGHUP"])
+@pytest.mark.sweep(3)
 def test_a_stopped_render_leaves_only_the_old_file(tmp_path, stop):
     old = write(tmp_path / "out" / "a.wav", "old")
     with running(tmp_path, STALL, ["render", "in/a.toml", "out/a.wav"]) as process:
@@ -121,6 +124,7 @@ def test_a_stopped_render_leaves_only_the_old_file(tmp_path, stop):
 
 @pytest.mark.parametrize("send", ["kill", "killpg"])  # a terminal signals the workers too
 @pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM", "SIGHUP"])
+@pytest.mark.slow
 def test_a_stopped_build_keeps_what_it_had_finished(tmp_path, stop, send):
     with running(tmp_path, f"if form.seed > 1: {STALL}", BUILD) as process:
         wait_for_stalls(process, 2)  # the third preset starts only once the first is done

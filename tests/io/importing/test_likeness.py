@@ -26,6 +26,7 @@ def test_45_of_50_sounds_match_in_spectrum_level_and_length(format, kind):
     assert sum(match.is_close for match in matches) >= 45, matches
 
 
+@pytest.mark.slow
 def test_zzfx_settings_from_anywhere_have_the_right_length_and_match_unless_they_have_noise():
     for sound in originals("zzfx", ["anywhere"] * 18, seed=1, takes=1):
         found = match_of(sound, THEIR_RATE)
@@ -46,6 +47,7 @@ FRAME_FOR_FRAME = {
 
 
 @pytest.mark.parametrize("name", FRAME_FOR_FRAME)
+@pytest.mark.sweep(3)
 def test_a_sound_that_hangs_on_its_phase_follows_the_originals_wave(name):
     format, settings = FRAME_FOR_FRAME[name]
     (original,) = originals(format, [settings], takes=1)
@@ -73,6 +75,7 @@ def test_zzfxs_jitter_is_the_sine_of_the_frames_fifth_power():
         ("zzfx", [1, 0, 170, 0, 0.2, 0.1, 5, 0.6, -5, 0, 0, 0, 0, 0, 0, 0.1, 0.05, 1, 0, 0, 900]),
     ],
 )
+@pytest.mark.sweep(4)
 def test_each_part_matches_at_48_khz_too(format, settings):
     (original,) = originals(format, [settings])
     assert (found := match_of(original, 48_000)).is_close, found

@@ -128,6 +128,7 @@ def test_damaged_text_gives_a_preset_or_a_short_refusal(written_by_jsfxr):
     assert 100 < len(outcomes) < 1400
 
 
+@pytest.mark.slow
 def test_settings_at_their_limits_give_presets_that_load():
     rng, loaded = random.Random(2), 0
 

@@ -31,6 +31,7 @@ def against(tmp_path):
 
 
 @pytest.mark.parametrize("seed", range(12))
+@pytest.mark.sweep(3)
 def test_rate_level_channels_and_silence_change_next_to_nothing(against, seed):
     dice = np.random.default_rng(seed)
     rate = [8000, 11_025, 22_050, 44_100, 96_000, 192_000][seed % 6]

@@ -58,6 +58,7 @@ def written(path="out.toml"):
         ("snare", {"snap": 0.2, "decay": 0.55}, 8000),
     ],
 )
+@pytest.mark.sweep(5)
 def test_hidden_settings_are_found(zap, capsys, preset, hidden, rate):
     record(preset, rate, params=hidden, channels=2)
     assert match(preset, "target.wav", "out.toml") == 0
@@ -67,6 +68,7 @@ def test_hidden_settings_are_found(zap, capsys, preset, hidden, rate):
         assert knob.default == pytest.approx(hidden[name], abs=0.02 * (knob.max - knob.min))
 
 
+@pytest.mark.slow
 def test_a_hidden_seed_is_found_unless_one_is_given(zap):
     record(zap, params={"power": 0.9}, seed=2)
     assert match(zap, "target.wav", "out.toml") == 0
@@ -84,6 +86,7 @@ def test_a_render_at_another_rate_is_matched_at_that_rate(zap, capsys):
     assert (written()["params"], written()["export"]) == ({"power": 0.813}, {"rate": 96_000})
 
 
+@pytest.mark.slow
 def test_a_far_pitch_is_found_and_an_idle_knob_stays(zap):
     record(write(Path("beep.toml"), BEEP), params={"pitch": 3100, "ring": 0.2, "volume": 0.9})
     assert match("beep.toml", "target.wav", "out") == 0
@@ -110,6 +113,7 @@ def test_the_params_of_a_used_preset_are_turned(zap):
     assert sa.load("out.toml").knobs["zap.power"].default == pytest.approx(0.1, abs=0.005)
 
 
+@pytest.mark.slow
 def test_settings_that_fail_or_are_silent_are_passed_over(zap):
     risky = BEEP.replace('* volume"', '* sqrt(0.25 - ring) * (pitch > 500)"')
     record(write(Path("beep.toml"), risky), params={"pitch": 900, "ring": 0.24})
@@ -117,6 +121,7 @@ def test_settings_that_fail_or_are_silent_are_passed_over(zap):
     assert written()["params"] == pytest.approx({"pitch": 900, "ring": 0.24, "volume": 0.5}, 0.01)
 
 
+@pytest.mark.slow
 def test_a_search_that_runs_out_of_time_says_so_and_is_plotted(zap, capsys):
     record("snare")
     assert match(zap, "target.wav", "out.toml", "--time", 0.1, "--plot", "both.svg") == 0
@@ -190,6 +195,7 @@ main()
 """
 
 
+@pytest.mark.slow
 def test_ctrl_c_keeps_the_best_so_far(zap):
     record(zap, params={"power": 0.8})
     command = [sys.executable, "-c", INTERRUPTED, "match", "zap.toml", "target.wav", "out.toml"]

@@ -18,6 +18,7 @@ LOOPED_NOISE = lone(
 
 
 @pytest.mark.parametrize("name", ["coin", "organ_wet", "elevator_door", "noise"])
+@pytest.mark.sweep(3)
 def test_a_trial_is_a_render(name):
     preset = LOOPED_NOISE if name == "noise" else sa.load(name)
     kernels, dice = trials.SharedKernels(), np.random.default_rng(1)

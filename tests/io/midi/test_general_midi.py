@@ -102,6 +102,7 @@ def test_all_sound_off_stops_ringing_voices_of_its_own_channel_in_5_ms(file):
         *((a, b, 2) for a, b in [(46, 46), (46, 38), (51, 42), (81, 42)]),
     ],
 )
+@pytest.mark.sweep(3)
 def test_a_drum_chokes_the_others_of_its_exclusive_group(file, first, second, left):
     song = file(f"00 99 {first:02x} 64  10 {first:02x} 00", f"60 99 {second:02x} 64")
     kit = {track.instrument for track in sa.load(song, orchestra=False).tracks}

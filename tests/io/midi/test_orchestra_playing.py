@@ -99,6 +99,7 @@ def test_an_old_preset_may_have_a_param_called_orchestra(file):
     assert sa.load(old).params["orchestra"].default == 1
 
 
+@pytest.mark.slow
 def test_a_file_may_name_every_program_and_key_and_send_each_channel_its_own_way(file, tmp_path):
     channels = [n for n in range(16) if n != 9]
     setup = "".join(f"00 b{n:x} 5b {8 * n + 1:02x} " for n in range(16))

@@ -157,6 +157,7 @@ def test_volume_expression_and_pan(file):
     np.testing.assert_allclose(levels / levels[0], wanted, atol=1e-4)
 
 
+@pytest.mark.slow
 def test_every_program_and_drum_sounds_and_all_at_once_do_not_clip(file):
     programs = [f"00 c0 {8 * n:02x}  00 90 {40 + 3 * n:02x} 7f" for n in range(16)]
     drums = [f"00 99 {key:02x} 7f" for key in range(27, 88)]
@@ -178,6 +179,7 @@ def test_a_preset_gives_a_family_another_instrument(file):
     assert song in mapped.files()
 
 
+@pytest.mark.slow
 def test_an_engine_plays_a_file_as_render_does(file):
     audio = sa.render(file(BAND), channels=2)
     assert difference_db(pull(sa.Engine(file(BAND)), len(audio)), audio) < -100
@@ -310,6 +312,7 @@ def test_a_file_without_notes_or_with_a_wild_tempo_warns(file):
         assert sa.load(file(smf("00 ff 51 03 000001" + C4))).tempo == 2000
 
 
+@pytest.mark.slow
 def test_damage_anywhere_gives_music_or_a_clear_error(file, tmp_path):
     chance, refused = random.Random(0), 0
     for _ in range(300):

@@ -60,6 +60,7 @@ def test_the_shortest_sound_can_be_read_back(tmp_path, extension):
 
 
 @pytest.mark.parametrize("extension", FORMATS)
+@pytest.mark.sweep(5)
 def test_same_seed_same_bytes(tmp_path, extension):
     a, b, c, d = (tmp_path / f"{name}.{extension}" for name in "abcd")
     sa.save(LASER, a), sa.save(LASER, b), sa.save(LASER, d, seed=1)

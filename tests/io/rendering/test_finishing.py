@@ -25,6 +25,7 @@ def metered(path):
         ("rain", -18.5, {"peak": -6, "loop": True}),
     ],
 )
+@pytest.mark.sweep(3)
 def test_limiting_reaches_a_loudness_that_gain_cannot(tmp_path, name, target, options):
     path = tmp_path / "a.wav"
     with pytest.warns(UserWarning, match="or add --limit"):

@@ -48,6 +48,7 @@ def steepest(audio):
     ],
     ids=["reverb", "two bars", "echo", "compressor", "limiter", "legato", "stealing"],
 )
+@pytest.mark.sweep(3)
 def test_a_loop_equals_a_late_pass(tmp_path, preset):
     audio = loop(tmp_path, preset, channels=2)
     assert len(audio) == BAR * (preset.bars or 1)
@@ -129,6 +130,7 @@ def test_a_sound_that_dies_away_is_struck_on_each_pass(tmp_path):
 
 
 @pytest.mark.parametrize("bits", [16, 24, 32])
+@pytest.mark.sweep(3)
 def test_stems_of_a_loop_have_its_length_and_sum_to_it(tmp_path, bits):
     files = sa.save(EXAMPLES / "crypt.toml", tmp_path / "a.wav", loop=True, stems=True, bits=bits)
     assert names(tmp_path) == ["a.wav", "a_bass.wav", "a_drone.wav", "a_drums.wav"]

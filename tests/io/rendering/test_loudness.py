@@ -104,6 +104,7 @@ def repeated(path):
 
 @pytest.mark.parametrize("seconds", [0.002, 0.03, 0.15, 0.39, 0.77, 2, 2.35, 10.45])
 @pytest.mark.parametrize("out", ["a", "a * exp(-30 * time)"], ids=["steady", "struck"])
+@pytest.mark.sweep(7)
 def test_a_loop_is_as_loud_as_asked_when_it_repeats(tmp_path, out, seconds):
     preset = lone(out, {"a": {"type": "sine", "freq": 500}}, gate=0.3)
     preset = preset.replace(tracks=[{"instrument": "it", "steps": "x..."}] * (out != "a"))

@@ -51,6 +51,7 @@ def test_flags_win_over_the_export_table(tmp_path):
     assert names(tmp_path) == ["a.toml", "a.wav"]
 
 
+@pytest.mark.slow
 def test_the_plot_shows_a_tone_as_a_line(tmp_path):
     from matplotlib.image import imread
 
@@ -138,6 +139,7 @@ def test_a_presets_own_sample_is_not_overwritten(tmp_path):
     ("extension", "seconds"),
     [("wav", 5), ("flac", 5), ("ogg", 5), ("opus", 5), ("mp3", 5), ("wav", 99)],
 )
+@pytest.mark.sweep(6)
 def test_a_full_disk_leaves_the_old_file(tmp_path, extension, seconds):
     import resource
 
@@ -156,6 +158,7 @@ def test_a_full_disk_leaves_the_old_file(tmp_path, extension, seconds):
 
 @posix
 @pytest.mark.parametrize("verb", ["render", "build"])
+@pytest.mark.slow
 def test_ctrl_c_leaves_the_old_file(tmp_path, verb):
     nodes = 'hiss = { type = "noise" }\nlevel = { type = "adsr" }\nout = "hiss * level"'
     preset = write(tmp_path / "a.toml", f"[instruments.a.nodes]\n{nodes}")
@@ -182,6 +185,7 @@ def test_ctrl_c_leaves_the_old_file(tmp_path, verb):
     "moment",
     ["weakref.finalize(set(), signal.raise_signal, stop)", "eval('signal.raise_signal(stop)')"],
 )
+@pytest.mark.sweep(4)
 def test_ctrl_c_stops_it_at_an_awkward_moment(tmp_path, moment, stop):
     script = f"""
 import signal, time, weakref
