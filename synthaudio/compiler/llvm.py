@@ -91,9 +91,20 @@ def _host(cpu: str | None) -> Target:
     )
 
 
+@cache
+def _turn_off_fast_isel() -> None:
+    """Stop unoptimised builds from using LLVM's fast instruction selector.
+
+    For WebAssembly it can compare vectors as if they were single floats, which browsers refuse.
+    """
+    _binding().set_option("synthaudio", "-fast-isel=false")
+
+
 def _machine(target: Target, for_jit: bool = True, is_quick: bool = False) -> Any:
     _binding().initialize_all_targets()
     _binding().initialize_all_asmprinters()
+    if is_quick:
+        _turn_off_fast_isel()
     is_static = target.triple.startswith("x86" if for_jit else "wasm")
     return (
         _binding()

@@ -21,7 +21,7 @@ def heard(folder, sounds):
 
 
 @needs("node")
-@pytest.mark.parametrize("source", ["laser", GAME], ids=["laser", "game"])
+@pytest.mark.parametrize("source", ["laser", "struck_bar", GAME], ids=["laser", "copies", "game"])
 def test_a_build_and_an_export_agree_in_every_bit(source, tmp_path):
     data, module = build(sa.load(source), Settings({}))
     (tmp_path / "package.json").write_text('{"type": "module"}')

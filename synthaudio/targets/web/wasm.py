@@ -95,7 +95,7 @@ def _kernel(text: str, is_quick: bool) -> bytes:
     exported = _WRAPPER.sub(r'\1 "wasm-export-name"="\2"', text)
     # An offset that is known not to wrap becomes part of its load or store.
     folded = _FIXED_OFFSET.sub("getelementptr inbounds nuw", exported)
-    key = cache.key_of(folded.encode(), is_quick, TARGET, llvm.version())
+    key = cache.key_of(folded.encode(), "quick" if is_quick else "export", TARGET, llvm.version())
     if not (code := cache.read(key)):
         code = stripped(llvm.object_for_linker([], [folded], TARGET, is_quick))
         if is_quick and max(local_counts(code)) > _MOST_LOCALS:  # quick code reuses none
