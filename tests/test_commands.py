@@ -115,3 +115,11 @@ def test_check_takes_a_folder(said):
 
 def test_schema_is_json(said):
     assert "instruments" in json.loads(said("schema")[1])["properties"]
+
+
+def test_check_refuses_names_that_a_build_would(tmp_path, capsys):
+    (path := tmp_path / "a.toml").write_text(
+        'extends = "coin"\n[export]\nvariations = 2\nname = "x"'
+    )
+    assert run(["check", str(path)]) == 2
+    assert "a.toml:4: export.name: two files would be called" in capsys.readouterr().err

@@ -8,6 +8,7 @@ import pytest
 from target_tools import GAME, exported, in_node, needs
 
 import synthaudio as sa
+from synthaudio.preset.finding import bundled_names, find
 from synthaudio.studio.building import build
 from synthaudio.studio.jobs import Settings
 from synthaudio.targets.bundle import Bundler
@@ -20,15 +21,30 @@ def heard(folder, sounds):
     return in_node(folder, {"seed": 3}, [*calls, (0, "render", [48_000], {})]).audio
 
 
+def built(source, folder):
+    """Write the studio's build as an export's files, and return the names of its sounds."""
+    data, module = build(sa.load(source), Settings({}))
+    (folder / "package.json").write_text('{"type": "module"}')
+    (folder / "preset.js").write_text(data["script"], "utf-8")
+    (folder / "preset.48000.wasm").write_bytes(module)
+    return [sound["name"] for sound in data["sounds"]]
+
+
+ORIGINALS = [n for n in bundled_names() if "extends = " not in find(n).read_text("utf-8")]
+
+
+@needs("node")
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ORIGINALS)
+def test_every_bundled_graph_plays_in_the_studio(name, tmp_path):
+    assert heard(tmp_path, built(name, tmp_path)[:1]).any()
+
+
 @needs("node")
 @pytest.mark.slow
 @pytest.mark.parametrize("source", ["laser", "struck_bar", GAME], ids=["laser", "copies", "game"])
 def test_a_build_and_an_export_agree_in_every_bit(source, tmp_path):
-    data, module = build(sa.load(source), Settings({}))
-    (tmp_path / "package.json").write_text('{"type": "module"}')
-    (tmp_path / "preset.js").write_text(data["script"], "utf-8")
-    (tmp_path / "preset.48000.wasm").write_bytes(module)
-    sounds = [sound["name"] for sound in data["sounds"]]
+    sounds = built(source, tmp_path)
     shipped = heard(exported(source, "web", (48_000,)), sounds)
     assert abs(shipped).max() > 0.01
     np.testing.assert_array_equal(heard(tmp_path, sounds), shipped)

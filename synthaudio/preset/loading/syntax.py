@@ -44,7 +44,7 @@ _HINTS = {
 }
 _HINTS_BY_MESSAGE = {
     "Cannot overwrite": "this key is there twice",
-    "Cannot declare": "for a list, such as tracks, write [[double brackets]]",
+    "Cannot declare": "join the two tables, or for a list such as tracks write [[double brackets]]",
     "Illegal character '\\n'": 'close the quote, or use """ for several lines',
 }
 
