@@ -30,6 +30,7 @@ def test_devices_lists_the_card(card):
     assert command("devices").stdout == "  0  default  (ALSA, default)\n"
 
 
+@pytest.mark.filterwarnings("ignore:.*voice is cut off")
 def test_a_sound_plays_once_to_its_very_end(card, game):
     game.write_text(BEEP.format("'300 + 900 * time'").replace("0.2", "0.6"))
     assert command("play", game, "--latency", 0.15, "--device", 0).returncode == 0

@@ -96,6 +96,7 @@ def test_a_note_transposes_as_it_does_a_render(name):
     assert difference_db(played, heard(CardlessAudition(quiet), RATE // 5)) > -40
 
 
+@pytest.mark.filterwarnings("ignore:.*voice is cut off")
 def test_the_card_plays_from_there_at_that_note(card, tmp_path):
     (path := tmp_path / "sweep.toml").write_text(
         "instruments.it.gate = 1.6\n"

@@ -18,6 +18,7 @@ def play_for(player, seconds):
     wait_for(lambda: player.clock.seconds >= until)
 
 
+@pytest.mark.filterwarnings("ignore:.*voice is cut off")
 def test_the_recording_equals_the_render_of_the_saved_take(card, game, tmp_path):
     with sa.Player(game, seed=9, params={"pitch": 300}, record=True, latency=0.1) as player:
         held = player.play("hum", gate=math.inf, position=(-3, 0, -1))

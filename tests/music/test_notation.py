@@ -178,6 +178,7 @@ def written(chance, depth=0):
     return " ".join(words), steps
 
 
+@pytest.mark.filterwarnings("ignore:.*is a random choice")
 def test_random_lines_read_back():
     chance = random.Random(1)
     for _ in range(300):
@@ -187,6 +188,7 @@ def test_random_lines_read_back():
         assert pattern.extent({})[:2] == (len(expected), sum(length for _, length in expected))
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
 def test_mangled_lines_are_played_or_refused():
     chance, refused = random.Random(2), 0
     junk = [*"()|?*$@+-~.x0 9#b\t\0é٣²", "1e9", "nan", "inf", "*99", "..", "A4", " - ", "@.5"]

@@ -5,6 +5,7 @@ import pytest
 
 import synthaudio as sa
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*voice is cut off")
 LEVEL = """
 [params]
 level = { default = 0.25, min = 0, max = 1 }

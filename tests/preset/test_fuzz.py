@@ -7,7 +7,6 @@ import itertools
 import math
 import random
 import shutil
-import warnings
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +20,7 @@ from synthaudio.api.offline import Rendering
 from synthaudio.io.builds.jobs import plan_preset
 from synthaudio.preset.options import Export
 
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 SAMPLES = [Path(__file__).with_name("everything.toml"), EXAMPLES / "laser.toml"]
 FROZEN = ROOT / "tests" / "promises" / "format1"
 SAMPLES += [FROZEN / "palette.toml"]
@@ -83,10 +83,8 @@ def attempt(path, text, render):
     try:
         preset = sa.load(path)
         if render:
-            with warnings.catch_warnings():
-                warnings.filterwarnings("ignore", category=UserWarning)
-                for block in itertools.islice(Rendering(preset, Export(rate=8000), block=2048), 4):
-                    assert np.isfinite(block).all()
+            for block in itertools.islice(Rendering(preset, Export(rate=8000), block=2048), 4):
+                assert np.isfinite(block).all()
     except sa.PresetError as error:
         assert error.mistakes and all(mistake.file for mistake in error.mistakes), error
         return False

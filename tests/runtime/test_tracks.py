@@ -130,6 +130,7 @@ def test_a_flood_of_notes_is_refused():
         Performance(piece({"notes": "0+1+2+3 1024"}, tempo=2000, duration=100))
 
 
+@pytest.mark.filterwarnings("ignore:.*voice is cut off")
 def test_python_objects_say_all_that_a_file_can(tmp_path):
     (tmp_path / "song.toml").write_text("""
         tempo = 480

@@ -30,6 +30,7 @@ def test_a_sample_at_its_own_rate_is_exact(file):
     assert np.array_equal(sa.render(lone(sa.Sample(file), gate=0))[:, 0], SOUND)
 
 
+@pytest.mark.filterwarnings("ignore:.*is over by then")
 def test_start_rate_and_loop(file):
     assert (heard(sa.Sample(file, start=0.01), 0.04) == SOUND[480:]).all()
     assert (heard(sa.Sample(file, rate=0.5), 0.05)[::2] == SOUND[:1200]).all()

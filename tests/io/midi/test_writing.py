@@ -112,6 +112,7 @@ def test_one_key_twice_at_once_is_one_note(save):
     assert len(notes(path)) == 1
 
 
+@pytest.mark.filterwarnings("ignore:.*counts semitones from A4")
 def test_notes_out_of_range_move_in_by_octaves(save):
     with pytest.warns(UserWarning, match='"it" has notes outside'):
         path = save(piece("-72 4 60 4"))

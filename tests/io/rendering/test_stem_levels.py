@@ -54,6 +54,7 @@ def test_float_stems_keep_their_level(tmp_path):
     assert abs(loud).max() / abs(mix).max() == pytest.approx(8)
 
 
+@pytest.mark.filterwarnings("ignore:.*voice is cut off")
 def test_the_manifest_gives_each_file_its_own_level(tmp_path):
     text = '[instruments.a]\ngate = 1\nnodes = { s = { type = "sine" }, out = "4 * s" }\n'
     (tmp_path / "a.toml").write_text(text + "[master]\ngain = 0.1")
