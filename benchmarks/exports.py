@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from unittest import mock
 
 import checks
 import numpy as np
@@ -51,8 +52,12 @@ def sizes(runs: int, folder: Path) -> None:
 def exporting(runs: int, folder: Path) -> None:
     for target in "web", "c":
         command = COMMAND, "export", "necromancer", "--target", target, "--out", folder
-        seconds = min(process_times(*command)[1] for _ in range(runs + 1))
-        print(f"  {target}: {seconds:.1f} s by the clock")
+        process_times(*command)  # the linker builds its own libraries once
+        with mock.patch.dict(os.environ, SYNTHAUDIO_CACHE=str(folder / f"{target}-cache")):
+            first, *others = (process_times(*command)[1] for _ in range(runs + 1))
+        print(
+            f"  {target}: {first:.1f} s by the clock with an empty cache, then {min(others):.1f} s"
+        )
 
 
 def in_chromium(folder: Path, name: str, seconds: float) -> tuple[float, float, np.ndarray]:

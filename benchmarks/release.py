@@ -43,12 +43,10 @@ def in_a_game(changes: bool) -> dict[str, float]:
 def opening() -> dict[str, float]:
     """Open 40 effects and a piece of music, and make the first block."""
     import synthaudio as sa
-    from synthaudio.preset.finding import bundled_names
 
     taken = sa.load("necromancer").use
-    effects = [n for n in bundled_names(".") if not (sa.load(n).tracks or n.startswith((*taken,)))][
-        :40
-    ]
+    names = sorted(file.stem for file in HERE.parent.glob("presets/*.toml"))  # every release's
+    effects = [n for n in names if not (sa.load(n).tracks or n.startswith((*taken,)))][:40]
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "game.toml")
         path.write_text(f'extends = "necromancer"\n[use]\n{"".join(_uses(effects))}')

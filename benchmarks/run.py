@@ -40,6 +40,7 @@ PEERS = {
     "pyo": ("pyo", [], ["pyo"], ()),
     "Chromium": ("chromium", ["chromium"], ["playwright", "psutil"], ("reverb-lowlat",)),
 }
+failed_scripts: list[str] = []  # the run goes on past them
 
 
 def sides(workload: str) -> dict[str, Path]:
@@ -136,7 +137,8 @@ def refusals(runs: int, folder: Path) -> None:
 
 def script(name: str, *arguments: str | Path) -> None:
     os.sched_setaffinity(0, CORES)
-    subprocess.run([sys.executable, HERE / f"{name}.py", *arguments])
+    if subprocess.run([sys.executable, HERE / f"{name}.py", *arguments]).returncode:
+        failed_scripts.append(name)
 
 
 def orchestra(runs: int, folder: Path, song: str | None = None) -> None:
@@ -185,6 +187,8 @@ def main() -> None:
         print(name, flush=True)
         with tempfile.TemporaryDirectory() as folder:
             sections[name](args.runs, Path(folder))
+    if failed_scripts:
+        sys.exit(f"these failed, or missed their goals: {', '.join(failed_scripts)}")
 
 
 if __name__ == "__main__":
