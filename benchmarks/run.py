@@ -40,7 +40,6 @@ PEERS = {
     "pyo": ("pyo", [], ["pyo"], ()),
     "Chromium": ("chromium", ["chromium"], ["playwright", "psutil"], ("reverb-lowlat",)),
 }
-failed_scripts: list[str] = []  # the run goes on past them
 
 
 def sides(workload: str) -> dict[str, Path]:
@@ -137,8 +136,7 @@ def refusals(runs: int, folder: Path) -> None:
 
 def script(name: str, *arguments: str | Path) -> None:
     os.sched_setaffinity(0, CORES)
-    if subprocess.run([sys.executable, HERE / f"{name}.py", *arguments]).returncode:
-        failed_scripts.append(name)
+    subprocess.run([sys.executable, HERE / f"{name}.py", *arguments], check=True)
 
 
 def orchestra(runs: int, folder: Path, song: str | None = None) -> None:
@@ -182,13 +180,17 @@ def main() -> None:
     sections = SECTIONS | {"orchestra": partial(orchestra, song=args.midi)}
     for package in (Path(sa.__file__).parent, HERE.parent / "cli"):  # as installing would
         compileall.compile_dir(package, quiet=1)
+    failed = []
     for name in args.sections or SECTIONS:
         os.sched_setaffinity(0, [max(CORES)])
         print(name, flush=True)
         with tempfile.TemporaryDirectory() as folder:
-            sections[name](args.runs, Path(folder))
-    if failed_scripts:
-        sys.exit(f"these failed, or missed their goals: {', '.join(failed_scripts)}")
+            try:
+                sections[name](args.runs, Path(folder))
+            except subprocess.CalledProcessError:
+                failed.append(name)
+    if failed:
+        sys.exit(f"these failed, or missed their goals: {', '.join(failed)}")
 
 
 if __name__ == "__main__":
