@@ -31,8 +31,7 @@ TARGETS = pytest.mark.parametrize("target", [pytest.param("web", marks=needs("no
 
 def run(*program, **options):
     program = [*map(str, program)]
-    # On a slow machine, the linker takes seven minutes to build its libraries for Windows.
-    result = subprocess.run(program, capture_output=True, text=True, timeout=1200, **options)
+    result = subprocess.run(program, capture_output=True, text=True, timeout=600, **options)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
 
