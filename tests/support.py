@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import synthaudio as sa
 from synthaudio.api.offline import Rendering, gathered
@@ -14,6 +15,8 @@ from synthaudio.preset.options import Export
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "docs" / "examples"
 RATE = 48_000
+# A test's instrument often has no envelope, which earns it a warning.
+cuts_a_voice = pytest.mark.filterwarnings("ignore:.*voice is cut off")
 
 
 def db(ratio):

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from live_recordings import match
 from live_tools import Running, pitch_of, wait_for
-from support import RATE, command
+from support import RATE, command, cuts_a_voice
 
 import synthaudio as sa
 from synthaudio.api.live.audition import Audition
@@ -30,7 +30,7 @@ def test_devices_lists_the_card(card):
     assert command("devices").stdout == "  0  default  (ALSA, default)\n"
 
 
-@pytest.mark.filterwarnings("ignore:.*voice is cut off")
+@cuts_a_voice
 def test_a_sound_plays_once_to_its_very_end(card, game):
     game.write_text(BEEP.format("'300 + 900 * time'").replace("0.2", "0.6"))
     assert command("play", game, "--latency", 0.15, "--device", 0).returncode == 0

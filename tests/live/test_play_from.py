@@ -8,7 +8,7 @@ import pytest
 from live_recordings import match
 from live_tools import DELAY, CardlessAudition, wait_for
 from sequencing import piece
-from support import RATE, command, difference_db
+from support import RATE, command, cuts_a_voice, difference_db
 
 import synthaudio as sa
 from synthaudio.music.time import BarBeat
@@ -96,7 +96,7 @@ def test_a_note_transposes_as_it_does_a_render(name):
     assert difference_db(played, heard(CardlessAudition(quiet), RATE // 5)) > -40
 
 
-@pytest.mark.filterwarnings("ignore:.*voice is cut off")
+@cuts_a_voice
 def test_the_card_plays_from_there_at_that_note(card, tmp_path):
     (path := tmp_path / "sweep.toml").write_text(
         "instruments.it.gate = 1.6\n"

@@ -8,7 +8,7 @@ import psutil
 import pytest
 from live_recordings import match
 from live_tools import Running, wait_for
-from support import RATE, lone, peak_db
+from support import RATE, cuts_a_voice, lone, peak_db
 
 import synthaudio as sa
 
@@ -18,7 +18,7 @@ def play_for(player, seconds):
     wait_for(lambda: player.clock.seconds >= until)
 
 
-@pytest.mark.filterwarnings("ignore:.*voice is cut off")
+@cuts_a_voice
 def test_the_recording_equals_the_render_of_the_saved_take(card, game, tmp_path):
     with sa.Player(game, seed=9, params={"pitch": 300}, record=True, latency=0.1) as player:
         held = player.play("hum", gate=math.inf, position=(-3, 0, -1))

@@ -7,7 +7,7 @@ import mido
 import numpy as np
 import pytest
 from live_tools import DELAY, Cardless
-from support import RATE, difference_db, lone
+from support import RATE, cuts_a_voice, difference_db, lone
 
 import synthaudio as sa
 from synthaudio.api.live.recorder import TakeRecorder
@@ -61,7 +61,7 @@ def improvise(player, dice):
         player.render(dice.choice([0, 256, 256, 3000]))
 
 
-@pytest.mark.filterwarnings("ignore:.*voice is cut off")
+@cuts_a_voice
 @pytest.mark.parametrize("seed", range(6))
 @pytest.mark.sweep(3)
 def test_any_commands_replay_from_the_saved_take(game, tmp_path, seed):

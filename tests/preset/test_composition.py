@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
+from support import cuts_a_voice
 
 import synthaudio as sa
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*voice is cut off")
+pytestmark = cuts_a_voice
 LEVEL = """
 [params]
 level = { default = 0.25, min = 0, max = 1 }

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import tomli
 from soundlab import assert_close, clock, heard
-from support import RATE, difference_db, lone, peak_db
+from support import RATE, cuts_a_voice, difference_db, lone, peak_db
 
 import synthaudio as sa
 from synthaudio.dsp.graph.node import NODE_TYPES
@@ -241,7 +241,7 @@ def test_modules_that_multiply_or_nest_too_far_are_refused(levels, copies, messa
 @pytest.mark.parametrize(
     "name", ["index", "trigger", "log", "count", "round", "modules", "library"]
 )
-@pytest.mark.filterwarnings("ignore:.*voice is cut off")
+@cuts_a_voice
 def test_an_old_node_or_param_keeps_its_name(name, saved):
     expected = heard(sa.Sine(220))
     graph = f'[instruments.it.nodes]\nout = {{ type = "sine", freq = "110 * {name}" }}\n'

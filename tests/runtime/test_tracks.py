@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from sequencing import QUARTER, Performance, drone, piece
-from support import RATE, difference_db, pull
+from support import RATE, cuts_a_voice, difference_db, pull
 
 import synthaudio as sa
 
@@ -130,7 +130,7 @@ def test_a_flood_of_notes_is_refused():
         Performance(piece({"notes": "0+1+2+3 1024"}, tempo=2000, duration=100))
 
 
-@pytest.mark.filterwarnings("ignore:.*voice is cut off")
+@cuts_a_voice
 def test_python_objects_say_all_that_a_file_can(tmp_path):
     (tmp_path / "song.toml").write_text("""
         tempo = 480

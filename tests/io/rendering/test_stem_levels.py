@@ -4,7 +4,7 @@ import re
 
 import pytest
 from export_tools import read, tone
-from support import peak_db
+from support import cuts_a_voice, peak_db
 
 import synthaudio as sa
 
@@ -54,7 +54,7 @@ def test_float_stems_keep_their_level(tmp_path):
     assert abs(loud).max() / abs(mix).max() == pytest.approx(8)
 
 
-@pytest.mark.filterwarnings("ignore:.*voice is cut off")
+@cuts_a_voice
 def test_the_manifest_gives_each_file_its_own_level(tmp_path):
     text = '[instruments.a]\ngate = 1\nnodes = { s = { type = "sine" }, out = "4 * s" }\n'
     (tmp_path / "a.toml").write_text(text + "[master]\ngain = 0.1")
