@@ -45,7 +45,8 @@ class Plan:
         built = PatchBuilder(self.names, self.score, self.params, seed, style, self.troubles)
         self.patch, self.is_stereo, self.room = built.patch, built.is_stereo, built.room
         self.longest_block = style.longest_block
-        self._store = Store()  # the score has learnt its sounds' weights
+        if self.names.nested:  # the score has learnt their weights, so its copy is out of date
+            self._store = Store()
 
     def start(
         self,
