@@ -46,6 +46,7 @@ def test_a_bundled_preset(name, target):
         "grain_cloud",
         "bubbles",
         "gm_acoustic_grand_piano",
+        "gm_open_triangle",  # its high modes ring long enough to show the last bit of their tuning
     ],
 )
 def test_triggers_modules_and_copies(name, target):

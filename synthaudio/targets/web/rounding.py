@@ -82,8 +82,8 @@ def _is_count(value: Value) -> bool:
 
 
 def _is_tuning(value: Value) -> bool:
-    """Tell whether a value divides at audio rate, as in a filter that is tuned on every sample."""
-    return value.op == "divide" and value.update_rate is UpdateRate.AUDIO
+    """Tell whether a value divides as in tuning a resonator for a note, or a filter each sample."""
+    return value.op == "divide" and value.update_rate in (UpdateRate.NOTE, UpdateRate.AUDIO)
 
 
 def _fused(block: str, uses: Counter[str]) -> str:
