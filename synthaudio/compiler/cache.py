@@ -42,10 +42,14 @@ def key_of(*parts: object) -> str:
     return _digest(*digests).hex()
 
 
-@cache
 def source_key(*folders: str) -> str:
     """Return a key that changes with the source of these folders of the package."""
-    files = sorted(file for name in folders for file in (_PACKAGE / name).rglob("*.py"))
+    return key_of(*map(_folder_key, folders))
+
+
+@cache
+def _folder_key(name: str) -> str:
+    files = sorted((_PACKAGE / name).rglob("*.py"), key=str)
     return key_of(*(file.read_bytes() for file in files))
 
 
