@@ -5,7 +5,10 @@ import itertools
 import sys
 import textwrap
 
-from synthaudio.compiler.machine_code import compile_classes
+from synthaudio.compiler import llvm
+from synthaudio.compiler.compact.survey import compact_text
+from synthaudio.compiler.linkable import Goal, object_for_linker, shrunk
+from synthaudio.compiler.machine_code import MachineCode, compile_classes
 from synthaudio.compiler.subset.instances import Instance
 
 IMPORTS = """\
@@ -33,3 +36,10 @@ def module_of(source, folder):
 
 def compiled(cls, *arguments, pool=2**20):
     return Instance(compile_classes([cls]), pool).new(cls, *arguments)
+
+
+def compact(cls, facts, *arguments, pool=2**20):
+    """Compile as for a download, but for this machine. A call that would fault may crash."""
+    text = compact_text([cls], facts).replace("minsize", "")  # or it would call the C library
+    code = object_for_linker([shrunk(text, llvm.host())], [], llvm.host(), Goal.SMALL)
+    return Instance(MachineCode(code, []), pool).new(cls, *arguments)

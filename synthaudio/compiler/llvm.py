@@ -16,7 +16,7 @@ from synthaudio.schema.files import uninterrupted
 
 _FITS_ANY_STACK = 2000  # lines
 # LLVM's -O1 takes ten times as long as these, and the runtime is no quicker for it.
-_PASSES = (
+PASSES = (
     "sroa",
     "simplify_cfg",
     "always_inliner",
@@ -27,7 +27,7 @@ _PASSES = (
     "jump_threading",
     "simplify_cfg",
 )
-_SHRINKING = ("ipsccp", "simplify_cfg", "global_dead_code_eliminate")  # an export does these too
+LEVEL_1 = "O1"  # in a list of passes, all of those of -O1
 _WIDE_CPUS = ("x86-64-v4",)
 _ARGUMENTS = "ptr %a, i64 %b, i64 %c, ptr %d, i64 %e, ptr %f, i64 %g"
 # Windows grows a stack one page at a time, through a `__chkstk` that nothing here could link to.
@@ -91,20 +91,15 @@ def _host(cpu: str | None) -> Target:
     )
 
 
-@cache
-def _turn_off_fast_isel() -> None:
-    """Stop unoptimised builds from using LLVM's fast instruction selector.
-
-    For WebAssembly it can compare vectors as if they were single floats, which browsers refuse.
-    """
-    _binding().set_option("synthaudio", "-fast-isel=false")
+def set_option(option: str) -> None:
+    """Give LLVM an option of its command line, which holds for the whole process."""
+    _binding().set_option("synthaudio", option)
 
 
-def _machine(target: Target, for_jit: bool = True, is_quick: bool = False) -> Any:
+def machine_for(target: Target, for_jit: bool = True, level: int = 1) -> Any:
+    """Return LLVM's code generator for a target."""
     _binding().initialize_all_targets()
     _binding().initialize_all_asmprinters()
-    if is_quick:
-        _turn_off_fast_isel()
     is_static = target.triple.startswith("x86" if for_jit else "wasm")
     return (
         _binding()
@@ -112,7 +107,7 @@ def _machine(target: Target, for_jit: bool = True, is_quick: bool = False) -> An
         .create_target_machine(
             cpu=target.cpu,
             features=target.features,
-            opt=0 if is_quick else 1,
+            opt=level,
             reloc="static" if is_static else "default" if for_jit else "pic",
             codemodel="jitdefault" if for_jit else "default",
             jit=for_jit,
@@ -120,7 +115,14 @@ def _machine(target: Target, for_jit: bool = True, is_quick: bool = False) -> An
     )
 
 
-_compiler = cache(_machine)
+_compiler = cache(machine_for)
+emitting = threading.RLock()  # whoever holds it may change LLVM's options for a while
+
+
+def emitted(machine: Any, module: Any) -> bytes:
+    """Return a module's object code."""
+    with emitting:
+        return bytes(machine.emit_object(module))
 
 
 def with_stack_probe(text: str, target: Target) -> str:
@@ -136,8 +138,8 @@ def assemble(text: str, target: Target) -> bytes:
     key = disk.key_of(text.encode(), target, version())
     if not (code := disk.read(key)):
         with uninterrupted():
-            emit = partial(_compiler(target).emit_object, _binding().parse_assembly(text))
-            code = emit() if text.count("\n") < _FITS_ANY_STACK else _on_own_thread(emit)
+            emit = partial(emitted, _compiler(target), _binding().parse_assembly(text))
+            code = emit() if text.count("\n") < _FITS_ANY_STACK else on_own_thread(emit)
             del emit
         disk.write(key, code)
     return code
@@ -145,48 +147,33 @@ def assemble(text: str, target: Target) -> bytes:
 
 def optimise_and_assemble(text: str, target: Target) -> bytes:
     """Compile plain code, whose variables are in memory. Ctrl-C ends the wait, but not the work."""
-    return _on_own_thread(partial(_optimised, text, target))
-
-
-def object_for_linker(
-    plain: Sequence[str], kernels: Sequence[str], target: Target, is_quick: bool = False
-) -> bytes:
-    """Compile modules of plain code, and of kernels, to one object that can go at any address.
-
-    A quick one is left for a browser to optimise.
-    """
-
-    def work() -> bytes:
-        machine = _machine(target, for_jit=False, is_quick=is_quick)
-        modules = [_module(text, target, machine, _PASSES + _SHRINKING) for text in plain]
-        inlining = () if is_quick else ("always_inliner",)
-        whole, *others = *modules, *(_module(text, target, machine, inlining) for text in kernels)
-        for module in others:
-            whole.link_in(module)
-        return bytes(machine.emit_object(whole))
-
-    return _on_own_thread(work)
+    return on_own_thread(partial(_optimised, text, target))
 
 
 def _optimised(text: str, target: Target) -> bytes:
     machine = _compiler(target)
-    return bytes(machine.emit_object(_module(text, target, machine, _PASSES)))
+    return emitted(machine, module_of(text, target, machine, PASSES))
 
 
-def _module(text: str, target: Target, machine: Any, pass_names: Sequence[str]) -> Any:
-    module = _binding().parse_assembly(text)
-    module.triple, module.data_layout = target.triple, str(machine.target_data)
+def module_of(text: str, target: Target, machine: Any, pass_names: Sequence[str]) -> Any:
+    """Return the module that a text describes, once these passes have run on it."""
+    module = _binding().parse_assembly(f'target datalayout = "{machine.target_data}"\n{text}')
+    module.triple = target.triple
     module.verify()
     options = _binding().create_pipeline_tuning_options(speed_level=1)
-    builder = _binding().create_pass_builder(machine, options)
-    passes = _binding().create_new_module_pass_manager()
+    options.loop_unrolling = options.loop_vectorization = options.loop_interleaving = False
     for name in pass_names:
-        getattr(passes, f"add_{name}_pass")()
-    passes.run(module, builder)
+        builder = _binding().create_pass_builder(machine, options)
+        if name == LEVEL_1:
+            passes = builder.getModulePassManager()
+        else:
+            passes = _binding().create_new_module_pass_manager()
+            getattr(passes, f"add_{name}_pass")()
+        passes.run(module, builder)
     return module
 
 
-def _on_own_thread(work: Callable[[], bytes]) -> bytes:
+def on_own_thread(work: Callable[[], bytes]) -> bytes:
     """Run `work` on a 64 MB stack, as LLVM's recursion needs about 100 bytes a line of text."""
     outcome: SimpleQueue[bytes | Exception] = SimpleQueue()
 
@@ -213,7 +200,7 @@ def _on_own_thread(work: Callable[[], bytes]) -> bytes:
 
 @lru_cache(maxsize=256)
 def _loaded(code: bytes) -> Any:
-    loader = _binding().create_mcjit_compiler(_binding().parse_assembly(""), _machine(host()))
+    loader = _binding().create_mcjit_compiler(_binding().parse_assembly(""), machine_for(host()))
     loader.add_object_file(_binding().ObjectFileRef.from_data(code))
     loader.finalize_object()
     return loader

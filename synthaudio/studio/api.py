@@ -27,7 +27,7 @@ from synthaudio.studio.jobs import Answer, answered
 from synthaudio.studio.piano_roll import piano_roll
 from synthaudio.studio.requests import Asked, Malformed, given, parsed, settings_in
 from synthaudio.studio.worker import Worker
-from synthaudio.targets.web.wasm import whole_runtime
+from synthaudio.targets.web.compiling import whole_runtime
 
 T = TypeVar("T")
 _EXTENSION = Choice((*EXTENSIONS, "mid"), "format")

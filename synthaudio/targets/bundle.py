@@ -96,10 +96,9 @@ class Bundler:
             self._tables[table] = out = table.numbers.view(np.float32)
             match table.origin:
                 case ("wavetables", shape, rows):
+                    self.computed.append(rows := self._table(rows))
                     shape = getattr(recipes, shape.upper())
-                    self._add_recipe(
-                        out, recipes.Wavetables(out, shape, rows.astype(np.int32).ravel())
-                    )
+                    self._add_recipe(out, recipes.Wavetables(out, shape, rows))
                 case ("noise", color) if _has_small_factors(len(out) - 3):
                     recipe = recipes.NoiseLoop(out, getattr(recipes, color.upper()), derive(color))
                     self._add_recipe(out, recipe)

@@ -1,25 +1,12 @@
 """The runtime and an export's kernels are made ready here for any target's linker."""
 
-import dataclasses
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 
 from synthaudio.compiler import cache, llvm
-from synthaudio.compiler.subset.translation import translate
-from synthaudio.runtime.port.port import Port
 from synthaudio.targets.bundle import Unlinked
 
 _DEFINITION = re.compile(r"define i32 @(\w+)\(")
-
-
-def port_text(present: Collection[type] | None = None, absent: Collection[type] = ()) -> str:
-    """Return the runtime as LLVM text. With `present`, it leaves out all other dataclasses."""
-
-    def is_absent(cls: type) -> bool:
-        is_data = present is not None and dataclasses.is_dataclass(cls)
-        return cls in absent or (is_data and cls not in (present or ()))
-
-    return translate([Port], is_absent).text
 
 
 def cached_runtime(target: llvm.Target, variant: object, compiled: Callable[[], bytes]) -> bytes:

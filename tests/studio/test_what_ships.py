@@ -12,7 +12,7 @@ from synthaudio.preset.finding import bundled_names, find
 from synthaudio.studio.building import build
 from synthaudio.studio.jobs import Settings
 from synthaudio.targets.bundle import Bundler
-from synthaudio.targets.web import wasm
+from synthaudio.targets.web import compiling
 from synthaudio.targets.web.binary import local_counts
 
 
@@ -54,13 +54,13 @@ def test_a_kernel_with_too_many_locals_is_compiled_as_for_an_export(monkeypatch)
     sums = "\n".join(f"store volatile i64 %x{n}, ptr %p" for n in range(40))
     loads = "\n".join(f"%x{n} = load volatile i64, ptr %p" for n in range(40))
     text = f"define void @many(ptr %p) {{\n{loads}\n{sums}\nret void\n}}"
-    monkeypatch.setattr(wasm.cache, "read", lambda _: None)
-    monkeypatch.setattr(wasm.cache, "write", lambda *_: None)
-    compiled = wasm._kernel.__wrapped__
+    monkeypatch.setattr(compiling.cache, "read", lambda _: None)
+    monkeypatch.setattr(compiling.cache, "write", lambda *_: None)
+    compiled = compiling._kernel.__wrapped__
     quick, slow = compiled(text, True), compiled(text, False)
     assert quick != slow
     assert 39 <= max(local_counts(quick)) < 200
-    monkeypatch.setattr(wasm, "_MOST_LOCALS", 38)
+    monkeypatch.setattr(compiling, "_MOST_LOCALS", 38)
     assert compiled(text, True) == slow
 
 

@@ -1,6 +1,5 @@
 """A web export checks its calls at once, and its types do so before that."""
 
-import gzip
 import json
 
 import pytest
@@ -80,10 +79,3 @@ def test_the_types_name_what_the_preset_has(tmp_path):
     )
     options = "--strict", "--noEmit", "--target", "es2022", "--module", "es2022"
     assert run("tsc", *options, "use.ts", cwd=tmp_path) == ""
-
-
-@pytest.mark.parametrize("name", ["necromancer", "wind"])
-@pytest.mark.slow
-def test_tables_noise_and_reverbs_are_not_stored(name):
-    (module,) = exported(name, "web").glob("*.wasm")
-    assert len(gzip.compress(module.read_bytes())) < 140_000

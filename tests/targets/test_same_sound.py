@@ -1,12 +1,13 @@
 """An export gives `sa.Engine`'s events exactly, and its sound to within rounding."""
 
+import random
 from unittest import mock
 
 import pytest
 from promises.performances import HERE
 from promises.scripts import SCRIPTS
 from support import RATE
-from target_tools import TARGETS, Recorder, assert_same
+from target_tools import TARGETS, Recorder, assert_same, needs
 
 import synthaudio as sa
 from synthaudio.preset.finding import bundled_names
@@ -68,3 +69,58 @@ def test_a_random_preset_under_random_commands(seed, target):
     with mock.patch.object(sa, "Engine", Recorder):
         recorder = SCRIPTS[f"improvised({seed})"][0](seed).engine
     assert_same(target, recorder)
+
+
+def every_command(preset, seed):
+    """Each command that needs no scene or level, twice over, in a random order."""
+    engine, draw, loaded = Recorder(preset, seed=seed), random.Random(seed), sa.load(preset)
+    sounds, voices, states = [*loaded.instruments, *loaded.use], [], [engine.state()]
+    knobs = list(loaded.knobs.items())
+
+    def place():
+        return [draw.uniform(-20, 20) for _ in range(3)]
+
+    def when():
+        return {"at": draw.choice(["now", "beat", "bar"]), "fade": draw.choice([0, 0.1, "1 beat"])}
+
+    def play(**keys):
+        voices.append(engine.play(draw.choice(sounds), gate=draw.choice([0.2, 2]), **keys))
+
+    def turn(owner):
+        for name, knob in draw.sample(knobs, min(len(knobs), 1)):
+            owner.set(name, draw.uniform(knob.min, knob.max), **when())
+
+    commands = [
+        lambda: play(note="C3", velocity=0.6, pan=-0.4, seed=7, priority=2, at="beat"),
+        lambda: play(position=place(), doppler=1),
+        lambda: play(position=place(), max_distance=15),
+        lambda: voices[-1].move(place(), **when()),
+        lambda: voices[-1].pitch(draw.uniform(-7, 7), **when()),
+        lambda: voices[-1].occlude(0.7, **when()),
+        lambda: voices[-1].volume(0.5, **when()),
+        lambda: voices[-1].stop(**when()),
+        lambda: voices[-1].release(),
+        lambda: turn(engine),
+        lambda: engine.listener(place()),
+        lambda: engine.fader("main", draw.uniform(0.5, 1), **when()),
+        lambda: engine.volume(0.8, layer="main", **when()),
+        lambda: engine.speed(draw.uniform(0.5, 2), layer="main", **when()),
+        lambda: (engine.pause("main"), engine.render(999), engine.resume("main")),
+        lambda: (engine.pause(), engine.render(999), engine.resume()),
+        lambda: engine.tempo(draw.uniform(90, 200), **when()),
+        lambda: engine.mark("here", at="beat"),
+        lambda: engine.seek(draw.choice([1.5, "3:2"])),
+        lambda: states.append(engine.state()),
+        lambda: engine.restore(draw.choice(states)),
+    ]
+    for command in draw.sample(2 * commands, 2 * len(commands)):
+        play() if draw.random() < 0.5 or not voices else None
+        command(), engine.render(draw.randrange(1, 6000)), engine.events(), engine.clock
+    return engine
+
+
+@needs("node")
+@pytest.mark.parametrize("name", ["footstep", "kick", "organ", "necromancer"])
+def test_a_web_export_keeps_every_command_though_it_leaves_out_code(name):
+    for seed in range(3):
+        assert_same("web", every_command(name, seed))

@@ -162,9 +162,7 @@ class LoopEmitter(MemoryAccess):
         self.stand_ins = self.control.stand_ins
         held = [value for value in self.stand_ins.values() if value.dtype == BOOL]
         self.emit([*held, *self.passes.steady], scope)
-        # Reading positions from a table of 0, 1, 2... saves the loops an addition.
-        offset = self(f"sub i64 {position}, %i")
-        positions, block = self(f"getelementptr float, ptr {self.pool}, i64 {offset}"), "steady"
+        positions, block = self._positions(self(f"sub i64 {position}, %i")), "steady"
         self.write("br label %steady\nsteady:")
         for number, each in enumerate(self.passes.passes):
             emit = self._parallel_pass if each.is_parallel else self._serial_pass
@@ -248,6 +246,10 @@ class LoopEmitter(MemoryAccess):
             self._store(value, scope, self._buffer(value))
         self._repeat(number, self._at_once)
         self.width = width
+
+    def _positions(self, first: str) -> str:
+        """Return what `_position` needs. A table of 0, 1, 2... saves the loops an addition."""
+        return self(f"getelementptr float, ptr {self.pool}, i64 {first}")
 
     def _position(self, positions: str) -> str:
         address = self(f"getelementptr float, ptr {positions}, i64 {self.sample}")

@@ -19,6 +19,7 @@ class MemoryAccess(CopyLoops):
     The loop that is being written keeps the registers below up to date.
     """
 
+    whole_numbers = LONGEST_INTERVAL
     pool: str  # the address of the whole numbers from 0, which the constants follow
     addresses_of_tables: list[str]
     frame: str  # the frame that `now` means
@@ -28,7 +29,7 @@ class MemoryAccess(CopyLoops):
         super().__init__(layout)
         self.traced, self.tables = traced, tables
         self._constants: dict[tuple[int, int], int] = {}  # where each lies, by its id and width
-        self._words = [np.arange(LONGEST_INTERVAL, dtype=F32).tobytes()]
+        self._words = [np.arange(self.whole_numbers, dtype=F32).tobytes()]
 
     def _row(self, base: str, row: int | str, element: str = "i32") -> str:
         return self(f"getelementptr [{self.layout.width} x {element}], ptr {base}, i64 {row}")
@@ -90,11 +91,18 @@ class MemoryAccess(CopyLoops):
         """Load a constant from a pool of whole vectors, which an instruction reads for free."""
         if value.dtype == BOOL or not any(value.detail):
             return self.literal(value)
+        return self._from_pool(value)
+
+    def _from_pool(self, value: Value) -> str:
+        address = self._pooled(value, self.width)
+        return self(f"load {self.vector(value.dtype)}, ptr {address}, align 4")
+
+    def _pooled(self, value: Value, copies: int) -> str:
+        """Return the address of so many copies of a constant, which are added if they are new."""
         if (key := (value.id, self.width)) not in self._constants:
             self._constants[key] = sum(map(len, self._words))
-            self._words.append(value.detail * self.width)
-        address = self(f"getelementptr i8, ptr {self.pool}, i64 {self._constants[key]}")
-        return self(f"load {self.vector(value.dtype)}, ptr {address}, align 4")
+            self._words.append(value.detail * copies)
+        return self(f"getelementptr i8, ptr {self.pool}, i64 {self._constants[key]}")
 
     def _now(self, value: Value) -> str:
         return self.splat(self(f"sitofp i64 {self.frame} to double"), F64)

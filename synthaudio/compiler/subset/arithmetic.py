@@ -113,13 +113,18 @@ def _shift_count(out: Writer, kind: str, count: str, bits: int) -> str:
 def _floor_divide(out: Writer, a: str, b: str) -> str:
     if b.isdigit() and int(b).bit_count() == 1:
         return out(f"ashr i64 {a}, {int(b).bit_length() - 1}")
+    return out.idiom(_quotient, integer(a), integer(b)).word
+
+
+def _quotient(out: Writer, top: Value, bottom: Value) -> Value:
+    a, b = top.word, bottom.word
     out.require(out.compare("ne", b, "0"), _BY_ZERO)
     lowest, minus_one = out.compare("eq", a, str(-(2**63))), out.compare("eq", b, "-1")
     out.forbid(out(f"and i1 {lowest}, {minus_one}"), _OVERFLOW)
     quotient, rest = out(f"sdiv i64 {a}, {b}"), out(f"srem i64 {a}, {b}")
     opposite = out.compare("slt", out(f"xor i64 {rest}, {b}"), "0")
     too_high = out(f"and i1 {out.compare('ne', rest, '0')}, {opposite}")
-    return out(f"sub i64 {quotient}, {out.boolean(too_high).word}")
+    return integer(out(f"sub i64 {quotient}, {out.boolean(too_high).word}"))
 
 
 def _multiply_divide(out: Writer, a: str, b: str, c: str) -> str:

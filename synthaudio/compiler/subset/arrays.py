@@ -3,15 +3,16 @@
 import ast
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from synthaudio.compiler.subset import arithmetic
 from synthaudio.compiler.subset.typesystem import Array, OutsideSubset
-from synthaudio.compiler.subset.writer import Value, Writer, integer
+from synthaudio.compiler.subset.writer import NOTHING, Value, Writer, integer
 
-_LANES = 16
+_SUMS = 16  # the lanes of a dot product. Another number would round differently
 _ELEMENTS = {"float32": "float", "float64": "double", "int32": "i32", "int64": "i64"}
 _INSTRUCTIONS = {ast.Add: "fadd", ast.Sub: "fsub", ast.Mult: "fmul"}
 
@@ -113,45 +114,54 @@ def _leaves(formula: Formula | Value) -> list[Value]:
 
 def assign(out: Writer, target: Value, formula: Formula | Value) -> None:
     """Fill an array. It may overlap a source only if it begins no later than that source."""
-    sources = [leaf for leaf in _leaves(formula) if isinstance(leaf.type, Array)]
-    sweep, scalars = _Sweep(out, [target, *sources]), {}
+    out.idiom(partial(_fill, formula), target, *_leaves(formula))
+
+
+def _fill(shape: Formula | Value, out: Writer, target: Value, *leaves: Value) -> Value:
+    """Work out a formula of this shape, whose leaves are given in their order."""
+    sources = [leaf for leaf in leaves if isinstance(leaf.type, Array)]
+    sweep = _Sweep(out, [target, *sources])
     for source in sources:
         ahead = out(f"sub i64 {target.words[0]}, {source.words[0]}")
         size = out(f"mul i64 {sweep.length}, {dtype_of(target).itemsize}")
         apart = out(f"or i1 {out.compare('eq', ahead, '0')}, {out.compare('uge', ahead, size)}")
         out.require(apart, "the arrays overlap")
-    for leaf in _leaves(formula):
-        if not isinstance(leaf.type, Array):
-            scalars[id(leaf)] = _as_element(out, leaf, sweep.element)
+    operands = [v if v in sources else _as_element(out, v, sweep.element) for v in leaves]
 
-    def vector(part: Formula | Value, lanes: int) -> str:
+    def vector(part: Formula | Value, lanes: int, rest: Iterator[Value | str]) -> str:
         kind = sweep.kind
         if isinstance(part, Formula):
             if part.op not in _INSTRUCTIONS or dtype_of(target).kind != "f":
                 raise OutsideSubset("arrays have only + - and *, of floats")
-            left, right = vector(part.left, lanes), vector(part.right, lanes)
+            left, right = vector(part.left, lanes, rest), vector(part.right, lanes, rest)
             return out(f"{_INSTRUCTIONS[part.op]} {kind} {left}, {right}")
-        if id(part) not in scalars:
-            return sweep.load(part)
-        one = out(f"insertelement {kind} poison, {sweep.element} {scalars[id(part)]}, i32 0")
+        if isinstance(operand := next(rest), Value):
+            return sweep.load(operand)
+        one = out(f"insertelement {kind} poison, {sweep.element} {operand}, i32 0")
         return out(f"shufflevector {kind} {one}, {kind} poison, <{lanes} x i32> zeroinitializer")
 
-    for lanes in _LANES, 1:
+    for lanes in out.lanes, 1:
         with sweep.loop(lanes):
-            result, place = vector(formula, lanes), _pointer(out, target, sweep.index)
+            result, place = vector(shape, lanes, iter(operands)), _pointer(out, target, sweep.index)
             out.write(f"store {sweep.kind} {result}, ptr {place}, align 4")
+    return NOTHING
 
 
 def _reduce(
-    out: Writer, arrays: Sequence[Value], element: str, fold: Callable[..., str], gather: str
+    out: Writer,
+    arrays: Sequence[Value],
+    element: str,
+    width: int,
+    fold: Callable[..., str],
+    gather: str,
 ) -> str:
     """Fold each lane on its own, and then gather the lanes. Both begin from zero."""
     if dtype_of(arrays[0]) != np.float32:
         raise OutsideSubset(f"expected an array of float32, not {arrays[0].type}")
-    sweep, kind = _Sweep(out, arrays), f"<{_LANES} x {element}>"
+    sweep, kind = _Sweep(out, arrays), f"<{width} x {element}>"
     lanes, total = out.scratch(kind), out.scratch(f"<1 x {element}>")
     out.write(f"store {kind} zeroinitializer, ptr {lanes}")
-    for count, place in (_LANES, lanes), (1, total):
+    for count, place in (width, lanes), (1, total):
         with sweep.loop(count):
             kind = f"<{count} x {element}>"
             folded = fold(kind, out(f"load {kind}, ptr {place}"), *map(sweep.load, arrays))
@@ -168,9 +178,8 @@ def dot(out: Writer, a: Value, b: Value) -> Value:
         return out(f"fadd contract {kind} {total}, {out(f'fmul contract {kind} {x}, {y}')}")
 
     gather = "call reassoc float @llvm.vector.reduce.fadd(float 0.0, {})"
-    return out.from_double(
-        out(f"fpext float {_reduce(out, (a, b), 'float', fold, gather)} to double")
-    )
+    total = _reduce(out, (a, b), "float", _SUMS, fold, gather)
+    return out.from_double(out(f"fpext float {total} to double"))
 
 
 def peak(out: Writer, samples: Value) -> Value:
@@ -181,5 +190,6 @@ def peak(out: Writer, samples: Value) -> Value:
         size = out(f"and {kind} {bits}, splat (i32 {2**31 - 1})")
         return out(f"call {kind} @llvm.smax({kind} {most}, {kind} {size})")
 
-    most = _reduce(out, (samples,), "i32", fold, "call i32 @llvm.vector.reduce.smax({})")
+    gather = "call i32 @llvm.vector.reduce.smax({})"
+    most = _reduce(out, (samples,), "i32", out.lanes, fold, gather)
     return out.from_double(out(f"fpext float {out(f'bitcast i32 {most} to float')} to double"))

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any, Protocol, TypeVar, get_args, get_origin
 
-from synthaudio.compiler.subset import arrays, support
+from synthaudio.compiler.subset import arrays, facts, support
 from synthaudio.compiler.subset.conversions import (
     constant,
     convert,
@@ -131,6 +131,7 @@ class Calls(Loops):
                     raise OutsideSubset(f'{kind} has no field "{keyword.arg}"')
                 index = kind.cls._fields.index(keyword.arg)
                 items[index] = self.value_as(keyword.value, kind.items[index])
+                facts.note(self.out, kind, kind.cls._fields[index], items[index])
             return tuple_of(items, kind.cls)
         method = inspect.getattr_static(getattr(kind, "cls", None), name, None)
         if inspect.isfunction(method):
@@ -198,6 +199,7 @@ class Calls(Loops):
 
     def _insert(self, items: Value, index: str | None, value: Value) -> None:
         out, header, size = self.out, integer(items.word), value.type.size
+        out.note(facts.length_of(List(value.type)))
         if index:
             length = self.length(Value(List(value.type), items.words))
             out.require(out.compare("ule", index, length), "the index is out of range")

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from enum import IntEnum
 from typing import Any
 
+from synthaudio.compiler.subset import facts
 from synthaudio.compiler.subset.support import LIST_LENGTH
 from synthaudio.compiler.subset.typesystem import (
     ATOMIC,
@@ -60,6 +61,14 @@ def items_of(value: Value) -> list[Value]:
     return [Value(item, value.words[kind.span(n)]) for n, item in enumerate(kind.items)]
 
 
+def fields_of(out: Writer, value: Value) -> list[Value]:
+    """Return a tuple's items for the program to read. A survey knows those of a NamedTuple."""
+    items, names = items_of(value), getattr(getattr(value.type, "cls", None), "_fields", None)
+    if not names:
+        return items
+    return [facts.recall(out, value.type, *pair) for pair in zip(names, items, strict=True)]
+
+
 def is_whole(kind: Type) -> bool:
     return kind in (BOOL, INT, ATOMIC) or isinstance(kind, Enum)
 
@@ -92,11 +101,15 @@ def convert(out: Writer, value: Value, target: Type) -> Value:
     elif isinstance(target, Union):
         if member := _slot_for(source, target):
             words = [str(target.members.index(member)), *convert(out, value, member).words]
-            return _padded(target, words)
+            out.note(facts.presence_of(member), "1")
+            return _padded(out, target, words)
     elif _widens(source, target):
         if isinstance(target, Tuple):
             pairs = zip(items_of(value), target.items, strict=True)
-            return tuple_of([convert(out, item, kind) for item, kind in pairs], target.cls)
+            items = [convert(out, item, kind) for item, kind in pairs]
+            for name, item in zip(getattr(target.cls, "_fields", ()), items, strict=False):
+                facts.note(out, target, name, item)
+            return tuple_of(items, target.cls)
         if target == FLOAT:
             return out.from_double(out(f"sitofp i64 {value.word} to double"))
         return out.from_i128(out.i128(value)) if target == WIDE else Value(target, value.words)
@@ -114,11 +127,11 @@ def _renumbered(out: Writer, value: Value, members: Sequence[Type], target: Unio
     for old, new in numbers.items():
         if new - old != offset:
             number = out.select(out.compare("eq", tag, str(old)), [str(new)], number)
-    return _padded(target, [*number, *words[: max(member.size for member in members)]])
+    return _padded(out, target, [*number, *words[: max(member.size for member in members)]])
 
 
-def _padded(kind: Union, words: list[str]) -> Value:
-    return Value(kind, words + ["0"] * (kind.size - len(words)))
+def _padded(out: Writer, kind: Union, words: list[str]) -> Value:
+    return Value(kind, words + [out.padding] * (kind.size - len(words)))
 
 
 def _expect(out: Writer, value: Value, members: Sequence[Type]) -> None:
@@ -145,11 +158,13 @@ def holds(out: Writer, value: Value, members: Sequence[Type]) -> str:
         return "true" if value.type in members else "false"
     numbers = [n for n, member in enumerate(value.type.members) if member in members]
     if len(numbers) == 1:
-        return out.compare("eq", value.words[0], str(numbers[0]))
-    if len(value.type.members) > 63:
+        condition = out.compare("eq", value.words[0], str(numbers[0]))
+    elif len(value.type.members) > 63:
         raise OutsideSubset("a union has at most 63 members")
-    mask = sum(1 << n for n in numbers)
-    return out(f"trunc i64 {out(f'lshr i64 {mask}, {value.words[0]}')} to i1")
+    else:
+        mask = sum(1 << n for n in numbers)
+        condition = out(f"trunc i64 {out(f'lshr i64 {mask}, {value.words[0]}')} to i1")
+    return out.one_of(condition, members, [m for m in value.type.members if m not in members])
 
 
 def without_none(out: Writer, value: Value) -> Value:
@@ -210,6 +225,11 @@ def common_type(kinds: Sequence[Type]) -> Type:
     return union_of(*members)
 
 
+def list_length(out: Writer, items: Value) -> str:
+    (length,) = out.load(out.pointers(items.word, LIST_LENGTH, 1))
+    return out.recall(facts.length_of(items.type), length)
+
+
 def truth(out: Writer, value: Value) -> str:
     """Return the condition that Python would count the value as true."""
     kind = value.type
@@ -222,7 +242,7 @@ def truth(out: Writer, value: Value) -> str:
     if kind == WIDE:
         return out.compare("ne", out.i128(value), "0", "i128")
     if isinstance(kind, List):
-        return out.compare("ne", out.load(out.pointers(value.word, LIST_LENGTH, 1))[0], "0")
+        return out.compare("ne", list_length(out, value), "0")
     if isinstance(kind, Array):
         raise OutsideSubset("an array is neither true nor false; test its len()")
     if isinstance(kind, Tuple | Object) or kind in (NONE, REGION, FOREIGN):

@@ -95,12 +95,16 @@ def _tag_and_padding(kind: Union, member: Type) -> tuple[bytes, bytes]:
     return WORD.pack(kind.members.index(member)), bytes(8 * (kind.size - 1 - member.size))
 
 
-def _union_encoder(kind: Union) -> Encoder:
+def member_for(kind: Union, cls: type) -> Type:
+    """Return the member of a union that holds Python's values of this class."""
     classes = {_python_class(member): member for member in kind.members}
+    return classes.get(cls) or classes[float]  # as for an int, or for numpy's floats
 
+
+def _union_encoder(kind: Union) -> Encoder:
     @cache
     def encoder_of(cls: type) -> Encoder:
-        member = classes.get(cls) or classes[float]  # as for an int, or for numpy's floats
+        member = member_for(kind, cls)
         tag, padding = _tag_and_padding(kind, member)
         if isinstance(member, Tuple):
             return row_encoder(member.items, tag, padding)

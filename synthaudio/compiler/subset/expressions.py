@@ -9,7 +9,7 @@ from functools import partial
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from synthaudio.compiler.subset import arithmetic, arrays, support
+from synthaudio.compiler.subset import arithmetic, arrays, facts, support
 from synthaudio.compiler.subset.arrays import Formula
 from synthaudio.compiler.subset.comparisons import compare, same_item
 from synthaudio.compiler.subset.conversions import (
@@ -20,6 +20,7 @@ from synthaudio.compiler.subset.conversions import (
     dispatch,
     first_of,
     items_of,
+    list_length,
     truth,
     tuple_of,
     without_none,
@@ -57,6 +58,7 @@ class Place(NamedTuple):
     type: Type
     pointers: list[str]
     is_variable: bool = False  # and so may be read before it is assigned
+    field: tuple[Type, str] | None = None  # its owner's type and its name, if it is one
 
 
 class Expressions:
@@ -138,11 +140,11 @@ class Expressions:
         """Try conditions in turn until one gives `stops_at`, and return the last that was tried."""
         out, done = self.out, self.out.new_label()
         result = out.variable(1)
-        out.store(result, [str(int(not stops_at))])
+        out.store(result, [str(int(stops_at))])
         for test in tests:
             outcome = test()
-            out.store(result, out.boolean(outcome).words)
             out.jump_unless(out.negated(outcome) if stops_at else outcome, done)
+        out.store(result, [str(int(not stops_at))])
         out.begin(done)
         return truth(out, Value(BOOL, out.load(result)))
 
@@ -233,14 +235,19 @@ class Expressions:
     def read(self, place: Place) -> Value:
         if place.type == ATOMIC:
             return integer(self.out(f"load atomic i64, ptr {place.pointers[0]} acquire, align 8"))
-        return Value(place.type, self.out.load(place.pointers))
+        value = Value(place.type, self.out.load(place.pointers))
+        return facts.recall(self.out, *place.field, value) if place.field else value
 
     def write(self, place: Place, value: Value) -> None:
         words = convert(self.out, value, place.type).words
         if place.type == ATOMIC:
             self.out.write(f"store atomic i64 {words[0]}, ptr {place.pointers[0]} release, align 8")
+        elif place.field:
+            self.out.keep(facts.field_of(*place.field), place.pointers, words)
         else:
             self.out.store(place.pointers, words)
+        if place.field:
+            facts.note(self.out, *place.field, Value(place.type, words))
         if place.is_variable:
             self.out.mark(place.pointers[0])
 
@@ -250,7 +257,7 @@ class Expressions:
             members = members_with(kind, name)
             return dispatch(self.out, owner, members, lambda one: self.attribute(one, name))
         if isinstance(kind, Tuple) and name in getattr(kind.cls, "_fields", ()):
-            return items_of(owner)[int(kind.cls._fields.index(name))]
+            return facts.recall(self.out, kind, name, items_of(owner)[kind.cls._fields.index(name)])
         if isinstance(getter := getattr(getattr(kind, "cls", None), name, None), property):
             return self.invoke(getter.fget, owner)
         value = self.read(self.field(owner, name))
@@ -264,7 +271,8 @@ class Expressions:
             raise OutsideSubset(f'{owner.type} declares no field "{name}"')
         refuse_special(owner.type, "__getattribute__")
         first, kind = owner.type.fields[name]
-        return Place(kind, self.out.pointers(owner.word, first, kind.size))
+        pointers = self.out.pointers(owner.word, first, kind.size)
+        return Place(kind, pointers, field=(owner.type, name))
 
     def length(self, sequence: Value) -> str:
         sequence = as_sequence(self.out, sequence)
@@ -274,7 +282,7 @@ class Expressions:
             return str(len(sequence.type.items))
         if not isinstance(sequence.type, List):
             raise OutsideSubset(f"{sequence.type} has no length")
-        return self.out.load(self.out.pointers(sequence.word, support.LIST_LENGTH, 1))[0]
+        return list_length(self.out, sequence)
 
     def checked_index(self, sequence: Value, index: ast.expr) -> str:
         return self.within(sequence, self.value_as(index, INT).word)

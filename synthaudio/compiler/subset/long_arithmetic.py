@@ -21,19 +21,38 @@ define internal fastcc {i128, i1} @narrow(i256 %number) alwaysinline #0 {
   ret {i128, i1} %result
 }
 
-define internal fastcc i256 @divide(i256 %a, i256 %b) noinline #0 {
-  %both = or i256 %a, %b
-  %are.words = icmp ult i256 %both, 18446744073709551616
-  br i1 %are.words, label %short, label %long
-short:
-  %a.word = trunc i256 %a to i64
-  %b.word = trunc i256 %b to i64
-  %word = udiv i64 %a.word, %b.word
-  %widened = zext i64 %word to i256
-  ret i256 %widened
-long:
-  %quotient = udiv i256 %a, %b
-  ret i256 %quotient
+; This gives the quotient of two numbers that have no sign, and whether anything is left over.
+; It doubles the divisor until that is too large, and then takes one digit each time it halves it.
+define internal fastcc {i256, i1} @divide(i256 %a, i256 %b) noinline #0 {
+entry:
+  br label %double
+double:
+  %large = phi i256 [%b, %entry], [%larger, %double]
+  %doublings = phi i64 [0, %entry], [%more, %double]
+  %larger = shl i256 %large, 1
+  %more = add i64 %doublings, 1
+  %is.enough = icmp ugt i256 %larger, %a
+  br i1 %is.enough, label %halve, label %double
+halve:
+  %part = phi i256 [%large, %double], [%half, %halve]
+  %left = phi i64 [%doublings, %double], [%fewer, %halve]
+  %rest = phi i256 [%a, %double], [%new.rest, %halve]
+  %digits = phi i256 [0, %double], [%quotient, %halve]
+  %fits = icmp uge i256 %rest, %part
+  %less = sub i256 %rest, %part
+  %new.rest = select i1 %fits, i256 %less, i256 %rest
+  %digit = zext i1 %fits to i256
+  %moved = shl i256 %digits, 1
+  %quotient = or i256 %moved, %digit
+  %half = lshr i256 %part, 1
+  %fewer = sub i64 %left, 1
+  %is.last = icmp eq i64 %left, 0
+  br i1 %is.last, label %done, label %halve
+done:
+  %is.inexact = icmp ne i256 %new.rest, 0
+  %first = insertvalue {i256, i1} poison, i256 %quotient, 0
+  %result = insertvalue {i256, i1} %first, i1 %is.inexact, 1
+  ret {i256, i1} %result
 }
 
 define internal fastcc {i128, i1} @multiply_shift(i128 %a, i128 %b, i64 %count) noinline #0 {
@@ -51,11 +70,11 @@ define internal fastcc {i128, i1} @multiply_divide(i128 %a, i128 %b, i128 %c) no
   %divisor.size = call i256 @llvm.abs(i256 %divisor, i1 0)
   %signs = xor i256 %product, %divisor
   %negative = icmp slt i256 %signs, 0
-  %almost = sub i256 %divisor.size, 1
-  %extra = select i1 %negative, i256 %almost, i256 0
-  %top = add i256 %product.size, %extra
-  %size = call fastcc i256 @divide(i256 %top, i256 %divisor.size)
-  %minus = sub i256 0, %size
+  %division = call fastcc {i256, i1} @divide(i256 %product.size, i256 %divisor.size)
+  %size = extractvalue {i256, i1} %division, 0
+  %inexact = extractvalue {i256, i1} %division, 1
+  %down = sext i1 %inexact to i256
+  %minus = sub i256 %down, %size
   %quotient = select i1 %negative, i256 %minus, i256 %size
   %result = call fastcc {i128, i1} @narrow(i256 %quotient)
   ret {i128, i1} %result
@@ -86,11 +105,10 @@ long:
   %a.wide = zext i128 %a.high to i256
   %top = shl i256 %a.wide, 62
   %bottom = zext i128 %b.high to i256
-  %quotient = call fastcc i256 @divide(i256 %top, i256 %bottom)
+  %division = call fastcc {i256, i1} @divide(i256 %top, i256 %bottom)
+  %quotient = extractvalue {i256, i1} %division, 0
+  %inexact = extractvalue {i256, i1} %division, 1
   %digits = trunc i256 %quotient to i64
-  %digits.wide = zext i64 %digits to i256
-  %product = mul i256 %digits.wide, %bottom
-  %inexact = icmp ne i256 %product, %top
   %last = zext i1 %inexact to i64
   %marked = or i64 %digits, %last
   %rounded = sitofp i64 %marked to double

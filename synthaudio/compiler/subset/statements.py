@@ -10,7 +10,13 @@ from synthaudio.compiler.subset import arithmetic, arrays
 from synthaudio.compiler.subset.arrays import Formula
 from synthaudio.compiler.subset.calls import Linker
 from synthaudio.compiler.subset.comparisons import compare
-from synthaudio.compiler.subset.conversions import convert, holds, items_of, member_of, without_none
+from synthaudio.compiler.subset.conversions import (
+    convert,
+    fields_of,
+    holds,
+    member_of,
+    without_none,
+)
 from synthaudio.compiler.subset.expressions import Place
 from synthaudio.compiler.subset.intrinsics import Intrinsics
 from synthaudio.compiler.subset.loops import Exits
@@ -96,7 +102,7 @@ class FunctionCompiler(Intrinsics):
                 cause = self.known(message) if message else f"`{ast.unparse(test)}` is false"
                 if not isinstance(cause, str):
                     raise OutsideSubset("the message of an assert must be constant text")
-                out.require(self.condition(test), cause)
+                out.insist(self.condition(test), cause)
             case ast.If(test, body, otherwise):
                 other, done = out.new_label(), out.new_label()
                 out.jump_unless(self.condition(test), other)
@@ -146,7 +152,7 @@ class FunctionCompiler(Intrinsics):
             case ast.Name(name) if name == "_" or name not in self.variables:
                 self._define(name, value)
             case ast.Tuple(targets):
-                parts = items_of(without_none(self.out, value))
+                parts = fields_of(self.out, without_none(self.out, value))
                 if len(parts) != len(targets):
                     raise OutsideSubset(f"expected {len(targets)} items, not {len(parts)}")
                 for each, item in zip(targets, parts, strict=True):
@@ -232,7 +238,7 @@ class FunctionCompiler(Intrinsics):
                 start = 0 if place.type == member.type else 1
                 pointers = place.pointers[start : start + member.type.size]
                 self.variables[named.id] = Place(member.type, pointers)
-            items = items_of(member) if pattern.patterns else []
+            items = fields_of(self.out, member) if pattern.patterns else []
             if len(pattern.patterns) > len(items):
                 raise OutsideSubset(f"{member.type} has only {len(items)} items")
             for capture, item in zip(pattern.patterns, items, strict=False):

@@ -3,8 +3,7 @@
 import ast
 import inspect
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import is_dataclass
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,18 +13,17 @@ from synthaudio.compiler.subset.entries import Entry, entries_of, locating_error
 from synthaudio.compiler.subset.statements import FunctionCompiler
 from synthaudio.compiler.subset.typesystem import (
     Bindings,
-    Object,
     OutsideSubset,
     Type,
     hints_of,
     resolve,
 )
-from synthaudio.compiler.subset.writer import Value, Writer, result_type
+from synthaudio.compiler.subset.writer import Value, Writer
 
 _TINY, _SHORT, _CALL = 45, 150, 20  # lines of text
 # The code must not call the C library, nor Windows's stack probe. Faults are rare.
 _FOOTER = """
-attributes #0 = { nounwind optsize "no-builtins" "no-stack-arg-probe" "no-jump-tables"="true" }
+attributes #0 = { nounwind ATTRIBUTES "no-builtins" "no-stack-arg-probe" "no-jump-tables"="true" }
 !0 = !{!"branch_weights", i32 2000, i32 1}
 !1 = !{!"branch_weights", i32 1, i32 2000}
 """
@@ -38,14 +36,9 @@ class Translation(NamedTuple):
     faults: list[str]
 
 
-def translate(
-    classes: Iterable[type], is_absent: Callable[[type], bool] | None = None
-) -> Translation:
-    """Return the LLVM text of these classes, or raise `OutsideSubset` with the file and line.
-
-    `is_absent` tells whether a class will have no instances. Code that needs one is left out.
-    """
-    module = _Module(is_absent)
+def translate(classes: Iterable[type], writer: type[Writer] = Writer) -> Translation:
+    """Return the LLVM text of these classes, or raise `OutsideSubset` with the file and line."""
+    module = _Module(writer)
     for cls in classes:
         for entry in entries_of(cls).values():
             with locating_errors(entry.function):
@@ -56,10 +49,10 @@ def translate(
             module.add_function(module.waiting.pop())
         except OutsideSubset as refusal:
             refusals.append(str(refusal))
-    module.stub_deferred()
     if refusals:
         raise OutsideSubset("\n".join(refusals))
-    text = "\n".join([*module.texts(), long_arithmetic.HELPERS, _FOOTER])
+    footer = _FOOTER.replace("ATTRIBUTES", writer.attributes)
+    text = "\n".join([*module.texts(), long_arithmetic.HELPERS, footer])
     return Translation(text, list(module.faults))
 
 
@@ -86,9 +79,8 @@ class _Request(NamedTuple):
 class _Module:
     """A module compiles each function that is reached, and joins their text."""
 
-    def __init__(self, is_absent: Callable[[type], bool] | None) -> None:
-        self._is_absent, self._made = is_absent, set[type]()
-        self._deferred: list[_Request] = []
+    def __init__(self, writer: type[Writer]) -> None:
+        self._writer = writer
         self._functions: dict[str, tuple[Writer, int]] = {}  # each with its words of parameters
         self._wrappers: list[str] = []
         self.faults: dict[str, int] = {}
@@ -106,43 +98,19 @@ class _Module:
         return self.faults.setdefault(fault, len(self.faults) + 1)
 
     def add_function(self, request: _Request) -> None:
-        """Compile a function, or defer it until each object that it takes can exist."""
         function, parameters, bindings, symbol = request
-        constructs = function.__name__ == "__init__"
-        if not all(
-            self._can_exist(kind, constructs and not n) for n, kind in enumerate(parameters)
-        ):
-            self._deferred.append(request)
-            return
-        if constructs and isinstance(made := parameters[0], Object) and made.cls not in self._made:
-            self._made.add(made.cls)
-            self.waiting, self._deferred = self.waiting + self._deferred, []
         code = function.__code__
         name, result = Path(code.co_filename).name, resolve(hints_of(function)["return"], bindings)
-        out = Writer(result, lambda why: self._number(f"{name}:{compiler.line}: {why}"))
+        out = self._writer(result, lambda why: self._number(f"{name}:{compiler.line}: {why}"))
         compiler = FunctionCompiler(self, out, function.__globals__, bindings)
         with locating_errors(function, lambda: compiler.line):
             definition = _definitions(inspect.getsourcefile(function) or "")[code.co_firstlineno]
             compiler.compile(code, definition, parameters)
         self._functions[symbol] = out, sum(kind.size for kind in parameters)
 
-    def _can_exist(self, kind: Type, is_being_made: bool) -> bool:
-        """Tell whether a value can exist: as plain data, or from an `__init__` that is reached."""
-        if not self._is_absent or not isinstance(kind, Object):
-            return True
-        is_made = is_being_made or kind.cls in self._made or is_dataclass(kind.cls)
-        return is_made and not self._is_absent(kind.cls)
-
-    def stub_deferred(self) -> None:
-        """Give each function that is still deferred a body that only faults."""
-        for function, parameters, bindings, symbol in self._deferred:
-            out = Writer(resolve(hints_of(function)["return"], bindings), self._number)
-            out.require("false", "this was left out, as nothing was to need it")
-            self._functions[symbol] = out, sum(kind.size for kind in parameters)
-
     def add_entry(self, entry: Entry) -> None:
         """Write `i64 symbol(region, words)`, which reads arguments and leaves results in memory."""
-        out = Writer(resolve(None), self._number)
+        out = self._writer(resolve(None), self._number)
         compiler = FunctionCompiler(self, out, {}, {})
         compiler.may_allocate, arguments, first = True, [], 0
         for kind in entry.parameters:
@@ -155,11 +123,7 @@ class _Module:
         out.store(out.pointers("%p0", 0, result.type.size), result.words)
         out.return_words([])
         self._functions[inner := f"{entry.symbol}.entry"] = out, 1
-        self._wrappers.append(f"""define i64 @{entry.symbol}(i64 %region, i64 %words) #0 {{
-            %result = call fastcc {result_type(0)} @"{inner}"(i64 %region, i64 0, i64 %words)
-            %fault = extractvalue {result_type(0)} %result, 0
-            ret i64 %fault
-            }}""")
+        self._wrappers.append(out.entry_text(entry.symbol, inner))
 
     def texts(self) -> Iterator[str]:
         """Give each function's text. Small ones are marked to inline, as LLVM is slow to choose."""
@@ -169,6 +133,7 @@ class _Module:
             is_tiny = out.length + _CALL * len(out.callees) < _TINY
             is_inlined = is_tiny or (callers[name] <= 1 and out.length < _SHORT)
             yield out.text(name, parameters, is_inlined and not is_recursive, is_recursive)
+        yield from {text: None for out, _ in self._functions.values() for text in out.helpers}
         yield from self._wrappers
 
     def _is_recursive(self, name: str) -> bool:

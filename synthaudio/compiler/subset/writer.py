@@ -45,10 +45,15 @@ class Writer:
     `number_fault` gives each cause of a fault the number under which it is reported.
     """
 
+    lanes = 16  # of a loop over arrays, where their number cannot change the result
+    padding = "0"  # for the words of a union that its member leaves over
+    attributes = "optsize"  # of every function
+
     def __init__(self, result: Type, number_fault: Callable[[str], int]) -> None:
         self.result, self._number_fault = result, number_fault
         self.region = "%region"  # where new objects go
         self.callees: list[str] = []
+        self.helpers: list[str] = []  # the text of functions that others may have written too
         self._slots: list[str] = []
         self._lines: list[str] = []
         self._faults: list[str] = []
@@ -103,6 +108,15 @@ class Writer:
             lines += [f"ret {result} %failed"]
         return "\n".join([*lines, "}"])
 
+    @staticmethod
+    def entry_text(symbol: str, inner: str) -> str:
+        """Return the function by which other code calls `inner`. It gives a fault's number."""
+        return f"""define i64 @{symbol}(i64 %region, i64 %words) #0 {{
+            %result = call fastcc {result_type(0)} @"{inner}"(i64 %region, i64 0, i64 %words)
+            %fault = extractvalue {result_type(0)} %result, 0
+            ret i64 %fault
+            }}"""
+
     # Control flow
 
     def new_label(self) -> str:
@@ -133,6 +147,10 @@ class Writer:
         """Fault unless the condition holds."""
         self._leave_unless(condition, str(self._number_fault(cause)))
 
+    def insist(self, condition: str, cause: str) -> None:
+        """Fault unless the condition of an `assert` holds."""
+        self.require(condition, cause)
+
     def forbid(self, condition: str, cause: str) -> None:
         """Fault if the condition holds."""
         self._faults.append(f"[{self._number_fault(cause)}, %{self._block}]")
@@ -161,6 +179,10 @@ class Writer:
         for index, word in enumerate(words, 1):
             returned = self(f"insertvalue {kind} {returned}, i64 {word}, {index}")
         self.end(f"ret {kind} {returned}")
+
+    def idiom(self, write: Callable[..., Value], *operands: Value) -> Value:
+        """Write code that recurs all through a program, as `write(writer, *operands)` does."""
+        return write(self, *operands)
 
     # Variables and memory
 
@@ -199,6 +221,23 @@ class Writer:
     def store(self, pointers: Sequence[str], words: Sequence[str]) -> None:
         for pointer, word in zip(pointers, words, strict=True):
             self.write(f"store i64 {word}, ptr {pointer}")
+
+    # What a survey is told (see `facts.py`). Here it adds nothing to the code
+
+    def note(self, fact: str, word: str | None = None) -> None:
+        """Say that a fact may have this value, or with no word, any value."""
+
+    def recall(self, fact: str, word: str) -> str:
+        """Return a word, which is one of a fact's values."""
+        return word
+
+    def keep(self, fact: str, pointers: Sequence[str], words: Sequence[str]) -> None:
+        """Store a field, which need not be done if its fact is never recalled."""
+        self.store(pointers, words)
+
+    def one_of(self, condition: str, members: Sequence[Type], others: Sequence[Type]) -> str:
+        """Return the condition, which says that a union holds one of `members`, not of `others`."""
+        return condition
 
     # Between words and LLVM's own types
 

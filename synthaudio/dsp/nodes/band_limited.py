@@ -99,7 +99,7 @@ def wavetables(shape: str) -> Wavetables:
     # Row 0 is for controls: all harmonics, tapered so that the wave keeps within ±1.
     sizes = _log_size(counts := _harmonics_by_row())
     starts, blocks, filled = np.zeros(len(counts), int), [], 0
-    for size in sorted(set(sizes.tolist())):
+    for size in sorted(set(sizes.tolist()), reverse=True):
         rows = np.flatnonzero(sizes == size)
         harmonic = np.arange(1.0, counts[rows].max() + 1)
         sines = _amplitudes(shape, harmonic) * (harmonic <= counts[rows, None])
@@ -107,7 +107,6 @@ def wavetables(shape: str) -> Wavetables:
         blocks.append(_knots(sines, 1 << size).ravel())
         starts[rows] = filled + np.arange(len(rows)) * ((1 << size) + 3)
         filled += blocks[-1].size
-    index = np.stack([starts, sizes], axis=1).astype(np.uint32)
-    origin = "wavetables", shape, np.stack([starts, sizes, counts], axis=1)
-    knots = LookupTable(np.concatenate(blocks).astype(np.float32, copy=False), origin)
-    return Wavetables(knots, LookupTable(index))
+    index = LookupTable(np.stack([starts, sizes], axis=1).astype(np.uint32))
+    knots = np.concatenate(blocks).astype(np.float32, copy=False)
+    return Wavetables(LookupTable(knots, ("wavetables", shape, index)), index)

@@ -50,6 +50,8 @@ class Legato:
 
     def return_to_held(self, frame: int) -> int:
         """Go back to an older note wherever the newest has ended, and say when that is next due."""
+        if self._voicing.glide is None:
+            return NEVER
         due, index, voices = NEVER, 0, self._allocator.voices
         while self.waiting and index < len(voices):
             voice = voices[index]

@@ -31,18 +31,22 @@ def _uniform(key: int, index: int) -> float:
 
 @dataclass(eq=False)
 class Wavetables:
-    """This makes the knots of `dsp/nodes/band_limited.py`."""
+    """This makes the knots and the rows of `dsp/nodes/band_limited.py`."""
 
     out: Floats
     shape: int
-    rows: Ints  # for each table: its first knot, log2 of its size, and its harmonics
+    rows: Floats  # which hold ints
 
     def fill(self, seed: Wide, region: Region) -> None:
-        for row in range(0, len(self.rows), 3):
-            first, size = self.rows.item(row), 1 << self.rows.item(row + 1)
+        rows, first = self.rows.view(np.int32), 0
+        for row in range(len(rows) // 2):
+            harmonics, log_size = 8192 // (8 + row % 8 << row // 8), 8
+            while (size := 1 << log_size) < 8 * harmonics:
+                log_size += 1
+            rows[2 * row], rows[2 * row + 1] = first, log_size
             with region:
                 wave = Spectrum(size)
-            for harmonic in range(1, self.rows.item(row + 2) + 1):
+            for harmonic in range(1, harmonics + 1):
                 taper = 1.0 if row else exp(-0.5 * harmonic * harmonic / 300**2)
                 angle = math.pi * harmonic / size
                 droop = power(sin(angle) / angle, 4.0)
@@ -50,6 +54,7 @@ class Wavetables:
             wave.transform(1)
             for knot in range(size + 3):
                 self.out[first + knot] = wave.imaginary.item((knot - 1) % size)
+            first += size + 3
 
     def _amplitude(self, harmonic: int) -> float:
         odd = harmonic % 2

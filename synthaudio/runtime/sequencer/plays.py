@@ -53,11 +53,8 @@ class Playing(NamedTuple):
     route: Route
     scope: Scope
     is_held: bool  # until it is released
+    is_nested: bool
     follow: int
-
-    @property
-    def is_nested(self) -> bool:
-        return self.route.instrument == NONE
 
 
 class Plays:
@@ -110,7 +107,8 @@ class Plays:
             self._start_nested(command, sound, note, gate)
         else:
             self._start_note(command, sound, note, gate)
-        playing = Playing(id, route, sound.scope, is_held(gate), command.follow)
+        is_nested = sound.nested is not None
+        playing = Playing(id, route, sound.scope, is_held(gate), is_nested, command.follow)
         self._keep(command.voice, playing)
         if is_written and playing.is_held:
             self._written.put(id, playing)
@@ -272,10 +270,11 @@ class Plays:
 
     def tell_followers(self) -> None:
         """Pass the tempo and the key on to the nested presets that follow them."""
-        for id, _, _, _, follow in self.nested.values:
-            if follow:
+        for playing in self.nested.values:
+            if follow := playing.follow:
                 tempo, key = self._tempo_for(follow), self._key_for(follow)
-                self._transport.cues.append(NestedFollow(self._transport.frame, id, tempo, key))
+                cue = NestedFollow(self._transport.frame, playing.id, tempo, key)
+                self._transport.cues.append(cue)
 
     def forget(self, sounding: Table[bool]) -> None:
         """Drop the names of voices that have finished."""

@@ -36,6 +36,7 @@ class SceneRequests:
 
     def advance(self, slot: Slot, command: Enter) -> Enter | None:
         """Move a request one stage further, and return the scene to enter now, if any."""
+        assert self._transport.score.scenes
         index = self._index_of(slot)
         if index == NONE:
             self._receive(slot, command)
@@ -129,7 +130,7 @@ class SceneRequests:
 
     def resume(self, coming: list[Coming]) -> None:
         """Wait for what a snapshot was waiting for, unless the game has asked for another."""
-        if self._waiting:
+        if self._waiting or not self._transport.score.scenes:
             return
         for scene, fade, due, wait, asker in coming:
             command = Enter(scene, fade)

@@ -16,13 +16,16 @@ from synthaudio.compiler import llvm
 from synthaudio.compiler.kernels.kernel import samples_at_once, width_for
 from synthaudio.compiler.kernels.loop import LoopEmitter
 from synthaudio.compiler.kernels.traced_program import TracedProgram
+from synthaudio.compiler.linkable import object_for_linker
+from synthaudio.compiler.subset.translation import translate
+from synthaudio.runtime.port.port import Port
 from synthaudio.schema.errors import PresetError
 from synthaudio.targets.bundle import Bundler, Cpu
 from synthaudio.targets.c import bindings, csharp
 from synthaudio.targets.c.header import header
 from synthaudio.targets.c.platforms import Platform, chosen_platforms, library_paths
 from synthaudio.targets.exporter import Exporter
-from synthaudio.targets.linking import cached_runtime, kernel_text, port_text
+from synthaudio.targets.linking import cached_runtime, kernel_text
 from synthaudio.targets.packing import Packed, packed
 
 _LANES = 8
@@ -91,8 +94,8 @@ def _parts(images: list[Packed], platform: Platform) -> dict[str, bytes]:
 
 def _runtime(target: llvm.Target) -> bytes:
     def compiled() -> bytes:
-        text = port_text().replace("define i64 @Port_", "define hidden i64 @Port_")
-        return llvm.object_for_linker([text], [], target)
+        text = translate([Port]).text.replace("define i64 @Port_", "define hidden i64 @Port_")
+        return object_for_linker([text], [], target)
 
     return cached_runtime(target, "port", compiled)
 
@@ -103,7 +106,7 @@ def _kernels(functions: Sequence[Any], prefix: str, target: llvm.Target) -> byte
     for number, function in enumerate(functions):
         by_text.setdefault(function.text, {})[f"{prefix}{number}"] = function
     texts = [kernel_text(text, symbols, target) for text, symbols in by_text.items()]
-    return llvm.object_for_linker([], texts, target)
+    return object_for_linker([], texts, target)
 
 
 def _linked(files: Mapping[str, bytes], platform: Platform, name: str) -> list[bytes]:

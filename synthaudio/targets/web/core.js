@@ -1,6 +1,8 @@
 // A core is one engine in a WebAssembly memory of its own. It calls `runtime/port/port.py`.
+// Here and in `player.js`, an export leaves out each line whose comment says that it is for the studio.
 const [PAGE, LINE, STACK, LONGEST] = [2 ** 16, 64, 2 ** 21, 4096];
-const [ROW_ROOM, MOST_LAYERS] = [2 ** 17, 4096];
+const ROW_ROOM = 2 ** 17;
+const MOST_LAYERS = 4096; // for the studio
 const CUSTOM = 0; // the kind of a section
 const FUNCTION = 4; // a `Base` of `packing.py`
 
@@ -49,8 +51,24 @@ function memoryFor({ sizes, words, data }) {
   return { env, places };
 }
 
+/**
+ * Return an export's file as it was before `compression/` packed it. It may not have been packed.
+ * @param {BufferSource} file
+ */
+export async function unpacked(file) {
+  const { rest } = partsOf(file).sections;
+  if (!rest) return file;
+  const core = await Core.open(file);
+  while (!core.call("unpack", core.numbers, ROW_ROOM));
+  const length = Number(core.words[0]);
+  const whole = new Uint8Array(length + rest.length);
+  whole.set(core.numbers.subarray(0, length));
+  whole.set(rest, length);
+  return whole;
+}
+
 export class Core {
-  /** @type {(file: BufferSource, opening: number[]) => Promise<Core>} */
+  /** @type {(file: BufferSource, opening?: number[]) => Promise<Core>} */
   static async open(file, opening) {
     const { modules, sections } = partsOf(file);
     const memory = memoryFor(sections);
@@ -70,7 +88,7 @@ export class Core {
    * @param {WebAssembly.Instance[]} instances of the runtime, and then of each kernel
    * @param {ReturnType<typeof partsOf>["sections"]} sections
    * @param {ReturnType<typeof memoryFor>} memory
-   * @param {number[]} opening
+   * @param {number[]} [opening] of a port. An unpacker has none
    */
   constructor([instance, ...kernels], sections, { env, places }, opening) {
     const { buffer } = env.__linear_memory;
@@ -95,12 +113,14 @@ export class Core {
     // This is the header that `compiler/subset/image.py` gives a pool.
     words.set([pool + 1024 + LINE, end, (end - pool) / 2].map(BigInt), pool / 8);
     words[pool / 8 + 128] = BigInt(pool);
+    // The peaks that the meters find lie at the far end of the numbers.
+    this.peaks = this.numbers.subarray(-MOST_LAYERS); // for the studio
+    if (!opening) return;
     this.numbers.set(opening);
     this.call("__init__", this.numbers, opening.length);
     this.port = this.words[0];
-    // Only the studio's runtime has meters. Their peaks lie at the far end of the numbers.
-    this.meters = this.exports.Meters_measure && this.call("Meters___init__", this.numbers, 0) && this.words[0];
-    this.peaks = this.numbers.subarray(-MOST_LAYERS);
+    this.call("Meters___init__", this.numbers, 0); // for the studio
+    this.meters = this.words[0]; // for the studio
   }
 
   /**
@@ -134,7 +154,7 @@ export class Core {
    */
   render(frames) {
     this.call("render", this.samples, 2 * frames);
-    if (this.meters) this.call("Meters_measure", this.peaks, MOST_LAYERS, this.meters);
+    this.call("Meters_measure", this.peaks, MOST_LAYERS, this.meters); // for the studio
     return this.samples;
   }
 

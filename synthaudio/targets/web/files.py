@@ -12,13 +12,14 @@ from urllib.parse import quote
 from synthaudio.schema.errors import PresetError
 from synthaudio.targets.bundle import Bundler, Cpu
 from synthaudio.targets.exporter import Exporter
+from synthaudio.targets.web.minifying import minified
 from synthaudio.targets.web.rounding import LANES, FusingEmitter
 from synthaudio.targets.web.typescript import declarations
 from synthaudio.targets.web.wasm import module_for
 
 _HERE = Path(__file__).parent
 _SOURCES = ("wire.js", "state.js", "core.js", "controls.js", "player.js")
-_COMMENT = re.compile(r"/\*\*.*?\*/ ?|^ *(//|import )[^\n]*", re.DOTALL | re.MULTILINE)
+_MANIFEST = '"the manifest"'  # it stands in for that while the code is minified
 
 
 class WebExporter(Exporter):
@@ -47,14 +48,16 @@ def _page(name: str) -> bytes:
     return re.sub(r"\{(TITLE|MODULE)\}", lambda found: filled[found[1]], template).encode()
 
 
-def script_for(name: str, manifest: Mapping[str, Any]) -> str:
+def script_for(name: str, manifest: Mapping[str, Any], for_studio: bool = False) -> str:
     """Return an export's ES module, which is its manifest and then the player's code."""
     data = json.dumps({**manifest, "file": quote(name)}, separators=(",", ":"))
-    return f"const PRESET = {data};\n{_player_code()}"
+    return _player_code(for_studio).replace(_MANIFEST, data, 1)
 
 
 @cache
-def _player_code() -> str:
-    """Join the player's modules into one, without their comments and indentation."""
-    *inner, last = (_COMMENT.sub("", (_HERE / file).read_text("utf-8")) for file in _SOURCES)
-    return re.sub(r"(?m)^\s+", "", re.sub(r"(?m)^export ", "", "".join(inner)) + last)
+def _player_code(for_studio: bool) -> str:
+    """Join the player's modules into one, and minify it."""
+    *inner, last = ((_HERE / file).read_text("utf-8") for file in _SOURCES)
+    joined = re.sub(r"(?m)^import .*", "", re.sub(r"(?m)^export ", "", "".join(inner)) + last)
+    joined = joined if for_studio else re.sub(r"(?m)^.*// for the studio$", "", joined)
+    return minified(f"const PRESET = {_MANIFEST};\n{joined}")

@@ -1,7 +1,7 @@
 """These are the 128-bit routines that LLVM's WebAssembly expects a C library to supply."""
 
 _MULTIPLY = """
-define hidden void @__multi3(ptr %out, i64 %a, i64 %a.high, i64 %b, i64 %b.high) noinline {
+define hidden {i64, i64} @__multi3(i64 %a, i64 %a.high, i64 %b, i64 %b.high) noinline {
   %a0 = and i64 %a, 4294967295
   %a1 = lshr i64 %a, 32
   %b0 = and i64 %b, 4294967295
@@ -23,10 +23,9 @@ define hidden void @__multi3(ptr %out, i64 %a, i64 %a.high, i64 %b, i64 %b.high)
   %s3 = add i64 %s2, %x
   %high = add i64 %s3, %y
   %low = mul i64 %a, %b
-  store i64 %low, ptr %out
-  %above = getelementptr i64, ptr %out, i32 1
-  store i64 %high, ptr %above
-  ret void
+  %half = insertvalue {i64, i64} poison, i64 %low, 0
+  %whole = insertvalue {i64, i64} %half, i64 %high, 1
+  ret {i64, i64} %whole
 }"""
 
 
@@ -36,7 +35,7 @@ def _shift(name: str, instruction: str) -> str:
     far, near = ("low", "high") if is_left else ("high", "low")
     along, back = ("shl", "lshr") if is_left else ("lshr", "shl")
     return f"""
-define hidden void @{name}(ptr %out, i64 %low, i64 %high, i32 %count) noinline {{
+define hidden {{i64, i64}} @{name}(i64 %low, i64 %high, i32 %count) noinline {{
   %whole = zext i32 %count to i64
   %n = and i64 %whole, 63
   %rest = sub i64 63, %n
@@ -50,10 +49,9 @@ define hidden void @{name}(ptr %out, i64 %low, i64 %high, i32 %count) noinline {
   %is.short = icmp ult i64 %whole, 64
   %{near}.new = select i1 %is.short, i64 %near, i64 %far
   %{far}.new = select i1 %is.short, i64 %far, i64 %filling
-  store i64 %low.new, ptr %out
-  %above = getelementptr i64, ptr %out, i32 1
-  store i64 %high.new, ptr %above
-  ret void
+  %half = insertvalue {{i64, i64}} poison, i64 %low.new, 0
+  %result = insertvalue {{i64, i64}} %half, i64 %high.new, 1
+  ret {{i64, i64}} %result
 }}"""
 
 

@@ -1,7 +1,7 @@
 // These are the export's public classes. The same module is also the player's AudioWorklet.
 import { PRESET } from "./preset.js";
 import { Controls, openingFor } from "./controls.js";
-import { Core } from "./core.js";
+import { Core, unpacked } from "./core.js";
 import { stateOf } from "./state.js";
 import { number } from "./wire.js";
 
@@ -38,7 +38,7 @@ export class Engine extends Controls {
   static async open(options = {}) {
     const rate = options.rate ?? PRESET.rates[0];
     const opening = openingFor(options, rate, false);
-    return new Engine(rate, await Core.open(await bytesFor(rate, options.wasm), opening));
+    return new Engine(rate, await Core.open(await unpacked(await bytesFor(rate, options.wasm)), opening));
   }
 
   /** @param {number} frames */
@@ -111,7 +111,7 @@ export class Player extends Controls {
   static async open(options = {}) {
     const rate = options.context?.sampleRate ?? options.rate ?? PRESET.rates[0];
     const opening = openingFor(options, rate, true);
-    const bytes = await bytesFor(rate, options.wasm);
+    const bytes = await unpacked(await bytesFor(rate, options.wasm));
     // The browser converts the rate of a context, if the device has another.
     const context = options.context ?? new AudioContext({ sampleRate: rate, latencyHint: LATENCY });
     try {
@@ -195,9 +195,15 @@ if (typeof registerProcessor === "function") {
     /** @param {Core} core */
     report(core) {
       const [clock, [peak], state] = [core.read("clock"), core.read("take_peak"), core.read("state")];
-      const layers = core.meters ? PRESET.layers.map(([, layer]) => core.peaks[layer]) : [];
-      if (core.meters) core.peaks.fill(0);
-      this.port.postMessage({ time: currentTime, events: core.events(), clock, peak, state, layers });
+      this.port.postMessage({
+        time: currentTime,
+        events: core.events(),
+        clock,
+        peak,
+        state,
+        layers: PRESET.layers.map(([, layer]) => core.peaks[layer]), // for the studio
+      });
+      core.peaks.fill(0); // for the studio
     }
 
     /**

@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from synthaudio.compiler.kernels.instructions import operations
+from synthaudio.compiler.kernels.instructions import ELEMENTS, operations
 from synthaudio.compiler.kernels.kernel import samples_at_once, width_for
 from synthaudio.compiler.kernels.loop import LoopEmitter
 from synthaudio.compiler.kernels.traced_program import TracedProgram
@@ -22,11 +22,14 @@ _COMPARISONS = ("less", "less_equal", "greater", "greater_equal")
 _REGISTER = re.compile(r"%v\d+\b")
 _LABEL = re.compile(r"^ *(?=\w+:$)", re.MULTILINE)
 _OPERATION = re.compile(rf"(%v\d+) = (f\w+) contract <(\d+) x float> (.+), (.+){_MARK}")
-_CALL = re.compile(r"@(fadd|fsub)\.([01])\.(\d+)\(")
+_CALL = re.compile(r"@(fadd|fsub)\.([01])\.(\d+)\(.*\)")
+_SAMPLES = re.compile(r"^samples:.*^samples_done:", re.DOTALL | re.MULTILINE)
 
 
 class FusingEmitter(LoopEmitter):
     """This emitter marks the operations whose rounding matters, and then fuses those."""
+
+    whole_numbers = 0
 
     def __init__(self, traced: TracedProgram, inputs: Sequence[str], voices: int) -> None:
         stores = traced.stores.values()
@@ -47,6 +50,7 @@ class FusingEmitter(LoopEmitter):
         whole = "\n".join(self.text)
         uses = Counter(_REGISTER.findall(whole))
         fused = "".join(_fused(block, uses) for block in _LABEL.split(whole))
+        fused = _SAMPLES.sub(lambda loops: _CALL.sub(r"\g<0> alwaysinline", loops[0]), fused)
         self.text = [fused, *(_multiply_add(*each) for each in sorted(set(_CALL.findall(fused))))]
 
     def _binary(self, value: Value, a: str, b: str) -> str:
@@ -54,6 +58,19 @@ class FusingEmitter(LoopEmitter):
         if value.id in self._exact:
             self.text[-1] += _MARK
         return register
+
+    def _from_pool(self, value: Value) -> str:
+        """Keep one copy of a constant, as WebAssembly spreads it over the lanes as it loads."""
+        number = self(f"load {ELEMENTS[value.dtype]}, ptr {self._pooled(value, 1)}, align 4")
+        return self.splat(number, value.dtype)
+
+    def _positions(self, first: str) -> str:
+        return first
+
+    def _position(self, positions: str) -> str:
+        """Work a position out, which saves a table. V8 converts a vector quicker than a scalar."""
+        position = self(f"trunc i64 {self(f'add i64 {positions}, {self.sample}')} to i32")
+        return self(f"sitofp {self.vector(I32)} {self.splat(position, I32)} to {self.vector(F32)}")
 
     @cached_property
     def _exact(self) -> set[int]:
@@ -107,12 +124,12 @@ def _fused(block: str, uses: Counter[str]) -> str:
 def _multiply_add(operation: str, place: str, lanes: str) -> str:
     """Define an addition or subtraction whose operand at `place` is a product, rounded once.
 
-    LLVM is slow to compile its conversions, so a quick build calls it, and an export inlines it.
+    It is bulky, so only an export inlines it, and only in the loops over samples.
     """
     floats, doubles = f"<{lanes} x float>", f"<{lanes} x double>"
     return f"""
 define internal {floats} @{operation}.{place}.{lanes}({floats} %a, {floats} %b, {floats} %c)
-    alwaysinline nounwind {{
+    nounwind {{
   %x = fpext {floats} %a to {doubles}
   %y = fpext {floats} %b to {doubles}
   %term = fpext {floats} %c to {doubles}

@@ -1,5 +1,6 @@
 """Compiled code gives CPython's result, or a fault where CPython raises or a limit is passed.
 
+Compact code gives the same result wherever there is no fault.
 SYNTHAUDIO_PROGRAMS sets how many programs are tried.
 """
 
@@ -8,7 +9,7 @@ import os
 import numpy as np
 import pytest
 from subset_programs import Author, with_limits, without_limits
-from subset_tools import compiled, module_of
+from subset_tools import compact, compiled, module_of
 
 from synthaudio.compiler.subset.instances import Fault
 
@@ -36,7 +37,7 @@ def test_a_random_program_agrees_with_cpython(seed, tmp_path):
     source = (author := Author(seed)).program(FUNCTIONS)
     module = module_of(without_limits(source), tmp_path)
     plain, limited = module.Program(), module_of(with_limits(source), tmp_path).Program()
-    machine, results = compiled(module.Program), 0
+    machine, small, results = compiled(module.Program), compact(module.Program, {}), 0
     for number in range(FUNCTIONS):
         for _ in range(CALLS):
             arguments = author.arguments()
@@ -46,5 +47,6 @@ def test_a_random_program_agrees_with_cpython(seed, tmp_path):
                 assert isinstance(outcome(limited, number, arguments, RAISED), RAISED), (got, where)
             else:
                 assert got == outcome(plain, number, arguments, RAISED), where
+                assert got == outcome(small, number, arguments, Fault), where
                 results += 1
     assert results > FUNCTIONS * CALLS / 3  # or else faults would be hiding the rest
