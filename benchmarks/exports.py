@@ -46,7 +46,7 @@ def sizes(runs: int, folder: Path) -> None:
     for name in "footstep", "necromancer":
         script, _, module, _ = export(name, folder / name, "web", rates=[RATE])
         parts = [len(gzip.compress(file.read_bytes())) / 1000 for file in (script, module)]
-        print(f"  {name}: {sum(parts):.0f} kB gzipped, of which the script is {parts[0]:.0f}")
+        print(f"  {name}: {sum(parts):.1f} kB gzipped, of which the script is {parts[0]:.1f}")
 
 
 def exporting(runs: int, folder: Path) -> None:
@@ -68,10 +68,10 @@ def in_chromium(folder: Path, name: str, seconds: float) -> tuple[float, float, 
 
 
 def opening(runs: int, folder: Path) -> None:
-    export("necromancer", folder, "web", rates=[RATE])
-    trials = [in_chromium(folder, "necromancer", 10)[:2] for _ in range(runs)]
-    first, rest = np.min(trials, axis=0)
-    print(f"  {first:.2f} s to the first block of necromancer, and then {rest / 10:.1%} of a core")
+    for name in "necromancer", "footstep":
+        export(name, folder, "web", rates=[RATE])
+        first, rest = np.min([in_chromium(folder, name, 10)[:2] for _ in range(runs)], axis=0)
+        print(f"  {first:.2f} s to the first block of {name}, and then {rest / 10:.1%} of a core")
 
 
 def web_audio(runs: int, folder: Path) -> None:
