@@ -10,6 +10,7 @@ import os
 import sys
 import tempfile
 import time
+from itertools import product
 from pathlib import Path
 from unittest import mock
 
@@ -43,10 +44,10 @@ STALL = """() => setInterval(() => {
 
 
 def sizes(runs: int, folder: Path) -> None:
-    for name in "footstep", "necromancer":
-        script, _, module, _ = export(name, folder / name, "web", rates=[RATE])
+    for name, rate in product(("footstep", "necromancer"), (RATE, 44_100)):
+        script, _, module, _ = export(name, folder / name, "web", rates=[rate])
         parts = [len(gzip.compress(file.read_bytes())) / 1000 for file in (script, module)]
-        print(f"  {name}: {sum(parts):.1f} kB gzipped, of which the script is {parts[0]:.1f}")
+        print(f"  {name} at {rate} Hz: {sum(parts):.1f} kB gzipped; the script is {parts[0]:.1f}")
 
 
 def exporting(runs: int, folder: Path) -> None:

@@ -117,14 +117,14 @@ def in_node(folder, options, calls):
         return Outcome(np.fromfile(audio, np.float32).reshape(-1, 2), reports)
 
 
-def on_target(target, recorder, **export_options):
+def on_target(target, recorder, rates=(), **export_options):
     """Make a recorder's calls on an export of its preset."""
-    folder = exported(recorder.preset, target, (recorder.rate,), **export_options)
+    folder = exported(recorder.preset, target, rates or (recorder.rate,), **export_options)
     return (in_node if target == "web" else in_python)(folder, recorder.options, recorder.calls)
 
 
-def assert_same(target, recorder, rounding_db=-80):
-    got = on_target(target, recorder)
+def assert_same(target, recorder, rounding_db=-80, rates=()):
+    got = on_target(target, recorder, rates)
     wanted = in_python(recorder.preset, recorder.options, recorder.calls)
     for call, one, other in zip(recorder.calls, got.reports, wanted.reports, strict=True):
         assert one == other, (call, one, other)

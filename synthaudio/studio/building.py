@@ -15,7 +15,7 @@ from synthaudio.studio.jobs import Answer, Settings
 from synthaudio.targets.bundle import Bundler
 from synthaudio.targets.manifest import manifest_for, with_levels
 from synthaudio.targets.web.files import WebExporter, script_for
-from synthaudio.targets.web.wasm import module_for
+from synthaudio.targets.web.wasm import quick_module_for
 
 _RATE = 48_000
 
@@ -26,7 +26,7 @@ def build(preset: Preset, chosen: Settings, is_unarranged: bool = False) -> Answ
     whole = with_levels(played)
     params = settings(whole.knobs, chosen.fitted(preset).params)
     bundler = Bundler(whole, params, _RATE, WebExporter.cpu)
-    plan, module = bundler.plan, module_for(bundler, is_quick=True)
+    plan, module = bundler.plan, quick_module_for(bundler)
     manifest = manifest_for(bundler, played, [_RATE])
     # The page gives every param's value, so a script need not change with the sliders.
     manifest["params"] = [[n, c, whole.knobs[n].default, *r] for n, c, _, *r in manifest["params"]]

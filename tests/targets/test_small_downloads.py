@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import soundfile
 from support import ROOT
-from target_tools import GAME, exported, needs, run
+from target_tools import GAME, Recorder, assert_same, exported, needs, run
 
 from synthaudio.targets.web.minifying import minified
 from synthaudio.targets.web.wasm import compressed
@@ -55,6 +55,16 @@ def test_the_script_and_the_webassembly_are_small_once_gzipped(name, most):
     files = [*exported(name, "web").glob("*.wasm"), *exported(name, "web").glob("*.js")]
     assert len(files) == 2
     assert sum(len(gzip.compress(file.read_bytes())) for file in files) <= most
+
+
+@pytest.mark.parametrize("rates", [(48_000, 44_100), (44_100, 48_000)])
+@pytest.mark.slow
+def test_the_runtime_that_rates_share_has_what_each_needs(rates):
+    """Only at 44.1 kHz does this sound need the resampler."""
+    for rate in rates:
+        engine = Recorder("footstep", rate=rate)
+        engine.play("footstep"), engine.render(rate // 2)
+        assert_same("web", engine, rates=rates)
 
 
 def contents(kind):

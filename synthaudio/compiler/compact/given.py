@@ -22,13 +22,13 @@ from synthaudio.compiler.subset.typesystem import (
 Facts = Mapping[str, int | None]  # None for one that may have any value
 
 
-def facts_of(root: object) -> Facts:
-    """Return the facts of an object and of all that it holds.
+def facts_of(*roots: object) -> Facts:
+    """Return the facts of these objects and of all that they hold.
 
     Of plain numbers only 0 and -1 are told, so that most edits to the data change no fact.
     """
     found: dict[str, int | None] = {}
-    seen, waiting = set[int](), [(resolve(type(root)), root)]
+    seen, waiting = set[int](), [(resolve(type(root)), root) for root in roots]
     while waiting:
         kind, value = waiting.pop()
         if isinstance(kind, Object | List):

@@ -39,9 +39,9 @@ def whole_runtime() -> bytes:
     return cached_runtime(TARGET, "whole", compiled)
 
 
-def code_for(cls: type, data: object, has_wides: bool) -> bytes:
-    """Return the code of a class, less what it cannot need for this data."""
-    facts, helpers = facts_of(data), [HELPERS] * has_wides
+def code_for(cls: type, data: Sequence[object], has_wides: bool) -> bytes:
+    """Return the code of a class, less what it cannot need for any of this data."""
+    facts, helpers = facts_of(*data), [HELPERS] * has_wides
 
     def compiled() -> bytes:
         text = shrunk(_with_exports(compact_text([cls], facts)), TARGET)

@@ -15,7 +15,7 @@ from synthaudio.targets.exporter import Exporter
 from synthaudio.targets.web.minifying import minified
 from synthaudio.targets.web.rounding import LANES, FusingEmitter
 from synthaudio.targets.web.typescript import declarations
-from synthaudio.targets.web.wasm import module_for
+from synthaudio.targets.web.wasm import modules_for
 
 _HERE = Path(__file__).parent
 _SOURCES = ("wire.js", "state.js", "core.js", "controls.js", "player.js")
@@ -39,7 +39,7 @@ class WebExporter(Exporter):
 
     def contents(self, bundlers: Sequence[Bundler], manifest: Mapping[str, Any]) -> list[bytes]:
         script, types = script_for(self.name, manifest), declarations(manifest)
-        return [script.encode(), types.encode(), *map(module_for, bundlers), _page(self.name)]
+        return [script.encode(), types.encode(), *modules_for(bundlers), _page(self.name)]
 
 
 def _page(name: str) -> bytes:

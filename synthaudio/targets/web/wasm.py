@@ -6,6 +6,7 @@ may wrap all that in another module, which unpacks it.
 """
 
 import struct
+from collections.abc import Sequence
 
 from synthaudio.runtime.port.port import Port
 from synthaudio.targets.bundle import Bundler
@@ -21,25 +22,32 @@ _LEAST_PACKED, _MOST_PACKED = 2**15, 2**17  # enough to pay for the unpacker, an
 _MOST_ROOM = 2**28  # bytes; a phone may refuse much more
 
 
-def module_for(bundler: Bundler, is_quick: bool = False) -> bytes:
-    """Return a bundle's module.
-
-    A quick one, for the studio, gives the same samples. It is larger, and has meters.
-    """
+def quick_module_for(bundler: Bundler) -> bytes:
+    """Return a module for the studio. It gives an export's samples, is larger, and has meters."""
     image = packed(bundler.bundle, bundler.computed)
-    runtime = whole_runtime() if is_quick else code_for(Port, bundler.bundle, has_wides=True)
-    module = runtime + _sections_of(image, min(bundler.room, _MOST_ROOM), is_quick)
+    return whole_runtime() + _sections_of(image, bundler.room, is_quick=True)
+
+
+def modules_for(bundlers: Sequence[Bundler]) -> list[bytes]:
+    """Return an export's module for each rate. They share a runtime, as that is slow to compile."""
+    runtime = code_for(Port, [bundler.bundle for bundler in bundlers], has_wides=True)
+    return [_module_for(bundler, runtime) for bundler in bundlers]
+
+
+def _module_for(bundler: Bundler, runtime: bytes) -> bytes:
+    image = packed(bundler.bundle, bundler.computed)
+    module = runtime + _sections_of(image, bundler.room, is_quick=False)
     # Recordings come last and are left as they are, since packing would make them larger.
     length = min(len(module) - len(image.data), (_OPENING - image.tables) // _UNPACKING)
     length = min(length, _MOST_PACKED)
-    return module if is_quick or length < _LEAST_PACKED else compressed(module, length)
+    return module if length < _LEAST_PACKED else compressed(module, length)
 
 
 def compressed(module: bytes, length: int) -> bytes:
     """Return a module that unpacks so many bytes of this one, and holds the rest as it is."""
     unpacker = unpacker_of(module[:length])
-    code = code_for(Unpacker, unpacker, has_wides=False)
-    sections = _sections_of(packed(unpacker, unpacker.blank), 0, False)
+    code = code_for(Unpacker, [unpacker], has_wides=False)
+    sections = _sections_of(packed(unpacker, unpacker.blank), 0, is_quick=False)
     return code + sections + custom_section("rest", module[length:])
 
 
@@ -48,7 +56,7 @@ def _sections_of(image: Packed, room: int, is_quick: bool) -> bytes:
     kernels, places = kernels_of(image.functions, is_quick)
     sections = [
         *(("kernel", kernel) for kernel in kernels),
-        ("sizes", struct.pack("<2d", image.tables, room)),
+        ("sizes", struct.pack("<2d", image.tables, min(room, _MOST_ROOM))),
         ("places", struct.pack(f"<{len(places)}i", *places)),
         ("bases", image.bases),
         ("words", image.words),
