@@ -7,6 +7,7 @@ import shutil
 import struct
 import sys
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -87,17 +88,32 @@ def test_the_manuals_c_plays_a_scene_change(tmp_path):
 
 @needs("gcc", "qemu-x86_64-static")
 @pytest.mark.slow
-def test_a_cpu_without_avx(folder):
-    assert_tells_the_story(folder, "qemu-x86_64-static", "-cpu", "qemu64", gcc(folder, "story.c"))
+@pytest.mark.parametrize("cpu", ["qemu64", "Haswell"], ids=["no AVX", "no AVX-512"])
+def test_an_older_cpu(folder, cpu):
+    assert_tells_the_story(folder, "qemu-x86_64-static", "-cpu", cpu, gcc(folder, "story.c"))
+
+
+@needs("gcc", "qemu-x86_64-static")
+def test_each_cpu_gets_the_quickest_kernels_that_it_can_run(tmp_path):
+    program, names = tmp_path / "program", [t.cpu for t in PLATFORMS["linux-x86_64"].targets]
+    run("gcc", HERE / "best_cpu.c", *STRICT, "-I", ROOT / "synthaudio/targets/c", "-o", program)
+    lacking = [f"Haswell,-{flag}" for flag in ("avx2", "fma", "bmi2", "abm", "movbe", "xsave")]
+    expected = dict.fromkeys(["qemu64", "IvyBridge", *lacking], "x86-64") | {"Haswell": "x86-64-v3"}
+    chosen = {cpu: names[int(run("qemu-x86_64-static", "-cpu", cpu, program))] for cpu in expected}
+    assert chosen == expected
+    has_avx512 = "avx512vl" in Path("/proc/cpuinfo").read_text().split()  # QEMU has none
+    assert (names[int(run(program))] == "x86-64-v4") == has_avx512
 
 
 @needs("objdump")
-def test_the_library_has_avx2_kernels_and_needs_only_the_c_library(folder):
+def test_the_library_has_wide_kernels_and_needs_only_the_c_library(folder):
     headers = run("objdump", "-p", folder / "libgame.so")
     needed = set(re.findall(r"NEEDED +(\S+)", headers))
     assert "libc.so.6" in needed
     assert needed <= {"libc.so.6", "libm.so.6", "libpthread.so.0"}
-    assert re.search(r"vfmadd\w+ps .*ymm", run("objdump", "-d", folder / "libgame.so"))
+    code = run("objdump", "-d", folder / "libgame.so")
+    assert re.search(r"vfmadd\w+ps .*ymm", code)
+    assert "%zmm" in code
 
 
 @needs("gcc")

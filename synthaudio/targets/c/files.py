@@ -82,7 +82,7 @@ def _outputs(library: str) -> list[str]:
 
 def _parts(images: list[Packed], platform: Platform) -> dict[str, bytes]:
     """Return, by file name, what `bindings.c` includes and the objects that are linked with it."""
-    files = {"player.c": (_HERE / "player.c").read_bytes()}
+    files = {name: (_HERE / name).read_bytes() for name in ("player.c", "cpu.h")}
     files["runtime.o"] = _runtime(platform.targets[0])
     for rate, image in enumerate(images):
         files |= {f"{part}{rate}": getattr(image, part) for part in ("words", "bases", "data")}

@@ -8,6 +8,8 @@ from synthaudio.compiler.llvm import Target
 from synthaudio.schema.errors import at_key
 from synthaudio.schema.kinds import Choice
 
+_X86_CPUS = ("x86-64", "x86-64-v3", "x86-64-v4")  # any, AVX2 and AVX-512, as cpu.h numbers them
+
 
 class Platform(NamedTuple):
     """A platform has its names for zig and for LLVM, and the name of a shared library there."""
@@ -18,8 +20,8 @@ class Platform(NamedTuple):
 
     @property
     def targets(self) -> list[Target]:
-        """Return the CPU that all its machines have, and then any quicker one that most have."""
-        cpus = ("x86-64", "x86-64-v3") if self.triple.startswith("x86") else ("generic",)
+        """Return the CPU that all its machines have, and then any quicker ones."""
+        cpus = _X86_CPUS if self.triple.startswith("x86") else ("generic",)
         return [Target(self.triple, cpu) for cpu in cpus]
 
 

@@ -6,9 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
-#if defined(__x86_64__)
-#include <cpuid.h>
-#endif
+
+#include "cpu.h"
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 enum { LINE = 64, POOL_HEADER = 1024, MOST_PARAMS = 256, MARKS = 4096, LONGEST_STATE = 1 << 19 };
@@ -29,21 +28,6 @@ typedef struct API(engine) {
 } engine_t;
 
 /* Calling the runtime */
-
-static int has_avx2(void) {
-#if defined(__x86_64__)
-    /* These make x86-64-v3. Leaf 1: FMA, MOVBE, POPCNT, OSXSAVE, AVX and F16C.
-     * Leaf 7: BMI, AVX2 and BMI2. The extended leaf: LZCNT. */
-    const unsigned first = 1u << 12 | 3u << 22 | 7u << 27, seventh = 1u << 3 | 1u << 5 | 1u << 8;
-    unsigned a, b, c, d;
-    if (!__get_cpuid(1, &a, &b, &c, &d) || (c & first) != first) return 0;
-    __asm__("xgetbv" : "=a"(a), "=d"(d) : "c"(0));
-    if ((a & 6) != 6 || !__get_cpuid_count(7, 0, &a, &b, &c, &d)) return 0;
-    return (b & seventh) == seventh && __get_cpuid(0x80000001, &a, &b, &c, &d) && c & 1u << 5;
-#else
-    return 0;
-#endif
-}
 
 /* Call a method of the port with an array. Returns its flag, if it gives one, or an error. */
 static int call_port(engine_t *engine, entry *method, const void *array, int64_t length, int lag) {
@@ -83,7 +67,7 @@ static engine_t *open_image(const struct image *image, const double *opening, in
     int64_t *words = (int64_t *)rounded((size_t)engine->memory);
     int64_t tables = (intptr_t)words + word_bytes, *pool = (int64_t *)(tables + image->table_bytes);
     const int64_t bases[] = {0, (intptr_t)words, (intptr_t)image->data, tables};
-    const function *functions = image->functions[has_avx2()];
+    const function *functions = image->functions[best_cpu()];
     memcpy(words, image->words, 8 * image->word_count);
     for (size_t n = 0; n < image->word_count; n++) {
         int base = image->bases[n];

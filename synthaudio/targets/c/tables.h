@@ -13,7 +13,7 @@ struct image {
     int rate;
     size_t word_count, table_bytes, room;
     const unsigned char *words, *bases, *data;
-    const function *functions[2]; /* for every CPU, and for one that has AVX2 */
+    const function *functions[3]; /* for each CPU that cpu.h tells apart */
 };
 
 #if defined(__APPLE__)
