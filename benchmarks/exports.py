@@ -88,17 +88,22 @@ def web_audio(runs: int, folder: Path) -> None:
         print(f"  {workload}: {ours:.2f} s, and Chromium's nodes take {theirs / ours:.1f} x that")
 
 
+def cpu_in_turns(*sources: sa.Preset | Path) -> np.ndarray:
+    """Play 30 s of each, a second at a time, so that the machine's changes of speed fall on all."""
+    engines, spent = [sa.Engine(source) for source in sources], np.zeros(len(sources))
+    for n, engine in [*enumerate(engines)] * 30:
+        start = time.process_time()
+        for _ in range(RATE // 256):
+            engine.render(256)
+        spent[n] += time.process_time() - start
+    return spent
+
+
 def native(runs: int, folder: Path) -> None:
     presets = {"necromancer": sa.load("necromancer"), "poly": workloads.voices("poly")}
     for name, preset in presets.items():
         export(preset, folder / name, "c", name=name)
-        best = dict.fromkeys((preset, folder / name), np.inf)
-        for source in [*best] * runs:
-            engine, start = sa.Engine(source), time.process_time()
-            for _ in range(30 * RATE // 256):
-                engine.render(256)
-            best[source] = min(best[source], time.process_time() - start)
-        engine_time, export_time = best.values()
+        engine_time, export_time = sum(cpu_in_turns(preset, folder / name) for _ in range(runs))
         print(f"  {name}: the C export takes {export_time / engine_time:.2f} x the engine's CPU")
 
 
