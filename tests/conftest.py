@@ -1,6 +1,7 @@
 import logging
 import os
 import shutil
+import signal
 import tempfile
 from collections import Counter
 
@@ -48,6 +49,12 @@ def compiled_runtime():
         runtime_code(host())
     finally:
         logging.disable(logging.NOTSET)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def heeded_ctrl_c():
+    """A script's background job starts with Ctrl-C ignored, which subprocesses would inherit."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(wrapper=True)
