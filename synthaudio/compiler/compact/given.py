@@ -44,8 +44,8 @@ def facts_of(*roots: object) -> Facts:
 def _fields(kind: Type) -> dict[str, Type]:
     if isinstance(kind, Object):
         return {name: field for name, (_, field) in kind.fields.items()}
-    if isinstance(kind, Tuple) and kind.cls:
-        return dict(zip(kind.cls._fields, kind.items, strict=True))
+    if isinstance(kind, Tuple) and kind.names:
+        return dict(zip(kind.names, kind.items, strict=True))
     return {}
 
 

@@ -127,11 +127,11 @@ class Calls(Loops):
         if isinstance(kind, Tuple) and kind.cls and name == "_replace" and not node.args:
             items = items_of(owner)
             for keyword in node.keywords:
-                if keyword.arg not in kind.cls._fields:
+                if keyword.arg not in kind.names:
                     raise OutsideSubset(f'{kind} has no field "{keyword.arg}"')
-                index = kind.cls._fields.index(keyword.arg)
+                index = kind.names.index(keyword.arg)
                 items[index] = self.value_as(keyword.value, kind.items[index])
-                facts.note(self.out, kind, kind.cls._fields[index], items[index])
+                facts.note(self.out, kind, kind.names[index], items[index])
             return tuple_of(items, kind.cls)
         method = inspect.getattr_static(getattr(kind, "cls", None), name, None)
         if inspect.isfunction(method):

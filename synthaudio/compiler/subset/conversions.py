@@ -63,10 +63,10 @@ def items_of(value: Value) -> list[Value]:
 
 def fields_of(out: Writer, value: Value) -> list[Value]:
     """Return a tuple's items for the program to read. A survey knows those of a NamedTuple."""
-    items, names = items_of(value), getattr(getattr(value.type, "cls", None), "_fields", None)
-    if not names:
-        return items
-    return [facts.recall(out, value.type, *pair) for pair in zip(names, items, strict=True)]
+    items, kind = items_of(value), value.type
+    if isinstance(kind, Tuple) and kind.names:
+        return [facts.recall(out, kind, *pair) for pair in zip(kind.names, items, strict=True)]
+    return items
 
 
 def is_whole(kind: Type) -> bool:
@@ -107,7 +107,7 @@ def convert(out: Writer, value: Value, target: Type) -> Value:
         if isinstance(target, Tuple):
             pairs = zip(items_of(value), target.items, strict=True)
             items = [convert(out, item, kind) for item, kind in pairs]
-            for name, item in zip(getattr(target.cls, "_fields", ()), items, strict=False):
+            for name, item in zip(target.names, items, strict=False):
                 facts.note(out, target, name, item)
             return tuple_of(items, target.cls)
         if target == FLOAT:

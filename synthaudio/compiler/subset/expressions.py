@@ -256,8 +256,8 @@ class Expressions:
         if isinstance(kind, Union):
             members = members_with(kind, name)
             return dispatch(self.out, owner, members, lambda one: self.attribute(one, name))
-        if isinstance(kind, Tuple) and name in getattr(kind.cls, "_fields", ()):
-            return facts.recall(self.out, kind, name, items_of(owner)[kind.cls._fields.index(name)])
+        if isinstance(kind, Tuple) and name in kind.names:
+            return facts.recall(self.out, kind, name, items_of(owner)[kind.names.index(name)])
         if isinstance(getter := getattr(getattr(kind, "cls", None), name, None), property):
             return self.invoke(getter.fget, owner)
         value = self.read(self.field(owner, name))

@@ -78,6 +78,11 @@ class Tuple:
     def size(self) -> int:
         return sum(item.size for item in self.items)
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Return the names of the items. A plain tuple has none."""
+        return self.cls._fields if self.cls else ()
+
     def span(self, index: int) -> slice:
         """Return the words of one item."""
         start = sum(item.size for item in self.items[:index])
