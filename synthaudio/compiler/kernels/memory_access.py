@@ -28,7 +28,7 @@ class MemoryAccess(CopyLoops):
     def __init__(self, traced: TracedProgram, layout: Layout, tables: list[LookupTable]) -> None:
         super().__init__(layout)
         self.traced, self.tables = traced, tables
-        self._constants: dict[tuple[int, int], int] = {}  # where each lies, by its id and width
+        self._constants: dict[tuple[int, int], int] = {}  # where each lies, by its id and copies
         self._words = [np.arange(self.whole_numbers, dtype=F32).tobytes()]
 
     def _row(self, base: str, row: int | str, element: str = "i32") -> str:
@@ -99,7 +99,7 @@ class MemoryAccess(CopyLoops):
 
     def _pooled(self, value: Value, copies: int) -> str:
         """Return the address of so many copies of a constant, which are added if they are new."""
-        if (key := (value.id, self.width)) not in self._constants:
+        if (key := (value.id, copies)) not in self._constants:
             self._constants[key] = sum(map(len, self._words))
             self._words.append(value.detail * copies)
         return self(f"getelementptr i8, ptr {self.pool}, i64 {self._constants[key]}")
