@@ -30,10 +30,8 @@ def build(preset: Preset, chosen: Settings, is_unarranged: bool = False) -> Answ
     manifest = manifest_for(bundler, played, [_RATE])
     # The page gives every param's value, so a script need not change with the sliders.
     manifest["params"] = [[n, c, whole.knobs[n].default, *r] for n, c, _, *r in manifest["params"]]
-    script, at_start = (
-        script_for("preset", manifest, for_studio=True),
-        _read_at_the_start(preset, params),
-    )
+    script = script_for("preset", manifest, for_studio=True)
+    at_start = _read_at_the_start(preset, params)
     plays_itself = whole.tracks or any(whole.commands())
     data = {
         "script": script,

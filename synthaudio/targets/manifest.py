@@ -71,7 +71,7 @@ def manifest_for(bundler: Bundler, original: Preset, rates: list[int]) -> dict[s
 
 
 def _plain(value: Any) -> Any:
-    """Return a value for JSON, with null for infinity and 0 or 1 for a flag."""
+    """Return a value for JSON, with null for infinity, and 0 or 1 for a flag, 0.0 or 1.0."""
     return None if value == math.inf else int(value) if value in (0, 1) else value
 
 
