@@ -11,6 +11,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from live_recordings import match
+from live_tools import Card
 from support import RATE, ROOT, difference_db, peak_db, pull
 from target_tools import GAME, HERE, exported, needs, run
 
@@ -162,19 +164,38 @@ def test_the_unity_component_fills_any_speaker_layout(channels, folder):
     assert difference_db(heard, wanted) < peak_db(wanted) - 80
 
 
-@needs("luajit")
-def test_the_manuals_lua_plays_a_scene_change(folder):
+def lua_game(folder):
+    """Write the manual's main.lua, and return its sound if a key is pressed after one update."""
     page = (ROOT / "docs" / "export-engines.md").read_text("utf-8")
     (folder / "main.lua").write_text(
         page.split("```lua\n")[1].split("```")[0].replace("crypt", "game")
     )
-    run("luajit", HERE / "love.lua", cwd=folder)
     engine = sa.Engine(GAME)
     before = engine.render(4 * 1024)
     engine.scene("wild", at="bar")
-    wanted = np.concatenate([before, engine.render(100 * 1024)])
+    return np.concatenate([before, engine.render(10 * RATE)])
+
+
+@needs("luajit")
+def test_the_manuals_lua_plays_a_scene_change(folder):
+    wanted = lua_game(folder)
+    run("luajit", HERE / "love.lua", cwd=folder)
     heard = np.fromfile(folder / "out.raw", np.int16).reshape(-1, 2)[RATE // 500 :] / 32767
     assert difference_db(heard, wanted[: len(heard)]) < -88
+
+
+@needs("love")
+@pytest.mark.slow
+def test_love_itself_plays_it_on_a_sound_card(folder, tmp_path):
+    wanted, card = lua_game(folder), Card(tmp_path)
+    shutil.copy(HERE / "conf.lua", folder)
+    try:
+        run("love", folder, env={**os.environ, **card.environment, "ALSOFT_DRIVERS": "pulse"})
+    finally:
+        card.close()
+    heard = match(card.recording(), wanted)
+    assert heard.seconds > 2
+    assert heard.difference_db < -80
 
 
 def cross_compiled(platform, folder):
