@@ -28,12 +28,15 @@ def taken(player, key):
 
 @in_own_process
 def test_the_commands_of_many_threads_arrive_whole_and_in_order(card):
+    # A take leaves out the release of a voice that has ended, so none may end or be stolen first.
+    # And all 4,000 messages fit in the queue, so it does not matter which thread stalls.
+    preset = lone("0.01 + 0 * who * step", params={"who": 0, "step": 0}, voices=8 * 125)
     sys.setswitchinterval(1e-6)
-    with sa.Player(PRESET, record=True) as player:
+    with sa.Player(preset, record=True) as player:
 
         def send(who):
-            for step in range(150):
-                player.play("it", params={"who": who, "step": step}).release()
+            for step in range(125):
+                player.play("it", gate=math.inf, params={"who": who, "step": step}).release()
                 player.events(), player.clock, player.peak()
 
         with ThreadPoolExecutor(8) as pool:
@@ -41,8 +44,8 @@ def test_the_commands_of_many_threads_arrive_whole_and_in_order(card):
         steps = defaultdict(list)
         for play in taken(player, "play"):
             steps[play.params["who"]].append(play.params["step"])
-        assert steps == {who: list(range(150)) for who in range(8)}
-        assert len(taken(player, "release")) == 8 * 150 and player.error is None
+        assert steps == {who: list(range(125)) for who in range(8)}
+        assert len(taken(player, "release")) == 8 * 125 and player.error is None
 
 
 @in_own_process

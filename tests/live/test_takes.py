@@ -73,6 +73,22 @@ def test_any_commands_replay_from_the_saved_take(game, tmp_path, seed):
     assert player.difference_from(tmp_path / "takes" / "one.toml") < -100
 
 
+def test_the_release_of_a_voice_stolen_long_ago_is_left_out_and_the_sound_is_the_same():
+    player = Recorder(lone(0.01, voices=4))
+    first = player.play("it", gate=math.inf)
+    for _ in range(100):
+        for _ in range(4):
+            last = player.play("it", gate=math.inf)
+        player.render(512)
+    first.release()
+    last.release()
+    player.render(4800)
+    take = player.take()
+    assert [entry.release for entry in take.timeline if "release" in entry.given] == ["#401"]
+    assert player.blocks[-1][-1] == pytest.approx(3 * 0.01)
+    assert player.difference_from(take) < -100
+
+
 def test_a_take_goes_to_midi(game, tmp_path):
     player = Recorder(game)
     player.render(RATE // 2)
