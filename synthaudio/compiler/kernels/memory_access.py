@@ -83,7 +83,8 @@ class MemoryAccess(CopyLoops):
 
     def _without_constants(self, scope: Scope) -> Scope:
         """Return the scope less its constants, so that each part of the loop loads its own."""
-        return {id: name for id, name in scope.items() if (id, self.width) not in self._constants}
+        pooled = {id for id, _ in self._constants}
+        return {id: name for id, name in scope.items() if id not in pooled}
 
     # Each method below writes the traced operation that it is named after.
 
