@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -26,22 +27,21 @@ def page():
 
 
 def test_the_page_plays_the_engines_sound_while_its_thread_is_stuck(tmp_path):
-    card = Card(tmp_path)
-    try:
-        with page_of(exported(GAME, "web", BOTH), {**os.environ, **card.environment}) as page:
-            page.get_by_role("button", name="Play").click()
-            page.wait_for_function("window.player?.clock.seconds > 0.2")
-            assert not page.evaluate("crossOriginIsolated")
-            stuck = """() => {
-                const start = player.context.currentTime;
-                for (const end = performance.now() + 3000; performance.now() < end; );
-                return start;
-            }"""
-            start = page.evaluate(stuck)
-            page.wait_for_function(f"player.clock.seconds > {start} + 2.5", timeout=1000)
-            page.evaluate("player.close()")
-    finally:
-        card.close()
+    with (
+        closing(Card(tmp_path)) as card,
+        page_of(exported(GAME, "web", BOTH), {**os.environ, **card.environment}) as page,
+    ):
+        page.get_by_role("button", name="Play").click()
+        page.wait_for_function("window.player?.clock.seconds > 0.2")
+        assert not page.evaluate("crossOriginIsolated")
+        stuck = """() => {
+            const start = player.context.currentTime;
+            for (const end = performance.now() + 3000; performance.now() < end; );
+            return start;
+        }"""
+        start = page.evaluate(stuck)
+        page.wait_for_function(f"player.clock.seconds > {start} + 2.5", timeout=1000)
+        page.evaluate("player.close()")
     # How often a busy machine leaves a gap is for benchmarks/exports.py to count.
     heard = match(card.recording(), sa.Engine(GAME).render(60 * RATE))
     assert heard.seconds > 2

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import sys
+from contextlib import closing
 
 import pytest
 from live_recordings import match
@@ -30,11 +31,8 @@ print([name for name in sys.modules if "llvmlite" in name])
 
 
 def assert_plays(program, tmp_path):
-    card = Card(tmp_path)
-    try:
+    with closing(Card(tmp_path)) as card:
         said = run(*program, exported(GAME, "c"), env={**os.environ, **card.environment})
-    finally:
-        card.close()
     assert said == "None wild True True\nroar\n[]\n"
     engine = sa.Engine(GAME)
     engine.scene("wild", at="2:1")

@@ -6,6 +6,7 @@ import re
 import shutil
 import struct
 import sys
+from contextlib import closing
 from functools import cache
 from pathlib import Path
 
@@ -187,12 +188,10 @@ def test_the_manuals_lua_plays_a_scene_change(folder):
 @needs("love")
 @pytest.mark.slow
 def test_love_itself_plays_it_on_a_sound_card(folder, tmp_path):
-    wanted, card = lua_game(folder), Card(tmp_path)
+    wanted = lua_game(folder)
     shutil.copy(HERE / "conf.lua", folder)
-    try:
+    with closing(Card(tmp_path)) as card:
         run("love", folder, env={**os.environ, **card.environment, "ALSOFT_DRIVERS": "pulse"})
-    finally:
-        card.close()
     heard = match(card.recording(), wanted)
     assert heard.seconds > 2
     assert heard.difference_db < -80

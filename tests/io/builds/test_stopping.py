@@ -151,10 +151,6 @@ def test_ctrl_c_waits_until_the_compiler_has_returned(monkeypatch):
         return parse(*arguments, **options)
 
     monkeypatch.setattr(binding, "parse_assembly", interrupted_parse)
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            sa.render(lone("tanh(sin(913 * time)) * exp(-time) / 7", gate=0.01))
-    finally:
-        signal.signal(signal.SIGINT, before)
+    with pytest.raises(KeyboardInterrupt):
+        sa.render(lone("tanh(sin(913 * time)) * exp(-time) / 7", gate=0.01))
     assert survived == [True]

@@ -190,7 +190,6 @@ def attempt(match, setting, real=Match.attempt):
     return real(match, setting)
 
 Match.attempt = attempt
-signal.signal(signal.SIGINT, signal.default_int_handler)
 main()
 """
 
