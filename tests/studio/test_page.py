@@ -41,6 +41,15 @@ def assert_same(heard, wanted):
     assert difference(heard, wanted) < 1e-4
 
 
+def held(studio, key):
+    """The sound of a key that is down until it is heard, as its player may have yet to open."""
+    studio.page.keyboard.down(key)
+    audio = studio.listen(0.2)
+    studio.page.keyboard.up(key)
+    studio.wait_for_silence()
+    return audio
+
+
 def downloaded(studio, format, variations=1):
     studio.button("Download…").click()
     studio.page.get_by_label("Format").select_option(format)
@@ -345,7 +354,7 @@ def test_music_has_a_transport_a_roll_scenes_and_a_mixer(studio):
     until(lambda: bar() == 2)
     studio.button("Pause").click()
     studio.wait_for_silence()
-    assert pitch(studio.hear(lambda: page.keyboard.press("h", delay=200))) == 440
+    assert pitch(held(studio, "h")) == 440
     assert bar() == 2
     studio.button("Play").click()
     assert tones() == (0.3, 0.15)
